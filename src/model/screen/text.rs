@@ -1,0 +1,69 @@
+//! Screens a text that is about to be stored.
+
+use super::{
+    environment, find_secrets, hosts, identifiers, paths,
+    rewrite::{self, Replacement},
+};
+
+/// Real text settles in three rounds: secrets, local values, nothing.
+const MAX_ROUNDS: usize = 16;
+const UNSETTLED: &str = "[text withheld]";
+
+/// What the caller knows about this machine. Empty fields only turn off the rules that need them.
+#[derive(Default, Clone, Debug)]
+pub struct Screen {
+    /// Absolute spellings of the worktree's top folder.
+    pub roots: Vec<String>,
+    pub home: Option<String>,
+    pub host_name: Option<String>,
+    /// Native agent session ids.
+    pub session_ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Screened {
+    pub text: String,
+    /// The kinds of what was replaced, each once, for telling the user. Empty exactly when the text is as it was.
+    pub replaced: Vec<&'static str>,
+}
+
+impl Screen {
+    /// Redacts secrets, makes paths inside the repository relative, and puts labels in the place of other local values.
+    ///
+    /// Screening the result again replaces nothing.
+    pub fn text(&self, text: &str) -> Screened {
+        let mut screened = Screened { text: text.to_owned(), replaced: Vec::new() };
+        // A replacement changes what its neighbours look like, so go on until a round finds nothing.
+        for _ in 0..MAX_ROUNDS {
+            let replacements = self.replacements(&screened.text);
+            if replacements.is_empty() {
+                return screened;
+            }
+            screened.text = rewrite::apply(&screened.text, replacements, &mut screened.replaced);
+        }
+        Screened { text: UNSETTLED.to_owned(), ..screened }
+    }
+
+    /// Secrets get a round to themselves, so that the user hears of one even if it sits in a path or a dump.
+    fn replacements(&self, text: &str) -> Vec<Replacement> {
+        if text == UNSETTLED {
+            return Vec::new();
+        }
+        let bytes = text.as_bytes();
+        let mut found: Vec<_> = find_secrets(bytes)
+            .into_iter()
+            .map(|secret| Replacement {
+                with: format!("[redacted: {}]", secret.kind),
+                kind: secret.kind,
+                range: secret.range,
+            })
+            .collect();
+        if found.is_empty() {
+            environment::find(bytes, &mut found);
+            paths::find(bytes, &self.roots, self.home.as_deref(), &mut found);
+            hosts::find(bytes, self.host_name.as_deref(), &mut found);
+            identifiers::find(bytes, &self.session_ids, &mut found);
+        }
+        found
+    }
+}

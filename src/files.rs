@@ -1,0 +1,66 @@
+//! Small files of our own, replaced whole so that a reader or a crash never meets half of one.
+
+use crate::error::{Context, Result};
+use crate::platform;
+use serde::{Serialize, de::DeserializeOwned};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+/// Whether a write must survive a loss of power, or only a kill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    Flushed,
+    Cached,
+}
+
+pub const PLAIN: u32 = 0o666;
+pub const EXECUTABLE: u32 = 0o777;
+pub const PRIVATE: u32 = 0o600;
+
+/// The file's content, or `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match std::fs::read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some).context(format_args!("read {}", path.display())),
+    }
+}
+
+/// Replaces the file, creating its folder if need be. `mode` is reduced by the umask.
+pub fn write(path: &Path, content: &[u8], mode: u32, durability: Durability) -> Result<()> {
+    let replace = || {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let create = |path: &Path| platform::with_mode(mode).write(true).create_new(true).open(path);
+        let mut file = tempfile::Builder::new().make_in(folder, create)?;
+        file.write_all(content)?;
+        if durability == Durability::Flushed {
+            file.as_file().sync_all()?;
+        }
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    replace().context(format_args!("write {}", path.display()))
+}
+
+/// State that can be rebuilt: a missing or unreadable file reads as the default.
+pub fn read_state<T: DeserializeOwned + Default>(path: &Path) -> T {
+    std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+pub fn write_state(path: &Path, state: &impl Serialize, durability: Durability) -> Result<()> {
+    let bytes = serde_json::to_vec(state).context("encode local state")?;
+    if read(path)?.as_ref() == Some(&bytes) { Ok(()) } else { write(path, &bytes, PLAIN, durability) }
+}
+
+/// Removes the file if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.context(format_args!("remove {}", path.display())),
+    }
+}
+
+/// Creates a folder that git ignores as a whole, its `.gitignore` included.
+pub fn create_ignored_folder(folder: &Path) -> Result<()> {
+    let ignore = folder.join(".gitignore");
+    if ignore.exists() { Ok(()) } else { write(&ignore, b"*\n", PLAIN, Durability::Cached) }
+}

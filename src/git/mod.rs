@@ -1,0 +1,123 @@
+//! Git access: gix for local reads and writes, and the `git` program for the network and for what gix cannot do.
+//! Nothing above this module knows which of the two answered.
+//!
+//! New objects stay in memory until a ref is about to point at them. So a command that only reports writes
+//! nothing, and content that screening withholds never reaches the object store.
+
+pub mod checkout;
+pub mod commits;
+pub mod config;
+pub mod keep;
+pub mod lfs;
+mod lock;
+mod merge;
+pub mod network;
+pub mod notes;
+mod objects;
+pub mod operation;
+pub mod paths;
+mod process;
+pub mod refs;
+pub mod scan;
+pub mod trees;
+
+pub use bstr::{BStr, BString, ByteSlice};
+pub use gix::ObjectId;
+pub use lock::Lock;
+
+use crate::error::{Context, Error, Result};
+use crate::model::names::GitId;
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+
+pub struct Repo {
+    gix: gix::Repository,
+    workdir: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    is_reftable: bool,
+    is_unattended: Cell<bool>,
+    unwritten: RefCell<gix::odb::memory::Storage>,
+    tree_cache: RefCell<trees::Cache>,
+    listed_refs: RefCell<Option<refs::Listing>>,
+    lock: RefCell<std::rc::Weak<std::fs::File>>,
+}
+
+impl Repo {
+    /// The repository that git would use in `folder`, its environment variables included.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            folder,
+            gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() },
+            |options, _| options.bail_if_untrusted(true),
+        );
+        let found = found.context("open a git repository here").map_err(|error| {
+            Error::refused(error.message).hint("run this inside a git repository that you own, or start one with `git init`")
+        })?;
+        Self::new(found.into())
+    }
+
+    /// The repository whose worktree is exactly `folder`.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let options = gix::open::Options::default().bail_if_untrusted(true);
+        Self::new(gix::open_opts(folder, options).context(format_args!("open the repository {}", folder.display()))?)
+    }
+
+    fn new(gix: gix::Repository) -> Result<Self> {
+        let absolute = |path: &Path| gix::path::realpath(path).context(format_args!("resolve {}", path.display()));
+        let workdir = gix.workdir().ok_or_else(|| {
+            Error::refused("this repository has no working files").hint("run this in a clone that is not bare")
+        })?;
+        Ok(Self {
+            workdir: absolute(workdir)?,
+            git_dir: absolute(gix.git_dir())?,
+            common_dir: absolute(gix.common_dir())?,
+            is_reftable: gix.config_snapshot().string("extensions.refStorage").is_some_and(|kind| kind.starts_with(b"reftable")),
+            gix,
+            is_unattended: Cell::new(false),
+            unwritten: RefCell::default(),
+            tree_cache: RefCell::default(),
+            listed_refs: RefCell::default(),
+            lock: RefCell::default(),
+        })
+    }
+
+    /// The top folder of this worktree.
+    pub fn workdir(&self) -> &Path {
+        &self.workdir
+    }
+
+    /// Where we keep what belongs to this worktree alone.
+    pub fn worktree_state_dir(&self) -> PathBuf {
+        self.git_dir.join("continuity")
+    }
+
+    /// Where we keep what all worktrees of the clone share.
+    pub fn clone_state_dir(&self) -> PathBuf {
+        self.common_dir.join("continuity")
+    }
+
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// For hooks: never prompt, sign or fetch a missing object, and wait only briefly for anything.
+    pub fn set_unattended(&self) {
+        self.is_unattended.set(true);
+    }
+
+    pub fn is_unattended(&self) -> bool {
+        self.is_unattended.get()
+    }
+
+    /// An id that a checkpoint names, unless it comes from a repository with the other hash function.
+    pub fn object_id(&self, id: &str) -> Option<ObjectId> {
+        ObjectId::from_hex(id.as_bytes()).ok().filter(|id| id.kind() == self.gix.object_hash())
+    }
+}
+
+impl From<ObjectId> for GitId {
+    fn from(id: ObjectId) -> Self {
+        Self::from_digest(id.as_bytes())
+    }
+}

@@ -1,0 +1,156 @@
+//! Holding a checkpoint against the repository.
+
+use super::checkpoint::Finding;
+use super::entries::{Acceptance, Confidence, Criterion, ItemState};
+use super::evidence::{Observed, State, Verdict};
+use super::lists::Kind;
+use super::screened::Replaced;
+use super::{Checkpoint, EntryId, ToolName, canonical};
+use crate::error::{Error, Result};
+use serde::Serialize;
+use serde_json::json;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub passed: bool,
+    /// What commands and digests show about the files as they are now, failures included.
+    pub verified: Vec<String>,
+    pub claims: Vec<String>,
+    pub unknowns: Vec<String>,
+    pub stale: Vec<String>,
+    pub violations: Vec<Finding>,
+    /// Violations that someone accepted.
+    pub accepted: Vec<Finding>,
+    pub next_action: String,
+}
+
+/// `leaks` is what screening would still replace in the checkpoint.
+pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> Report {
+    let mut report = Report::default();
+    let mut findings = Vec::new();
+    for artifact in &checkpoint.artifacts {
+        let label = checkpoint.label_of(artifact);
+        match observed.artifacts.get(&artifact.path) {
+            Some(digest) => report.verified.push(format!("{label} {} has digest {}", artifact.path, canonical::abbreviate(digest))),
+            None => findings.push(Finding::new(
+                &artifact.id,
+                format!("the artifact {} is missing", artifact.path),
+                format!("restore {}, or run `git continuity capture --remove {label}`", artifact.path),
+            )),
+        }
+    }
+    for check in &checkpoint.checks {
+        let manual = check.text.as_ref().filter(|_| check.command.is_none());
+        report.sort(&checkpoint.label_of(check), manual, &checkpoint.judge_check(check, observed));
+    }
+    for criterion in &checkpoint.criteria {
+        let label = checkpoint.label_of(criterion);
+        match checkpoint.acceptance_of(criterion) {
+            Some(acceptance) => report.claims.push(format!("{label} {}: accepted, {}", criterion.text, acceptance.reason)),
+            None => report.sort(&label, Some(&criterion.text), &checkpoint.judge_criterion(criterion, observed)),
+        }
+    }
+    for item in checkpoint.items.iter().filter(|item| item.state == ItemState::Done) {
+        let label = checkpoint.label_of(item);
+        let verdict = checkpoint.judge_subject(&item.id, &item.text, item.test.as_ref(), observed);
+        match verdict.state {
+            State::Failed => findings.push(Finding::new(
+                &item.id,
+                format!("{label} is marked done, but {}", verdict.detail),
+                format!("fix it, or run `git continuity capture --set {label} state in_progress`"),
+            )),
+            State::Verified | State::Stale => report.sort(&label, Some(&item.text), &verdict),
+            State::Claimed | State::Unknown => report.claims.push(format!("{label} {}: marked done", item.text)),
+        }
+    }
+    let typed = checkpoint.evidence.iter().filter(|entry| entry.run.is_none() && entry.kind.as_deref() != Some(FAILED_AUDIT));
+    for evidence in typed {
+        let list = if evidence.confidence == Confidence::Claimed { &mut report.claims } else { &mut report.unknowns };
+        list.push(format!("{} {}", checkpoint.label_of(evidence), evidence.text));
+    }
+    report.claims.extend(checkpoint.assumptions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
+    report.unknowns.extend(checkpoint.questions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
+    findings.extend(checkpoint.conflicts.iter().map(|conflict| {
+        let text = format!("{} has conflicting values", conflict.field);
+        Finding::new(&conflict.values, text, "settle it with `git continuity capture`; `status` shows the values")
+    }));
+    findings.extend(leaks.iter().map(|kind| {
+        let text = format!("the checkpoint holds an unscreened {kind}");
+        Finding::new(&(), text, "type that text again, or run `git continuity purge` if it is a secret")
+    }));
+    (report.accepted, report.violations) = findings.into_iter().partition(|finding| checkpoint.has_accepted(finding));
+    report.passed = report.violations.is_empty();
+    report.next_action = next_safe_action(checkpoint, observed, &report);
+    report
+}
+
+fn next_safe_action(checkpoint: &Checkpoint, observed: &Observed, report: &Report) -> String {
+    if let Some(violation) = report.violations.first() {
+        return violation.next_action.clone();
+    }
+    match (super::lifecycle::commands_to_run(checkpoint, observed).first(), &checkpoint.next_action) {
+        (Some(outstanding), _) => format!("run `git continuity check -- {}`", outstanding.command),
+        (None, Some(next_action)) => next_action.clone(),
+        (None, None) => "record the next action with `git continuity capture --next`".into(),
+    }
+}
+
+impl Report {
+    fn sort(&mut self, label: &str, text: Option<&String>, verdict: &Verdict) {
+        let list = match verdict.state {
+            State::Verified | State::Failed => &mut self.verified,
+            State::Stale => &mut self.stale,
+            State::Claimed => &mut self.claims,
+            State::Unknown => &mut self.unknowns,
+        };
+        list.push(match text {
+            Some(text) => format!("{label} {text}: {}", verdict.detail),
+            None => format!("{label} {}", verdict.detail),
+        });
+    }
+}
+
+/// The kind of the evidence that a failed audit leaves.
+pub const FAILED_AUDIT: &str = "failed audit";
+
+impl Checkpoint {
+    pub fn has_accepted(&self, finding: &Finding) -> bool {
+        self.acceptances.iter().any(|acceptance| acceptance.subject == finding.id)
+    }
+
+    /// The acceptance that stands in for a check, unless the criterion was reworded or has a command.
+    pub fn acceptance_of(&self, criterion: &Criterion) -> Option<&Acceptance> {
+        let is_for_it = |acceptance: &&Acceptance| acceptance.subject == criterion.id && acceptance.text == criterion.text;
+        self.acceptances.iter().find(is_for_it).filter(|_| !self.is_testable(criterion))
+    }
+
+    fn is_testable(&self, criterion: &Criterion) -> bool {
+        criterion.command.is_some()
+            || self.checks.iter().any(|check| check.command.is_some() && check.covers.contains(&criterion.id))
+    }
+
+    /// Accepts, on the record, one of `findings` or a criterion that no command tests.
+    pub fn accept(&mut self, typed: &str, reason: &str, findings: &[Finding], by: &ToolName) -> Result<()> {
+        if reason.trim().is_empty() {
+            return Err(Error::refused("accepting something needs a reason").hint("add --reason TEXT"));
+        }
+        let (subject, text) = match findings.iter().find(|finding| *finding.id == *typed) {
+            Some(finding) => (finding.id.clone(), finding.text.clone()),
+            None if self.acceptances.iter().any(|acceptance| *acceptance.subject == *typed) && typed.starts_with("x-") => return Ok(()),
+            None => {
+                let unknown = || Error::refused(format!("there is no finding or criterion {typed:?} to accept"));
+                let (_, id) = self.resolve(typed, &[Kind::Criteria]).map_err(|error| {
+                    if self.ambiguous_handles.contains(typed) { error } else { unknown().hint("the report shows each finding's id") }
+                })?;
+                let criterion = self.criteria.iter().find(|criterion| criterion.id == id).ok_or_else(unknown)?;
+                if self.is_testable(criterion) {
+                    return Err(Error::refused(format!("{typed} has a command, so only that command can meet it"))
+                        .hint("make the command pass, or close the task with --abandon"));
+                }
+                (id, criterion.text.clone())
+            }
+        };
+        let id = EntryId::derive(Kind::Acceptances.letter(), &(&subject, &text));
+        self.add(Kind::Acceptances, &id, by, json!({"subject": subject, "text": text, "reason": reason.trim()}))
+    }
+}

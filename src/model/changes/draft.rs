@@ -1,0 +1,214 @@
+//! Turning a typed entry into a stored one. This is where a claim is kept from passing as evidence.
+
+use super::Applied;
+use crate::error::{Error, Result};
+use crate::model::input::{keep_large_integers, tidy};
+use crate::model::lists::{Fields, Kind};
+use crate::model::names::repository_path;
+use crate::model::{Checkpoint, EntryId, ToolName, canonical, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::collections::HashMap;
+
+/// An entry as typed: its main text, or an object of its fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "an entry must be a string or an object")]
+pub enum Draft {
+    Text(String),
+    Fields(Fields),
+}
+
+impl From<String> for Draft {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl Draft {
+    /// A draft of the given fields, leaving out those that are null.
+    pub fn of<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        Self::Fields(fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value)).collect())
+    }
+}
+
+/// The fields that may be typed, the main one first. The others are written by commands that saw for themselves.
+fn typable(kind: Kind) -> &'static [&'static str] {
+    match kind {
+        Kind::Criteria => &["text", "command"],
+        Kind::Items => &["text", "state", "criteria", "files", "test", "next_action"],
+        Kind::Decisions => &["text", "rationale"],
+        Kind::Blockers => &["text", "items", "waiting_on", "resolved"],
+        Kind::Artifacts => &["path", "role"],
+        Kind::Checks => &["command", "text", "paths", "covers"],
+        Kind::Evidence => &["text", "kind", "provenance", "confidence", "owner", "next_action"],
+        Kind::Handoffs | Kind::Acceptances => &["reason"],
+        _ => &["text"],
+    }
+}
+
+fn first_field(kind: Kind) -> &'static str {
+    typable(kind).first().copied().unwrap_or("text")
+}
+
+/// The field that holds an existing entry's main text.
+pub fn main_field(checkpoint: &Checkpoint, kind: Kind, id: &EntryId) -> &'static str {
+    let is_manual = kind == Kind::Checks && checkpoint.checks.iter().any(|check| check.id == *id && check.command.is_none());
+    if is_manual { "text" } else { first_field(kind) }
+}
+
+/// What makes two entries the same one. Evidence is the same only if all of it is.
+fn identity(kind: Kind, fields: &Fields) -> Value {
+    match kind {
+        Kind::Checks => {
+            let paths = fields.get("paths").filter(|paths| **paths != json!([]));
+            json!([fields.get("command").or(fields.get("text")), paths])
+        }
+        Kind::Evidence => ["text", "kind", "provenance", "confidence", "extra", "run"].map(|key| json!(fields.get(key))).into(),
+        _ => json!(fields.get(first_field(kind))),
+    }
+}
+
+pub fn add_all(checkpoint: &mut Checkpoint, kind: Kind, drafts: &[Draft], by: &ToolName, applied: &mut Applied) -> Result<()> {
+    if drafts.is_empty() {
+        return Ok(());
+    }
+    if drafts.len() > limits::LIST_ENTRIES {
+        return Err(Error::refused(format!("{} has more than the limit of {} entries", kind.key(), limits::LIST_ENTRIES)));
+    }
+    let stored = checkpoint.list(kind).all_fields();
+    let mut known: HashMap<Vec<u8>, EntryId> =
+        stored.into_iter().map(|(id, fields)| (canonical::to_bytes(&identity(kind, &fields)), id)).collect();
+    for draft in drafts {
+        let mut typed = match draft {
+            Draft::Text(text) => Fields::from_iter([(first_field(kind).into(), text.as_str().into())]),
+            Draft::Fields(fields) => fields.clone(),
+        };
+        let chosen: Option<EntryId> = match typed.remove("id") {
+            None | Some(Value::Null) => None,
+            Some(Value::String(id)) => Some(id.trim().parse()?),
+            Some(other) => Some(other.to_string().parse()?),
+        };
+        let changes = clean(checkpoint, kind, typed, applied)?;
+        if let Some(id) = chosen.as_ref().filter(|id| checkpoint.list(kind).fields(id).is_some()) {
+            store(checkpoint, kind, id, changes)?;
+            continue;
+        }
+        let mut fields = match kind {
+            Kind::Items => Fields::from_iter([("state".into(), "pending".into())]),
+            Kind::Evidence => Fields::from_iter([("confidence".into(), "claimed".into())]),
+            _ => Fields::new(),
+        };
+        overlay(kind, &mut fields, changes.clone())?;
+        let identity = identity(kind, &fields);
+        let key = canonical::to_bytes(&identity);
+        if let Some(id) = known.get(&key).filter(|_| chosen.is_none()) {
+            store(checkpoint, kind, id, changes)?;
+            continue;
+        }
+        let id = chosen.unwrap_or_else(|| checkpoint.unused_id(kind, &identity));
+        checkpoint.add(kind, &id, by, fields.into())?;
+        known.insert(key, id);
+    }
+    Ok(())
+}
+
+pub fn update(checkpoint: &mut Checkpoint, kind: Kind, id: &EntryId, typed: Fields, applied: &mut Applied) -> Result<()> {
+    let changes = clean(checkpoint, kind, typed, applied)?;
+    store(checkpoint, kind, id, changes)
+}
+
+/// Writes changes into an existing entry, which settles the conflicts about them.
+fn store(checkpoint: &mut Checkpoint, kind: Kind, id: &EntryId, changes: Fields) -> Result<()> {
+    let entry = format!("{}/{id}", kind.key());
+    checkpoint.conflicts.retain(|conflict| {
+        conflict.field != entry && !changes.keys().any(|key| conflict.field == format!("{entry}/{key}"))
+    });
+    let before = checkpoint.list(kind).fields(id).unwrap_or_default();
+    let mut fields = before.clone();
+    overlay(kind, &mut fields, changes)?;
+    // What a command saw does not vouch for words that someone has changed since.
+    if fields != before && fields.remove("run").is_some() && fields.get("confidence") == Some(&json!("verified")) {
+        fields.insert("confidence".into(), "claimed".into());
+    }
+    if fields.get("path") != before.get("path") {
+        fields.remove("digest");
+    }
+    checkpoint.put(kind, fields)
+}
+
+fn overlay(kind: Kind, fields: &mut Fields, changes: Fields) -> Result<()> {
+    fields.extend(changes);
+    fields.retain(|_, value| !value.is_null());
+    let main = first_field(kind);
+    if fields.contains_key(main) || kind == Kind::Handoffs || (kind == Kind::Checks && fields.contains_key("text")) {
+        return Ok(());
+    }
+    Err(Error::refused(format!("the {main} of a {} cannot be blank", kind.singular())))
+}
+
+/// Gives typed fields their stored names and shapes. A field to clear comes out as null.
+fn clean(checkpoint: &Checkpoint, kind: Kind, typed: Fields, applied: &mut Applied) -> Result<Fields> {
+    let (mut fields, mut extra) = (Fields::new(), Fields::new());
+    for (key, mut value) in typed {
+        let field = match key.as_str() {
+            "summary" | "criterion" | "check" => "text",
+            "next" => "next_action",
+            "waiting-on" => "waiting_on",
+            other => other,
+        };
+        if typable(kind).contains(&field) && (kind != Kind::Evidence || value.is_string()) {
+            if fields.insert(field.into(), clean_value(checkpoint, field, value, applied)?).is_some() {
+                return Err(Error::refused(format!("a {} has its {field} twice", kind.singular())));
+            }
+        } else if kind == Kind::Evidence {
+            keep_large_integers(&mut value);
+            extra.insert(key, value);
+        } else {
+            return Err(Error::refused(format!("a {} has no field {key:?} that can be typed", kind.singular()))
+                .hint(format!("its fields are {}", typable(kind).join(", "))));
+        }
+    }
+    if !extra.is_empty() {
+        fields.insert("extra".into(), extra.into());
+    }
+    Ok(fields)
+}
+
+fn clean_value(checkpoint: &Checkpoint, field: &str, value: Value, applied: &mut Applied) -> Result<Value> {
+    let link = |kinds: &'static [Kind]| move |typed: &str| Ok(checkpoint.resolve(typed, kinds)?.1.to_string());
+    match (field, value) {
+        ("files" | "paths", value) => set_of(field, value, repository_path),
+        ("criteria", value) => set_of(field, value, link(&[Kind::Criteria])),
+        ("items", value) => set_of(field, value, link(&[Kind::Items])),
+        ("covers", value) => set_of(field, value, link(&[Kind::Criteria, Kind::Items])),
+        (_, Value::String(text)) if text.trim().is_empty() => Ok(Value::Null),
+        ("path", Value::String(path)) => Ok(repository_path(&path)?.into()),
+        ("state", Value::String(state)) => Ok(tidy(&state).to_lowercase().replace([' ', '-'], "_").into()),
+        ("resolved", Value::String(flag)) => Ok(flag.parse::<bool>().map_or(flag.into(), Value::from)),
+        ("confidence", Value::String(level)) => {
+            let level = tidy(&level).to_lowercase();
+            applied.downgraded += usize::from(level == "verified");
+            Ok(if level == "unknown" { "unknown" } else { "claimed" }.into())
+        }
+        (_, Value::String(text)) => Ok(tidy(&text).into()),
+        (_, other) => Ok(other),
+    }
+}
+
+/// A sorted set from one string or an array of them.
+fn set_of(field: &str, value: Value, clean: impl Fn(&str) -> Result<String>) -> Result<Value> {
+    let members = match value {
+        Value::Array(members) => members,
+        Value::Null => Vec::new(),
+        one => vec![one],
+    };
+    let mut set = std::collections::BTreeSet::new();
+    for member in &members {
+        let text = member.as_str().ok_or_else(|| Error::refused(format!("{field} must be a list of strings")))?;
+        if !text.is_empty() {
+            set.insert(clean(text)?);
+        }
+    }
+    Ok(json!(set))
+}

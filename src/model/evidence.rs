@@ -1,0 +1,221 @@
+//! What the evidence in a checkpoint is worth now.
+
+use super::entries::{Check, Confidence, Criterion, Evidence, ItemState, Run};
+use super::lists::Kind;
+use super::names::GitId;
+use super::{Checkpoint, EntryId, ToolName, canonical};
+use crate::error::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What a look at the working files found. The default stands for not having looked.
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    /// Tree id of the working files.
+    pub files: Option<GitId>,
+    /// For each run whose files are no longer the same, the paths that differ, as far as they can be named.
+    pub drift: BTreeMap<EntryId, Vec<String>>,
+    /// The object id of each artifact that exists, by path.
+    pub artifacts: BTreeMap<String, GitId>,
+}
+
+/// Ordered by which one speaks when there are several: a current failure outweighs everything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Failed,
+    Verified,
+    Stale,
+    Claimed,
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Verdict {
+    pub state: State,
+    /// Why, in a few words.
+    pub detail: String,
+    pub command: Option<String>,
+    pub exit_code: Option<i32>,
+    /// The files that made it stale.
+    pub changed: Vec<String>,
+}
+
+impl Verdict {
+    fn without_run(state: State, detail: impl Into<String>, command: Option<&String>) -> Self {
+        Self { state, detail: detail.into(), command: command.cloned(), exit_code: None, changed: Vec::new() }
+    }
+
+    /// Whether the command ran on the files as they are now, whatever its result.
+    pub fn is_current(&self) -> bool {
+        matches!(self.state, State::Verified | State::Failed)
+    }
+}
+
+/// Up to three names, and a count of the rest.
+pub fn name_some(names: &[impl AsRef<str>]) -> String {
+    let shown = names.iter().take(3).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > 3 { format!("{shown} and {} more", names.len() - 3) } else { shown }
+}
+
+/// Whether two command lines run the same words, however they are quoted.
+pub fn same_command(a: &str, b: &str) -> bool {
+    // `a && b` and `a '&&' b` split alike and do different things, so a line with operators must match exactly.
+    let words = |line: &str| shlex::split(line).filter(|_| !line.contains(['&', '|', ';', '<', '>', '$', '`', '*', '\n', '#']));
+    let script = |line: &str| match shlex::split(line).as_deref() {
+        Some([shell, flag, script]) if shell == "sh" && flag == "-c" => script.clone(),
+        _ => line.to_owned(),
+    };
+    let (a, b) = (script(a), script(b));
+    a == b || words(&a).is_some_and(|split| Some(split) == words(&b))
+}
+
+pub fn judge_run(evidence: &Evidence, run: &Run, observed: &Observed) -> Verdict {
+    let command = &run.command;
+    let result = if run.exit_code == 0 { "passed".into() } else { format!("exited {}", run.exit_code) };
+    let (state, detail, changed) = match observed.drift.get(&evidence.id) {
+        _ if !run.disturbed.is_empty() => {
+            (State::Stale, format!("{} changed while {command} ran", name_some(&run.disturbed)), run.disturbed.clone())
+        }
+        _ if observed.files.is_none() => {
+            (State::Unknown, format!("{command} {result} when it last ran; run it again to be sure"), Vec::new())
+        }
+        Some(paths) if paths.is_empty() => (State::Stale, format!("the files changed since {command} ran"), Vec::new()),
+        Some(paths) => (State::Stale, format!("{} changed since {command} ran", name_some(paths)), paths.clone()),
+        None => {
+            let state = if run.exit_code == 0 { State::Verified } else { State::Failed };
+            let files = if run.paths.is_empty() {
+                "these exact files".into()
+            } else {
+                format!("{} as it is now", name_some(&Vec::from_iter(&run.paths)))
+            };
+            (state, format!("{command} {result} on {files}"), Vec::new())
+        }
+    };
+    Verdict { state, detail, command: Some(command.clone()), exit_code: Some(run.exit_code), changed }
+}
+
+impl Check {
+    pub fn is_run_by(&self, command: &str, paths: &BTreeSet<String>) -> bool {
+        self.paths == *paths && self.command.as_deref().is_some_and(|declared| same_command(declared, command))
+    }
+}
+
+impl Checkpoint {
+    pub fn runs(&self) -> impl Iterator<Item = (&Evidence, &Run)> {
+        self.evidence.iter().filter_map(|evidence| Some((evidence, evidence.run.as_ref()?)))
+    }
+
+    pub fn judge_check(&self, check: &Check, observed: &Observed) -> Verdict {
+        let Some(command) = &check.command else {
+            return Verdict::without_run(State::Unknown, "for a person to do", None);
+        };
+        let runs = self.runs().filter(|(_, run)| check.is_run_by(&run.command, &run.paths));
+        let best = runs.map(|(evidence, run)| judge_run(evidence, run, observed)).min_by_key(|verdict| verdict.state);
+        best.unwrap_or_else(|| self.without_run(Some(command)))
+    }
+
+    pub fn judge_criterion(&self, criterion: &Criterion, observed: &Observed) -> Verdict {
+        self.judge_subject(&criterion.id, &criterion.text, criterion.command.as_ref(), observed)
+    }
+
+    /// The verdict on a criterion or item, from the runs that were for it.
+    pub fn judge_subject(&self, id: &EntryId, text: &str, declared: Option<&String>, observed: &Observed) -> Verdict {
+        let verdicts = self.runs().filter_map(|(evidence, run)| {
+            let wording = run.subjects.get(id)?;
+            if declared.is_some_and(|declared| !same_command(declared, &run.command)) {
+                return None;
+            }
+            let mut verdict = judge_run(evidence, run, observed);
+            if *wording != canonical::short_digest(&text) {
+                verdict.state = State::Stale;
+                verdict.detail = format!("it was reworded since {} ran", run.command);
+            }
+            Some(verdict)
+        });
+        let planned = || self.checks.iter().find(|check| check.covers.contains(id)).and_then(|check| check.command.as_ref());
+        verdicts.min_by_key(|verdict| verdict.state).unwrap_or_else(|| self.without_run(declared.or_else(planned)))
+    }
+
+    fn without_run(&self, command: Option<&String>) -> Verdict {
+        let Some(line) = command else {
+            return Verdict::without_run(State::Unknown, "no check has run for it", None);
+        };
+        let is_claim = |evidence: &&Evidence| evidence.confidence == Confidence::Claimed && evidence.provenance.as_ref() == command;
+        match self.evidence.iter().find(is_claim) {
+            Some(claim) => {
+                let detail = format!("{} reports on {line}, but it has not run here", self.label_of(claim));
+                Verdict::without_run(State::Claimed, detail, command)
+            }
+            None => Verdict::without_run(State::Unknown, format!("{line} has not run"), command),
+        }
+    }
+
+    /// The text and declared command of a criterion or item.
+    fn subject(&self, id: &EntryId) -> Option<(&String, Option<&String>)> {
+        let criterion = self.criteria.iter().find(|entry| entry.id == *id).map(|entry| (&entry.text, entry.command.as_ref()));
+        criterion.or_else(|| self.items.iter().find(|item| item.id == *id).map(|item| (&item.text, item.test.as_ref())))
+    }
+
+    /// What a run of `command` would be for, with the wording of each: those named, those it ran for
+    /// before, and those that declare it.
+    pub fn subjects_of(&self, command: &str, paths: &BTreeSet<String>, named: &[String]) -> Result<BTreeMap<EntryId, String>> {
+        let mut ids = BTreeSet::new();
+        for typed in named {
+            let (_, id) = self.resolve(typed, &[Kind::Criteria, Kind::Items])?;
+            if let Some((_, Some(declared))) = self.subject(&id)
+                && !same_command(declared, command)
+            {
+                return Err(Error::refused(format!("{typed} is verified only by its declared command: {declared}"))
+                    .hint("run that command, or change it with `git continuity capture --set`"));
+            }
+            ids.insert(id);
+        }
+        let checks = self.checks.iter().filter(|check| check.is_run_by(command, paths));
+        ids.extend(checks.flat_map(|check| &check.covers).cloned());
+        let declares = |entry: &&Criterion| entry.command.as_deref().is_some_and(|declared| same_command(declared, command));
+        ids.extend(self.criteria.iter().filter(declares).map(|criterion| criterion.id.clone()));
+        Ok(ids.into_iter().filter_map(|id| Some((id.clone(), canonical::short_digest(self.subject(&id)?.0)))).collect())
+    }
+
+    /// Records a run in place of earlier runs of the same check, and returns the id of its evidence.
+    pub fn record_run(&mut self, run: Run, by: &ToolName) -> Result<EntryId> {
+        // A declared command that has never run takes the paths of its first run.
+        let never_ran = self.runs().all(|(_, earlier)| !same_command(&earlier.command, &run.command));
+        if !self.checks.iter().any(|check| check.is_run_by(&run.command, &run.paths)) {
+            match self.checks.iter_mut().find(|check| never_ran && check.is_run_by(&run.command, &BTreeSet::new())) {
+                Some(declared) => declared.paths.clone_from(&run.paths),
+                None => {
+                    let paths = Some(&run.paths).filter(|paths| !paths.is_empty());
+                    let id = self.unused_id(Kind::Checks, &(&run.command, paths));
+                    self.add(Kind::Checks, &id, by, json!({"command": run.command, "paths": run.paths}))?;
+                }
+            }
+        }
+        for check in self.checks.iter_mut().filter(|check| check.is_run_by(&run.command, &run.paths)) {
+            check.covers.extend(run.subjects.keys().cloned());
+        }
+        // The tail and the base commit are left out: timings and commits change while the result does not.
+        let outcome = |run: &Run| json!([run.command, run.paths, run.exit_code, run.subjects, run.content.tree, run.disturbed]);
+        let same = self.runs().find(|(_, earlier)| outcome(earlier) == outcome(&run)).map(|(evidence, _)| evidence.id.clone());
+        let id = same.unwrap_or_else(|| self.unused_id(Kind::Evidence, &outcome(&run)));
+        self.evidence.retain(|evidence| {
+            let is_replaced = |earlier: &Run| earlier.paths == run.paths && same_command(&earlier.command, &run.command);
+            evidence.id == id || !evidence.run.as_ref().is_some_and(is_replaced)
+        });
+        let text = format!("{} exited {}", run.command, run.exit_code);
+        let confidence = if run.disturbed.is_empty() { Confidence::Verified } else { Confidence::Unknown };
+        self.add(Kind::Evidence, &id, by, json!({"text": text, "confidence": confidence, "kind": "check", "run": run}))?;
+        Ok(id)
+    }
+
+    /// Marks as done the items among `named`, which a check has just passed for.
+    pub fn finish_items(&mut self, named: &[String]) {
+        let ids: Vec<_> = named.iter().filter_map(|typed| self.resolve(typed, &[Kind::Items]).ok()).map(|(_, id)| id).collect();
+        for item in self.items.iter_mut().filter(|item| ids.contains(&item.id)) {
+            item.state = ItemState::Done;
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Which handoffs wait, and which build on which.
+
+use super::entries::Handoff;
+use super::{Checkpoint, EntryId, limits};
+use std::collections::BTreeSet;
+
+impl Checkpoint {
+    pub fn handoff(&self, id: &EntryId) -> Option<&Handoff> {
+        self.handoffs.iter().find(|handoff| handoff.id == *id)
+    }
+
+    /// The handoffs that no other supersedes, oldest first. There are several when clones handed off concurrently.
+    pub fn latest_handoffs(&self) -> Vec<&Handoff> {
+        let superseded: BTreeSet<&EntryId> = self.handoffs.iter().flat_map(|handoff| &handoff.supersedes).collect();
+        self.handoffs.iter().filter(|handoff| !superseded.contains(&handoff.id)).collect()
+    }
+
+    /// The handoffs that wait as far as the checkpoint knows. Only git can tell that a branch already contains one.
+    pub fn waiting_handoffs(&self) -> Vec<&Handoff> {
+        let mut latest = self.latest_handoffs();
+        latest.retain(|handoff| self.is_open() && handoff.taken_by.is_empty() && !handoff.expired);
+        latest
+    }
+
+    /// The handoffs that `handoff` builds on, directly or not.
+    pub fn predecessors<'a>(&'a self, handoff: &'a Handoff) -> Vec<&'a Handoff> {
+        let mut found: Vec<&Handoff> = Vec::new();
+        let mut unvisited: Vec<&EntryId> = handoff.supersedes.iter().collect();
+        let mut seen = BTreeSet::new();
+        while let Some(id) = unvisited.pop() {
+            if let Some(earlier) = self.handoff(id).filter(|_| seen.insert(id)) {
+                unvisited.extend(&earlier.supersedes);
+                found.push(earlier);
+            }
+        }
+        found
+    }
+
+    /// Drops the oldest superseded handoffs, so that a checkpoint does not grow with its history.
+    pub fn forget_old_handoffs(&mut self) {
+        let latest = self.latest_handoffs();
+        for _ in limits::PAST_HANDOFFS + latest.len()..self.handoffs.len() {
+            let latest = self.latest_handoffs();
+            // One that supersedes a handoff still listed must stay, or that one would wait again.
+            let Some(oldest) = self.handoffs.iter().position(|handoff| {
+                !latest.contains(&handoff) && handoff.supersedes.iter().all(|id| self.handoff(id).is_none())
+            }) else {
+                return;
+            };
+            self.handoffs.remove(oldest);
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! The transfer as one state machine: audit, prepare, sync, switch, review, resume, and the gate to closing.
+
+use super::audit::{FAILED_AUDIT, Report};
+use super::checkpoint::{Finding, Phase, Review, Seal, Status};
+use super::evidence::{Observed, State, same_command};
+use super::lists::Kind;
+use super::{Checkpoint, EntryId, ToolName, canonical};
+use crate::error::{Error, Result};
+use serde_json::json;
+use std::collections::BTreeSet;
+
+/// One move of the machine.
+pub enum Step<'a> {
+    Audit(&'a Report),
+    Prepare { target: Option<ToolName> },
+    /// A mirror reported on the task.
+    Sync,
+    /// The work was handed off, ready or not.
+    Switch,
+    Review { handoff: Option<EntryId>, discrepancies: Vec<Finding> },
+    Resume,
+}
+
+/// Takes a step, or says what stands in its way and leaves the checkpoint as it was.
+pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed, by: &ToolName) -> Result<()> {
+    match step {
+        Step::Audit(report) => record_audit(checkpoint, report, observed, by)?,
+        Step::Prepare { target } => {
+            let missing = missing_to_prepare(checkpoint, observed);
+            if !missing.is_empty() {
+                return Err(Error::refused(format!("the task is not ready to switch. Missing:\n- {}", missing.join("\n- "))));
+            }
+            if !is_ready(checkpoint, observed) || checkpoint.target_tool != target {
+                checkpoint.phase = Phase::Prepare;
+            }
+            checkpoint.target_tool = target;
+            checkpoint.source_tool.get_or_insert_with(|| by.clone());
+            checkpoint.owner.get_or_insert_with(|| by.to_string());
+            if let Some(commit) = &checkpoint.base_commit {
+                checkpoint.rollback_boundary.get_or_insert_with(|| format!("commit {}", canonical::abbreviate(commit)));
+            }
+            checkpoint.prepared = seal(frozen_fields(checkpoint), observed);
+        }
+        Step::Sync if checkpoint.phase == Phase::Prepare => checkpoint.phase = Phase::Sync,
+        Step::Sync => {}
+        Step::Switch => {
+            checkpoint.phase = Phase::Switch;
+            checkpoint.review = None;
+        }
+        Step::Review { handoff, discrepancies } => {
+            if handoff.is_none() && checkpoint.prepared.is_none() {
+                return Err(Error::refused("there is no transfer to review")
+                    .hint("the sender runs `git continuity handoff` or `git continuity prepare-switch` first"));
+            }
+            let is_known = |earlier: &Review| earlier.handoff == handoff && earlier.discrepancies == discrepancies;
+            if !checkpoint.review.as_ref().is_some_and(is_known) || checkpoint.phase < Phase::Review {
+                checkpoint.review = Some(Review { handoff, by: by.clone(), discrepancies });
+                checkpoint.phase = Phase::Review;
+            }
+        }
+        Step::Resume => {
+            let review = checkpoint.review.as_ref().filter(|_| checkpoint.phase >= Phase::Review);
+            let review = review.ok_or_else(|| {
+                Error::refused("cannot resume: the transfer has not been reviewed").hint("run `git continuity review`")
+            })?;
+            if let Some(blocker) = review.discrepancies.first() {
+                return Err(Error::refused(format!("cannot resume: {}", blocker.text)).hint(format!(
+                    "{}, or accept it: git continuity review --accept {} --reason TEXT",
+                    blocker.next_action, blocker.id
+                )));
+            }
+            checkpoint.phase = Phase::Resume;
+        }
+    }
+    Ok(())
+}
+
+fn record_audit(checkpoint: &mut Checkpoint, report: &Report, observed: &Observed, by: &ToolName) -> Result<()> {
+    let id_of = |finding: &Finding| EntryId::derive(Kind::Evidence.letter(), &finding.id);
+    let open: Vec<EntryId> = report.violations.iter().map(id_of).collect();
+    checkpoint.evidence.retain(|evidence| evidence.kind.as_deref() != Some(FAILED_AUDIT) || open.contains(&evidence.id));
+    for violation in &report.violations {
+        let failure = json!({
+            "text": violation.text,
+            "confidence": "unknown",
+            "kind": FAILED_AUDIT,
+            "owner": checkpoint.owner.as_deref().unwrap_or(by),
+            "next_action": violation.next_action,
+        });
+        checkpoint.add(Kind::Evidence, &id_of(violation), by, failure)?;
+    }
+    for artifact in &mut checkpoint.artifacts {
+        artifact.digest = observed.artifacts.get(&artifact.path).cloned();
+    }
+    checkpoint.audit = seal(audited_fields(checkpoint), observed).filter(|_| report.passed);
+    if !report.passed || (checkpoint.prepared.is_some() && !is_ready(checkpoint, observed)) {
+        checkpoint.prepared = None;
+        checkpoint.phase = Phase::Audit;
+    }
+    Ok(())
+}
+
+fn seal(fields: String, observed: &Observed) -> Option<Seal> {
+    Some(Seal { fields, files: observed.files.clone()? })
+}
+
+fn audited_fields(checkpoint: &Checkpoint) -> String {
+    let Checkpoint { objective, scope, criteria, artifacts, conflicts, .. } = checkpoint;
+    let done: Vec<_> = checkpoint.items.iter().map(|item| (&item.id, item.state)).collect();
+    canonical::digest(&(objective, scope, criteria, artifacts, conflicts, done))
+}
+
+fn frozen_fields(checkpoint: &Checkpoint) -> String {
+    let Checkpoint { summary, next_action, decisions, constraints, assumptions, questions, owner, .. } = checkpoint;
+    let context = (summary, next_action, decisions, constraints, assumptions, questions);
+    let checks: Vec<_> = checkpoint.checks.iter().map(|check| (&check.command, &check.text, &check.paths)).collect();
+    let terms = (&checkpoint.objective, &checkpoint.scope, &checkpoint.criteria, &checkpoint.artifacts);
+    canonical::digest(&(terms, context, checks, owner, &checkpoint.rollback_boundary, &checkpoint.target_tool))
+}
+
+/// Un-prepares a checkpoint whose frozen fields were edited.
+pub fn lapse(checkpoint: &mut Checkpoint) {
+    if checkpoint.prepared.as_ref().is_some_and(|seal| seal.fields != frozen_fields(checkpoint)) {
+        checkpoint.prepared = None;
+        if matches!(checkpoint.phase, Phase::Prepare | Phase::Sync) {
+            checkpoint.phase = Phase::Audit;
+        }
+    }
+}
+
+pub fn has_current_audit(checkpoint: &Checkpoint, observed: &Observed) -> bool {
+    let is_intact = |artifact: &super::entries::Artifact| artifact.digest.as_ref() == observed.artifacts.get(&artifact.path);
+    checkpoint.audit.is_some()
+        && checkpoint.audit == seal(audited_fields(checkpoint), observed)
+        && checkpoint.artifacts.iter().all(is_intact)
+}
+
+/// Whether the task is prepared and everything that it was prepared on still holds.
+pub fn is_ready(checkpoint: &Checkpoint, observed: &Observed) -> bool {
+    checkpoint.is_open()
+        && checkpoint.prepared.is_some()
+        && checkpoint.prepared == seal(frozen_fields(checkpoint), observed)
+        && missing_to_prepare(checkpoint, observed).is_empty()
+}
+
+/// The phase, taking into account that edited files un-prepare a task.
+pub fn phase(checkpoint: &Checkpoint, observed: &Observed) -> Phase {
+    match checkpoint.phase {
+        Phase::Prepare | Phase::Sync if observed.files.is_some() && !is_ready(checkpoint, observed) => Phase::Audit,
+        phase => phase,
+    }
+}
+
+/// A command that the task declares, and the files that it depends on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declared {
+    pub command: String,
+    pub paths: BTreeSet<String>,
+    pub state: State,
+    pub exit_code: Option<i32>,
+}
+
+/// The commands of the checks, then those that only a criterion names.
+pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
+    let of_checks = checkpoint.checks.iter().map(|check| (&check.command, check.paths.clone(), checkpoint.judge_check(check, observed)));
+    let is_new = |command: &String| !checkpoint.checks.iter().flat_map(|check| &check.command).any(|known| same_command(known, command));
+    let criteria = checkpoint.criteria.iter().filter(|criterion| criterion.command.iter().any(is_new));
+    let of_criteria = criteria.map(|criterion| (&criterion.command, BTreeSet::new(), checkpoint.judge_criterion(criterion, observed)));
+    let mut declared = Vec::new();
+    for (command, paths, verdict) in of_checks.chain(of_criteria) {
+        let entry = command.clone().map(|command| Declared { command, paths, state: verdict.state, exit_code: verdict.exit_code });
+        declared.extend(entry.filter(|entry| !declared.contains(entry)));
+    }
+    declared
+}
+
+/// The declared commands that have not run on the files as they are.
+pub fn commands_to_run(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
+    let mut declared = declared_commands(checkpoint, observed);
+    declared.retain(|entry| !matches!(entry.state, State::Verified | State::Failed));
+    declared
+}
+
+/// Everything that keeps the task from being prepared, each with the way to get it.
+pub fn missing_to_prepare(checkpoint: &Checkpoint, observed: &Observed) -> Vec<String> {
+    let declared = declared_commands(checkpoint, observed);
+    let to_run = commands_to_run(checkpoint, observed);
+    let gates = [
+        (checkpoint.summary.is_some(), "a summary (capture --summary)"),
+        (checkpoint.next_action.is_some(), "a next action (capture --next)"),
+        (!checkpoint.criteria.is_empty(), "a criterion (capture --criterion)"),
+        (!checkpoint.checks.is_empty() || !declared.is_empty(), "a verification command or check (capture --verify)"),
+        (!checkpoint.artifacts.is_empty(), "an artifact (capture --artifact)"),
+        (has_current_audit(checkpoint, observed), "a current passed audit (audit)"),
+        (declared.len() > to_run.len(), "verified evidence (check -- COMMAND)"),
+    ];
+    let mut missing: Vec<String> = gates.into_iter().filter(|(holds, _)| !holds).map(|(_, gap)| gap.into()).collect();
+    missing.extend(to_run.iter().map(|entry| format!("a run of `{}` on the current files", entry.command)));
+    missing.extend(checkpoint.conflicts.iter().map(|conflict| format!("a capture that settles the conflict in {}", conflict.field)));
+    missing
+}
+
+/// Whether the work came here through a transfer, which asks for a review and a check before completion.
+pub fn was_transferred(checkpoint: &Checkpoint) -> bool {
+    checkpoint.review.is_some() || !checkpoint.handoffs.is_empty()
+}
+
+/// Everything that keeps the task from being called complete.
+pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked_since_transfer: bool) -> Vec<String> {
+    let mut missing = Vec::new();
+    for criterion in checkpoint.criteria.iter().filter(|criterion| checkpoint.acceptance_of(criterion).is_none()) {
+        let verdict = checkpoint.judge_criterion(criterion, observed);
+        if verdict.state != State::Verified {
+            let state = canonical::variant_name(&verdict.state);
+            missing.push(format!("{} {} is {state}: {}", checkpoint.label_of(criterion), criterion.text, verdict.detail));
+        }
+    }
+    missing.extend(checkpoint.unapplied_syncs().into_iter().map(|sync| {
+        format!("the sync to {} is {}, not applied", sync.target_tool, canonical::variant_name(&sync.status))
+    }));
+    let conflicts = checkpoint.conflicts.iter().filter(|conflict| conflict.field != "status");
+    missing.extend(conflicts.map(|conflict| format!("{} has conflicting values", conflict.field)));
+    if was_transferred(checkpoint) && !checkpoint.criteria.is_empty() {
+        match checkpoint.review.as_ref().map(|review| review.discrepancies.first()) {
+            None => missing.push("the transfer has not been reviewed".into()),
+            Some(Some(open)) => missing.push(format!("the review did not pass: {}", open.text)),
+            Some(None) => {}
+        }
+        if !checked_since_transfer && !declared_commands(checkpoint, observed).is_empty() {
+            missing.push("no check has run here since the transfer".into());
+        }
+    }
+    missing
+}
+
+/// Closes the task: as complete if it has criteria and nothing is missing, or as abandoned.
+pub fn close(checkpoint: &mut Checkpoint, missing: &[String], abandon: bool) -> Result<()> {
+    if !abandon && !missing.is_empty() {
+        return Err(Error::refused(format!("the task is not complete:\n- {}", missing.join("\n- "))).hint(
+            "`close --run` reruns the checks, `close --accept ID --reason TEXT` accepts a criterion that no command \
+             can test, and `close --abandon` gives the task up",
+        ));
+    }
+    checkpoint.status = match (abandon, checkpoint.criteria.is_empty()) {
+        (true, _) => Status::Abandoned,
+        (false, true) => Status::Closed,
+        (false, false) => Status::Complete,
+    };
+    checkpoint.conflicts.retain(|conflict| conflict.field != "status");
+    Ok(())
+}

@@ -1,0 +1,33 @@
+//! Stated limits, well above real use. Past one, input is refused before it is worked on.
+
+/// A checkpoint or an input file, in bytes.
+pub const DOCUMENT_BYTES: usize = 4 << 20;
+/// Entries in one list of a checkpoint.
+pub const LIST_ENTRIES: usize = 10_000;
+/// Levels of JSON nesting.
+pub const NESTING: usize = 32;
+/// The handoff context and the launch prompt, in bytes.
+pub const CONTEXT_BYTES: usize = 32_768;
+/// What a check keeps of its command's output, in bytes.
+pub const OUTPUT_TAIL_BYTES: usize = 1_000;
+/// Changed paths that evidence remembers, to name them when it goes stale.
+pub const EVIDENCE_PATHS: usize = 200;
+/// Handoffs that no longer wait and stay in the checkpoint. Older ones are in its history.
+pub const PAST_HANDOFFS: usize = 32;
+/// A file that travels without `--allow`, in bytes, unless `continuity.maxFileSize` says otherwise.
+pub const DEFAULT_FILE_BYTES: u64 = 10 << 20;
+/// Any file in a snapshot, in bytes.
+pub const FILE_BYTES: u64 = 100 << 20;
+/// All changed content in one snapshot, in bytes.
+pub const SNAPSHOT_BYTES: u64 = 500 << 20;
+/// Changed paths in one snapshot.
+pub const SNAPSHOT_PATHS: usize = 100_000;
+/// Paths that a pickup changes, the sender's commits included.
+pub const CHANGED_PATHS: usize = 2_000_000;
+/// Folders above a file.
+pub const PATH_DEPTH: usize = 256;
+
+/// A size limit as people read it.
+pub fn in_units(bytes: u64) -> String {
+    if bytes.is_multiple_of(1 << 20) { format!("{} MiB", bytes >> 20) } else { format!("{bytes} bytes") }
+}

@@ -1,0 +1,114 @@
+//! Fitting the target to the edits that the worktree already has. Content that exists nowhere else always stays.
+
+use super::target::{Commits, Target};
+use super::{Incoming, name_paths, refusal};
+use crate::error::Result;
+use crate::git::checkout::Checkout;
+use crate::git::scan::Scan;
+use crate::git::trees::{Differences, Edits, Node};
+use crate::git::{BString, ObjectId};
+use crate::store::Store;
+use crate::store::snapshot::Snapshot;
+use std::collections::BTreeSet;
+
+/// The working files or the index.
+struct Layer<'a> {
+    /// What is here, against HEAD.
+    local: &'a Edits,
+    target: ObjectId,
+    /// This layer in the snapshot that the worktree held last.
+    held: Option<ObjectId>,
+}
+
+impl Store {
+    pub(super) fn reconcile(&self, scan: &Scan, incoming: &Incoming, target: &Target) -> Result<Checkout> {
+        let mut clashes = BTreeSet::new();
+        let held = incoming.held.as_ref();
+        let working = Layer { local: &scan.working_edits(), target: target.working_tree, held: held.map(|held| held.working_tree) };
+        let files = self.changes_in(&working, scan, incoming, target, &mut clashes)?;
+        let index = Layer { local: &scan.staged, target: target.index_tree, held: held.map(|held| held.index_tree) };
+        let index = self.changes_in(&index, scan, incoming, target, &mut clashes)?;
+        if !clashes.is_empty() {
+            return Err(refusal(format!("your own changes to {} would be overwritten", name_paths(&clashes)), "commit or stash them"));
+        }
+        let mut checkout = Checkout { files, index: index.into_iter().map(|(path, (_, new))| (path, new)).collect(), ..Checkout::default() };
+        self.reconcile_operation(scan, incoming, target, &mut checkout)?;
+        let snapshot = &incoming.snapshot;
+        let was_intended = |path: &&BString| incoming.earlier.iter().any(|earlier| earlier.intent_to_add.contains(*path));
+        for path in scan.intent_to_add.difference(&snapshot.intent_to_add).filter(was_intended) {
+            checkout.index.entry(path.clone()).or_insert(None);
+        }
+        for path in snapshot.intent_to_add.difference(&scan.intent_to_add) {
+            if self.repo.file_at(target.index_tree, path)?.is_none() && scan.staged.get(path).copied().flatten().is_none() {
+                checkout.intent_to_add.insert(path.clone());
+            }
+        }
+        Ok(checkout)
+    }
+
+    /// What has to change in one layer. Paths where both sides have something of their own go into `clashes`.
+    fn changes_in(&self, layer: &Layer<'_>, scan: &Scan, incoming: &Incoming, target: &Target, clashes: &mut BTreeSet<BString>) -> Result<Differences> {
+        let repo = &self.repo;
+        let mut changes = repo.diff_trees(scan.head_tree, layer.target)?;
+        let mut staying = Edits::new();
+        for (path, local) in layer.local {
+            let (committed, wanted) = (repo.file_at(scan.head_tree, path)?, repo.file_at(layer.target, path)?);
+            // A submodule's checkout is never touched, so its state is no obstacle.
+            let is_submodule = scan.unstaged.get(path).is_some_and(|node| node.is_some_and(|node| !node.has_blob()));
+            if *local == committed || is_submodule {
+                continue;
+            }
+            changes.remove(path);
+            if *local == wanted {
+                continue;
+            }
+            let is_unchanged_by_sender = wanted == committed || layer.held.map(|held| repo.file_at(held, path)).transpose()? == Some(wanted);
+            if !incoming.withheld.contains(path) && self.is_earlier_edit(incoming, path, *local)? {
+                changes.insert(path.clone(), (*local, wanted));
+            } else if is_unchanged_by_sender || *local == repo.file_at(target.working_tree, path)? {
+                staying.insert(path.clone(), *local);
+            } else {
+                clashes.insert(path.clone());
+            }
+        }
+        // One side may have a file where the other has a folder.
+        let result = repo.edit_tree(layer.target, &staying)?;
+        for (path, node) in staying.iter().chain(changes.iter().map(|(path, (_, new))| (path, new))) {
+            if repo.file_at(result, path)? != *node {
+                clashes.insert(path.clone());
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Whether `local` is an edit that an earlier handoff of this work carried.
+    fn is_earlier_edit(&self, incoming: &Incoming, path: &BString, local: Option<Node>) -> Result<bool> {
+        for earlier in incoming.earlier.iter().filter(|earlier| earlier.touches(path)) {
+            if self.repo.file_at(earlier.working_tree, path)? == local || self.repo.file_at(earlier.index_tree, path)? == local {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Brings over a merge, cherry-pick or revert in progress, or ends one that the sender has taken further.
+    fn reconcile_operation(&self, scan: &Scan, incoming: &Incoming, target: &Target, checkout: &mut Checkout) -> Result<()> {
+        let (snapshot, here) = (&incoming.snapshot, self.repo.operation()?);
+        let is_as_in = |snapshot: &Snapshot| snapshot.operation == here && snapshot.unmerged == scan.unmerged;
+        let is_idle = here.is_none() && scan.unmerged.is_empty();
+        let is_held = incoming.held.as_ref().is_some_and(|held| held.id == snapshot.id);
+        if is_as_in(snapshot) || (is_held && !is_idle) || (is_idle && target.commits == Commits::Contained) {
+            return Ok(());
+        }
+        if !is_idle && !incoming.earlier.iter().any(is_as_in) {
+            return Err(refusal("a merge, cherry-pick or revert is under way here".into(), "finish or abort it"));
+        }
+        for (path, _) in scan.unmerged.keys() {
+            checkout.index.insert(path.clone(), self.repo.file_at(target.index_tree, path)?);
+        }
+        let is_contained = target.commits == Commits::Contained;
+        checkout.unmerged = if is_contained { Default::default() } else { snapshot.unmerged.clone() };
+        checkout.operation = Some(snapshot.operation.clone().filter(|_| !is_contained));
+        Ok(())
+    }
+}

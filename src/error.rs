@@ -80,7 +80,8 @@ impl<T, E: std::error::Error + 'static> Context<T> for Result<T, E> {
                 if !error.message.contains(&text) {
                     error.message = format!("{}: {text}", error.message);
                 }
-                if cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::StorageFull) {
+                if cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::StorageFull)
+                {
                     error.hint = Some("free some disk space and run the command again".into());
                 }
                 next = cause.source();

@@ -1,1 +1,3 @@
-fn main(){}
+fn main() -> std::process::ExitCode {
+    git_continuity::front::main(std::env::args_os().collect())
+}

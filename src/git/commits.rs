@@ -78,11 +78,15 @@ impl Repo {
     pub fn add_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &str, by: Author) -> Result<ObjectId> {
         let neutral = |time| Signature { name: NEUTRAL_NAME.into(), email: NEUTRAL_EMAIL.into(), time };
         let configured = |identity: Option<gix::Result<gix::actor::SignatureRef<'_>>>| {
-            identity.and_then(|found| found.ok()?.to_owned().ok()).unwrap_or_else(|| neutral(gix::date::Time::now_utc()))
+            identity
+                .and_then(|found| found.ok()?.to_owned().ok())
+                .unwrap_or_else(|| neutral(gix::date::Time::now_utc()))
         };
         let (author, committer) = match by {
             Author::User => (configured(self.gix.author()), configured(self.gix.committer())),
-            Author::Neutral(seconds) => (neutral(gix::date::Time::new(seconds, 0)), neutral(gix::date::Time::new(seconds, 0))),
+            Author::Neutral(seconds) => {
+                (neutral(gix::date::Time::new(seconds, 0)), neutral(gix::date::Time::new(seconds, 0)))
+            }
         };
         let mut commit = gix::objs::Commit {
             tree,
@@ -97,7 +101,9 @@ impl Repo {
         if matches!(by, Author::User) && self.signs_commits() && !self.is_unattended() {
             let signed = self.gix.commit_signing_options().and_then(|options| commit.sign(options));
             commit = signed.context("sign the commit, as commit.gpgSign asks").map_err(|error| {
-                error.hint("check that `git commit -S` works, or run this once as `git -c commit.gpgSign=false continuity …`")
+                error.hint(
+                    "check that `git commit -S` works, or run this once as `git -c commit.gpgSign=false continuity …`",
+                )
             })?;
         }
         self.add_object(&commit)
@@ -115,7 +121,8 @@ impl Repo {
         if !commit.is_signed {
             return None;
         }
-        let mut show = self.git(["show", "--no-patch", "--no-show-signature", "--format=%G?%n%GS%n%GK", &commit.id.to_string()]);
+        let mut show =
+            self.git(["show", "--no-patch", "--no-show-signature", "--format=%G?%n%GS%n%GK", &commit.id.to_string()]);
         let verdict = process::output(&mut show).unwrap_or_default().to_string();
         let mut lines = verdict.lines();
         let grade = lines.next().unwrap_or_default();

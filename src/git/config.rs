@@ -24,7 +24,14 @@ impl Repo {
     }
 
     pub fn settings(&self, key: &str) -> Vec<String> {
-        self.gix.config_snapshot().plumbing().strings(key).into_iter().flatten().map(|value| value.to_string()).collect()
+        self.gix
+            .config_snapshot()
+            .plumbing()
+            .strings(key)
+            .into_iter()
+            .flatten()
+            .map(|value| value.to_string())
+            .collect()
     }
 
     pub fn flag(&self, key: &str) -> bool {
@@ -45,6 +52,10 @@ impl Repo {
         self.gix.remote_names().into_iter().map(|name| name.to_string()).collect()
     }
 
+    pub fn is_partial(&self) -> bool {
+        self.promisor_remote().is_some()
+    }
+
     /// The remote that a partial clone gets omitted objects from.
     pub(super) fn promisor_remote(&self) -> Option<String> {
         let is_promisor = |name: &String| self.flag(&format!("remote.{name}.promisor"));
@@ -63,8 +74,12 @@ impl Repo {
         let path = gix::path::realpath(self.common_dir.join("config")).context("find the git configuration")?;
         let before = files::read(&path)?;
         let source = gix::config::file::Metadata::from(gix::config::Source::Local);
-        let mut file = gix::config::File::from_bytes_no_includes(before.as_deref().unwrap_or_default(), source, Default::default())
-            .context("read the git configuration")?;
+        let mut file = gix::config::File::from_bytes_no_includes(
+            before.as_deref().unwrap_or_default(),
+            source,
+            Default::default(),
+        )
+        .context("read the git configuration")?;
         let mut changed = false;
         for edit in edits {
             changed |= apply(&mut file, edit).context("edit the git configuration")?;
@@ -79,19 +94,27 @@ impl Repo {
 fn apply(file: &mut gix::config::File, edit: &ConfigEdit) -> gix::Result<bool> {
     let (ConfigEdit::Set(key, _) | ConfigEdit::Add(key, _) | ConfigEdit::Remove(key, _)) = edit;
     let (section, rest) = key.split_once('.').unwrap_or_default();
-    let (subsection, name) = rest.rsplit_once('.').map_or((None, rest), |(subsection, name)| (Some(bstr::BStr::new(subsection)), name));
+    let (subsection, name) =
+        rest.rsplit_once('.').map_or((None, rest), |(subsection, name)| (Some(bstr::BStr::new(subsection)), name));
     let values = file.raw_values(key.as_str()).unwrap_or_default();
     match edit {
         ConfigEdit::Set(_, value) | ConfigEdit::Add(_, value) if values.iter().any(|known| known == value) => Ok(false),
-        ConfigEdit::Set(_, value) => file.section_mut_or_create_new(section, subsection)?.set(name, value.as_str()).map(|_| true),
-        ConfigEdit::Add(_, value) => file.section_mut_or_create_new(section, subsection)?.push(name, Some(bstr::BStr::new(value))).map(|_| true),
+        ConfigEdit::Set(_, value) => {
+            file.section_mut_or_create_new(section, subsection)?.set(name, value.as_str()).map(|_| true)
+        }
+        ConfigEdit::Add(_, value) => {
+            file.section_mut_or_create_new(section, subsection)?.push(name, Some(bstr::BStr::new(value))).map(|_| true)
+        }
         ConfigEdit::Remove(_, only) => {
             let is_doomed = |value: &bstr::BString| only.as_ref().is_none_or(|only| only == value);
             if !values.iter().any(is_doomed) {
                 return Ok(false);
             }
             let sections = file.sections_and_ids_by_name(section).into_iter().flatten();
-            let ids: Vec<_> = sections.filter(|(found, _)| found.header().subsection_name() == subsection).map(|(_, id)| id).collect();
+            let ids: Vec<_> = sections
+                .filter(|(found, _)| found.header().subsection_name() == subsection)
+                .map(|(_, id)| id)
+                .collect();
             for id in ids {
                 let Some(mut found) = file.section_mut_by_id(id) else { continue };
                 // Only a key's last value can be removed, so the later ones that stay are put back.

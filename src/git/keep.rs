@@ -29,25 +29,40 @@ impl Kept {
 impl Repo {
     /// Everything that is kept, oldest first.
     pub fn kept(&self) -> Result<Vec<Kept>> {
-        let mut kept: Vec<Kept> = self.reflog_messages()?.iter().filter_map(|message| self.parse_kept(message)).collect();
+        let mut kept: Vec<Kept> =
+            self.reflog_messages()?.iter().filter_map(|message| self.parse_kept(message)).collect();
         kept.dedup();
         Ok(kept)
     }
 
     fn parse_kept(&self, message: &str) -> Option<Kept> {
         let mut words = message.splitn(3, ' ');
-        Some(Kept { commit: self.object_id(words.next()?)?, time: words.next()?.parse().ok()?, label: words.next()?.into() })
+        Some(Kept {
+            commit: self.object_id(words.next()?)?,
+            time: words.next()?.parse().ok()?,
+            label: words.next()?.into(),
+        })
     }
 
     fn reflog_messages(&self) -> Result<Vec<String>> {
         if !self.is_reftable {
             let log = files::read(&self.common_dir.join("logs").join(REF))?.unwrap_or_default();
-            return Ok(String::from_utf8_lossy(&log).lines().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect());
+            return Ok(String::from_utf8_lossy(&log)
+                .lines()
+                .filter_map(|line| Some(line.split_once('\t')?.1.to_owned()))
+                .collect());
         }
         if self.read_ref(REF)?.is_none() {
             return Ok(Vec::new());
         }
-        let log = process::output(&mut self.git(["log", "--walk-reflogs", "--no-show-signature", "--format=%gs", REF, "--"]))?;
+        let log = process::output(&mut self.git([
+            "log",
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%gs",
+            REF,
+            "--",
+        ]))?;
         Ok(log.to_string().lines().rev().map(str::to_owned).collect())
     }
 
@@ -57,7 +72,12 @@ impl Repo {
             return Ok(());
         }
         let _lock = self.lock()?;
-        let anchor = self.add_commit(self.add_folder(Default::default())?, &[], "continuity: local saves are in this ref's reflog", Author::Neutral(FIXED_TIME))?;
+        let anchor = self.add_commit(
+            self.add_folder(Default::default())?,
+            &[],
+            "continuity: local saves are in this ref's reflog",
+            Author::Neutral(FIXED_TIME),
+        )?;
         let current = self.read_ref(REF)?;
         if current != Some(anchor) {
             let never = |key| ConfigEdit::Set(format!("gc.{REF}.{key}"), "never".into());
@@ -71,7 +91,14 @@ impl Repo {
         let path = self.common_dir.join("logs").join(REF);
         let before = files::read(&path)?;
         let remaining = self.kept()?.into_iter().filter(|kept| !dropped.contains(kept));
-        let line = |kept: Kept| format!("{} {anchor} git continuity <continuity@invalid> {} +0000\t{}\n", kept.commit, kept.time, kept.message());
+        let line = |kept: Kept| {
+            format!(
+                "{} {anchor} git continuity <continuity@invalid> {} +0000\t{}\n",
+                kept.commit,
+                kept.time,
+                kept.message()
+            )
+        };
         let log: String = remaining.chain(added.iter().cloned()).map(line).collect();
         self.replace_file(path, before.as_deref(), log.as_bytes())
     }
@@ -81,7 +108,10 @@ impl Repo {
         for kept in added {
             let script = format!("start\nupdate {REF} {}\ncommit\nstart\nupdate {REF} {anchor}\ncommit\n", kept.commit);
             let mut update = self.git(["update-ref", "--create-reflog", "-m", &kept.message(), "--stdin"]);
-            process::output_with(update.env("GIT_COMMITTER_NAME", "git continuity").env("GIT_COMMITTER_EMAIL", "continuity@invalid"), script.as_bytes())?;
+            process::output_with(
+                update.env("GIT_COMMITTER_NAME", "git continuity").env("GIT_COMMITTER_EMAIL", "continuity@invalid"),
+                script.as_bytes(),
+            )?;
         }
         self.forget_refs();
         let messages = self.reflog_messages()?;

@@ -9,7 +9,9 @@ pub const POINTER_BYTES: u64 = 1024;
 
 /// The id of the LFS object that a blob points to.
 pub fn pointed_to(blob: &[u8]) -> Option<String> {
-    let lines = blob.strip_prefix(b"version https://git-lfs.github.com/spec/").filter(|_| blob.len() as u64 <= POINTER_BYTES)?;
+    let lines = blob
+        .strip_prefix(b"version https://git-lfs.github.com/spec/")
+        .filter(|_| blob.len() as u64 <= POINTER_BYTES)?;
     let id = lines.lines().find_map(|line| line.strip_prefix(b"oid sha256:"))?.to_str().ok()?;
     (id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.to_owned())
 }

@@ -151,7 +151,11 @@ impl Staged {
             }
         };
         retry(Duration::from_secs(2), take).context(format_args!("create {}", lock.display())).map_err(|error| {
-            if lock.exists() { error.hint("another git command holds it; if none is running, remove that file") } else { error }
+            if lock.exists() {
+                error.hint("another git command holds it; if none is running, remove that file")
+            } else {
+                error
+            }
         })?;
         self.is_locked = true;
         crash::point("file locked");
@@ -184,7 +188,9 @@ fn retry(patience: Duration, mut attempt: impl FnMut() -> io::Result<()>) -> io:
     let start = Instant::now();
     loop {
         match attempt() {
-            Err(error) if matches!(error.kind(), WouldBlock | AlreadyExists | NotFound) && start.elapsed() < patience => {
+            Err(error)
+                if matches!(error.kind(), WouldBlock | AlreadyExists | NotFound) && start.elapsed() < patience =>
+            {
                 std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(20)));
             }
             outcome => return outcome,

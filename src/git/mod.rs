@@ -4,7 +4,9 @@
 //! New objects stay in memory until a ref is about to point at them. So a command that only reports writes
 //! nothing, and content that screening withholds never reaches the object store.
 
+pub mod bundle;
 pub mod checkout;
+pub mod checkouts;
 pub mod commits;
 pub mod config;
 pub mod keep;
@@ -52,7 +54,8 @@ impl Repo {
             |options, _| options.bail_if_untrusted(true),
         );
         let found = found.context("open a git repository here").map_err(|error| {
-            Error::refused(error.message).hint("run this inside a git repository that you own, or start one with `git init`")
+            Error::refused(error.message)
+                .hint("run this inside a git repository that you own, or start one with `git init`")
         })?;
         Self::new(found.into())
     }
@@ -72,7 +75,10 @@ impl Repo {
             workdir: absolute(workdir)?,
             git_dir: absolute(gix.git_dir())?,
             common_dir: absolute(gix.common_dir())?,
-            is_reftable: gix.config_snapshot().string("extensions.refStorage").is_some_and(|kind| kind.starts_with(b"reftable")),
+            is_reftable: gix
+                .config_snapshot()
+                .string("extensions.refStorage")
+                .is_some_and(|kind| kind.starts_with(b"reftable")),
             gix,
             is_unattended: Cell::new(false),
             unwritten: RefCell::default(),

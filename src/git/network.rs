@@ -1,14 +1,14 @@
 //! Fetch and push, through `git`, so that the user's credentials, proxies and SSH set-up apply.
 
 use super::{ObjectId, Repo};
-use crate::error::{Context, Error, Result};
+use crate::child::{Progress, Running, Stream};
+use crate::error::{Error, Result};
 use crate::model::screen::{Screen, neutralise};
 use crate::platform;
 use bstr::ByteSlice;
 use std::collections::BTreeMap;
-use std::io::{IsTerminal, Read, Write};
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::io::{IsTerminal, Write};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// A transfer shows git's progress once it has taken this long.
@@ -53,7 +53,8 @@ struct Finished {
 impl Repo {
     /// How long the settings, and the presence of a person, say to wait.
     pub fn patience(&self) -> Result<Patience> {
-        let seconds = |key, default| Ok::<_, Error>(Duration::from_secs(self.number(key)?.unwrap_or(default).min(86_400)));
+        let seconds =
+            |key, default| Ok::<_, Error>(Duration::from_secs(self.number(key)?.unwrap_or(default).min(86_400)));
         if self.is_unattended() {
             return Ok(Patience::Until(Instant::now() + seconds("continuity.hookTimeout", 10)?));
         }
@@ -65,7 +66,8 @@ impl Repo {
 
     /// Fetches exactly these refspecs. With `prune`, their destinations lose what the remote no longer has.
     pub fn fetch(&self, remote: &str, refspecs: &[String], prune: bool, patience: Patience) -> Result<()> {
-        let mut fetch = self.git(["fetch", "--progress", "--no-tags", "--no-prune-tags", "--no-write-fetch-head", "--refmap="]);
+        let mut fetch =
+            self.git(["fetch", "--progress", "--no-tags", "--no-prune-tags", "--no-write-fetch-head", "--refmap="]);
         fetch.args(["--recurse-submodules=no", "--no-auto-maintenance", "--no-write-commit-graph"]);
         fetch.arg(if prune { "--prune" } else { "--no-prune" }).args(["--", remote]).args(refspecs);
         let finished = self.converse(fetch, patience, remote)?;
@@ -75,14 +77,22 @@ impl Repo {
     /// Pushes in one connection, each ref on its own merits. An error means that nothing is known to have arrived.
     pub fn push(&self, remote: &str, refs: &[PushRef], patience: Patience) -> Result<BTreeMap<String, Pushed>> {
         // The user's settings must add nothing: no tags, no submodules, no second URL, no hook.
-        let mut push = self.git(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags", "--no-signed"]);
+        let mut push =
+            self.git(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags", "--no-signed"]);
         push.args(["--recurse-submodules=no", "--no-force-if-includes"]);
-        push.args(self.setting(&format!("remote.{remote}.receivepack")).map(|program| format!("--receive-pack={program}")));
+        push.args(
+            self.setting(&format!("remote.{remote}.receivepack")).map(|program| format!("--receive-pack={program}")),
+        );
         let hex = |id: Option<ObjectId>| id.map(|id| id.to_string()).unwrap_or_default();
-        push.args(refs.iter().filter_map(|step| Some(format!("--force-with-lease={}:{}", step.name, hex(step.replacing?)))));
-        push.arg("--").arg(self.push_url(remote)?).args(refs.iter().map(|step| format!("{}:{}", hex(step.to), step.name)));
+        push.args(
+            refs.iter().filter_map(|step| Some(format!("--force-with-lease={}:{}", step.name, hex(step.replacing?)))),
+        );
+        push.arg("--")
+            .arg(self.push_url(remote)?)
+            .args(refs.iter().map(|step| format!("{}:{}", hex(step.to), step.name)));
         let finished = self.converse(push, patience, remote)?;
-        let results: BTreeMap<_, _> = finished.stdout.lines().filter_map(|line| parse_result(line, &finished.stderr)).collect();
+        let results: BTreeMap<_, _> =
+            finished.stdout.lines().filter_map(|line| parse_result(line, &finished.stderr)).collect();
         if results.is_empty() { Err(failure("push to", remote, &finished.stderr)) } else { Ok(results) }
     }
 
@@ -101,7 +111,9 @@ impl Repo {
 
     /// When an ordinary `git fetch` or `git pull` last ran in this worktree, in seconds since 1970.
     pub fn last_plain_fetch(&self) -> Option<i64> {
-        platform::Stamp::at(&self.git_dir.join("FETCH_HEAD")).filter(|stamp| stamp.size > 0).map(|stamp| stamp.modified.0)
+        platform::Stamp::at(&self.git_dir.join("FETCH_HEAD"))
+            .filter(|stamp| stamp.size > 0)
+            .map(|stamp| stamp.modified.0)
     }
 
     /// Whether the remote answers. Transfers nothing.
@@ -115,7 +127,10 @@ impl Repo {
         let fetched = self.settings(&format!("remote.{remote}.url")).into_iter().next();
         let pushed = self.settings(&format!("remote.{remote}.pushurl"));
         let url = fetched.filter(|url| pushed.is_empty() || pushed.contains(url)).or_else(|| pushed.into_iter().next());
-        url.ok_or_else(|| Error::refused(format!("there is no remote called {remote}")).hint("choose one with `git continuity init --remote NAME`"))
+        url.ok_or_else(|| {
+            Error::refused(format!("there is no remote called {remote}"))
+                .hint("choose one with `git continuity init --remote NAME`")
+        })
     }
 
     fn converse(&self, mut command: Command, patience: Patience, remote: &str) -> Result<Finished> {
@@ -127,25 +142,20 @@ impl Repo {
             command.envs([("GIT_ASKPASS", ""), ("SSH_ASKPASS_REQUIRE", "never")]);
         }
         self.forget_refs();
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("run git")?;
-        let (sender, chunks) = mpsc::channel();
-        forward(child.stdout.take(), false, sender.clone());
-        forward(child.stderr.take(), true, sender);
+        let mut git = Running::start(&mut command)?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let (start, mut last_sign) = (Instant::now(), Instant::now());
-        loop {
-            match chunks.recv_timeout(Duration::from_millis(50)) {
-                Ok((is_stderr, chunk)) => {
+        let succeeded = loop {
+            match git.progress()? {
+                Progress::Output(stream, chunk) => {
                     last_sign = Instant::now();
-                    if is_stderr && is_attended && start.elapsed() > QUIET_START {
+                    if stream == Stream::Stderr && is_attended && start.elapsed() > QUIET_START {
                         show_progress(&chunk);
                     }
-                    if is_stderr { &mut stderr } else { &mut stdout }.extend(chunk);
+                    if stream == Stream::Stderr { &mut stderr } else { &mut stdout }.extend(chunk);
                 }
-                Err(RecvTimeoutError::Disconnected) => break,
-                // A helper that outlives git, such as an SSH master, can hold the pipes open.
-                Err(RecvTimeoutError::Timeout) if child.try_wait().context("wait for git")?.is_some() => break,
-                Err(RecvTimeoutError::Timeout) => {}
+                Progress::Silence => {}
+                Progress::Ended(status) => break status.success(),
             }
             let is_overdue = match patience {
                 Patience::Until(deadline) => Instant::now() > deadline,
@@ -153,24 +163,17 @@ impl Repo {
                 Patience::Attended => false,
             };
             if is_overdue {
-                platform::terminate(&mut child);
+                platform::terminate(&mut git.child);
                 return Err(Error::failed(format!("{remote} did not answer within {} s", start.elapsed().as_secs())));
             }
-        }
-        let succeeded = child.wait().context("wait for git")?.success();
+        };
         crate::crash::point("network command finished");
-        Ok(Finished { succeeded, stdout: stdout.to_str_lossy().into_owned(), stderr: stderr.to_str_lossy().into_owned() })
+        Ok(Finished {
+            succeeded,
+            stdout: stdout.to_str_lossy().into_owned(),
+            stderr: stderr.to_str_lossy().into_owned(),
+        })
     }
-}
-
-fn forward(pipe: Option<impl Read + Send + 'static>, is_stderr: bool, sender: mpsc::Sender<(bool, Vec<u8>)>) {
-    let Some(mut pipe) = pipe else { return };
-    std::thread::spawn(move || {
-        let mut buffer = [0; 8192];
-        while let Some(chunk) = pipe.read(&mut buffer).ok().filter(|length| *length > 0).and_then(|length| buffer.get(..length)) {
-            let _ = sender.send((is_stderr, chunk.to_vec()));
-        }
-    });
 }
 
 fn show_progress(chunk: &[u8]) {
@@ -183,8 +186,15 @@ fn show_progress(chunk: &[u8]) {
 /// Reads one line of `git push --porcelain`: a flag, `from:to`, and a summary.
 fn parse_result(line: &str, stderr: &str) -> Option<(String, Pushed)> {
     const RACES: [&str; 9] = [
-        "fetch first", "non-fast-forward", "stale info", "cannot lock", "failed to lock", "failed to update",
-        "incorrect old value", "already exists", "does not exist",
+        "fetch first",
+        "non-fast-forward",
+        "stale info",
+        "cannot lock",
+        "failed to lock",
+        "failed to update",
+        "incorrect old value",
+        "already exists",
+        "does not exist",
     ];
     let mut columns = line.split('\t');
     let (flag, (_, name), summary) = (columns.next()?, columns.next()?.split_once(':')?, columns.next()?);
@@ -199,7 +209,8 @@ fn parse_result(line: &str, stderr: &str) -> Option<(String, Pushed)> {
 fn failure(action: &str, remote: &str, stderr: &str) -> Error {
     let error = Error::failed(format!("could not {action} {remote}: {}", complaint(stderr)));
     if stderr.contains("cannot run : ") {
-        return error.hint("this shell blanks core.sshCommand, as Gemini CLI's does: use the MCP tools, or another terminal");
+        return error
+            .hint("this shell blanks core.sshCommand, as Gemini CLI's does: use the MCP tools, or another terminal");
     }
     error
 }
@@ -207,10 +218,20 @@ fn failure(action: &str, remote: &str, stderr: &str) -> Error {
 /// What git said, without its progress and advice, and without any password in a URL.
 fn complaint(stderr: &str) -> String {
     const NOISE: [&str; 11] = [
-        "hint:", "Enumerating", "Counting", "Compressing", "Writing", "Delta", "Total", "Receiving", "Resolving",
-        "error: failed to push some refs", "From ",
+        "hint:",
+        "Enumerating",
+        "Counting",
+        "Compressing",
+        "Writing",
+        "Delta",
+        "Total",
+        "Receiving",
+        "Resolving",
+        "error: failed to push some refs",
+        "From ",
     ];
     let lines = stderr.split(['\r', '\n']).map(|line| line.trim_start_matches("remote:").trim());
-    let said: Vec<&str> = lines.filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise))).take(3).collect();
+    let said: Vec<&str> =
+        lines.filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise))).take(3).collect();
     Screen::default().text(&said.join(" ").replace("fatal: ", "")).text
 }

@@ -38,7 +38,11 @@ impl Repo {
             Ok(found.map(|object| (object.kind, object.data.to_vec())))
         };
         let (kind, data) = held.map_or_else(|| self.find_or_fetch(id, stored), Ok)?;
-        if kind == expected { Ok(data) } else { Err(Error::damaged(format!("object {id} is a {kind}, not a {expected}"))) }
+        if kind == expected {
+            Ok(data)
+        } else {
+            Err(Error::damaged(format!("object {id} is a {kind}, not a {expected}")))
+        }
     }
 
     fn find_or_fetch<T>(&self, id: ObjectId, find: impl Fn() -> Result<Option<T>>) -> Result<T> {
@@ -57,7 +61,8 @@ impl Repo {
             return Ok(());
         }
         // What git itself runs to fill such a gap.
-        let mut fetch = self.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-write-fetch-head"]);
+        let mut fetch =
+            self.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-write-fetch-head"]);
         fetch.args(["--recurse-submodules=no", "--filter=blob:none", "--stdin", "--", &remote]);
         process::output_with(fetch.env("GIT_TERMINAL_PROMPT", "0"), wanted.as_bytes())
             .map(drop)
@@ -72,14 +77,23 @@ impl Repo {
     pub fn hash_plain_file(&self, path: &[u8]) -> Result<Option<ObjectId>> {
         let on_disk = self.on_disk(path)?;
         let is_inside = self.check_safe_path(path.into(), false).is_ok() && self.non_folder_above(path)?.is_none();
-        let Some(metadata) = on_disk.symlink_metadata().ok().filter(|metadata| is_inside && metadata.is_file()) else { return Ok(None) };
+        let Some(metadata) = on_disk.symlink_metadata().ok().filter(|metadata| is_inside && metadata.is_file()) else {
+            return Ok(None);
+        };
         let action = format_args!("read {}", on_disk.display());
         self.hash_stream(&mut std::fs::File::open(&on_disk).context(action)?, metadata.len()).context(action).map(Some)
     }
 
     pub(super) fn hash_stream(&self, content: &mut dyn std::io::Read, size: u64) -> gix::Result<ObjectId> {
         let never = std::sync::atomic::AtomicBool::new(false);
-        gix::objs::compute_stream_hash(self.gix.object_hash(), Kind::Blob, content, size, &mut gix::progress::Discard, &never)
+        gix::objs::compute_stream_hash(
+            self.gix.object_hash(),
+            Kind::Blob,
+            content,
+            size,
+            &mut gix::progress::Discard,
+            &never,
+        )
     }
 
     pub fn add_blob(&self, content: impl Into<Vec<u8>>) -> Result<ObjectId> {

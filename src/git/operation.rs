@@ -24,7 +24,8 @@ pub struct Operation {
     pub message: String,
 }
 
-const PICKS: [(OperationKind, &str); 2] = [(OperationKind::CherryPick, "CHERRY_PICK_HEAD"), (OperationKind::Revert, "REVERT_HEAD")];
+const PICKS: [(OperationKind, &str); 2] =
+    [(OperationKind::CherryPick, "CHERRY_PICK_HEAD"), (OperationKind::Revert, "REVERT_HEAD")];
 
 impl Repo {
     /// The name of an operation under way whose plan of further steps lives only in this worktree.
@@ -65,10 +66,18 @@ impl Repo {
     /// Makes `operation` the one under way, or ends the one that is.
     pub(super) fn set_operation(&self, operation: Option<&Operation>) -> Result<()> {
         let of_kind = |kind| operation.filter(|operation| operation.kind == kind);
-        let heads = of_kind(OperationKind::Merge).map(|merge| merge.commits.iter().map(|id| format!("{id}\n")).collect::<String>());
-        for (name, content) in [("MERGE_MSG", operation.map(|operation| &operation.message)), ("MERGE_HEAD", heads.as_ref()), ("MERGE_MODE", None)] {
+        let heads = of_kind(OperationKind::Merge)
+            .map(|merge| merge.commits.iter().map(|id| format!("{id}\n")).collect::<String>());
+        for (name, content) in [
+            ("MERGE_MSG", operation.map(|operation| &operation.message)),
+            ("MERGE_HEAD", heads.as_ref()),
+            ("MERGE_MODE", None),
+        ] {
             let path = self.git_dir.join(name);
-            content.map_or_else(|| files::remove(&path), |text| files::write(&path, text.as_bytes(), files::PLAIN, Durability::Flushed))?;
+            content.map_or_else(
+                || files::remove(&path),
+                |text| files::write(&path, text.as_bytes(), files::PLAIN, Durability::Flushed),
+            )?;
         }
         for (kind, name) in PICKS {
             let to = of_kind(kind).and_then(|operation| self.object_id(operation.commits.first()?));

@@ -45,7 +45,8 @@ impl Repo {
         let path = gix::path::normalize(folder.join(typed).into(), &folder).ok_or_else(outside)?.into_owned();
         let resolved = || Some(gix::path::realpath(path.parent()?).ok()?.join(path.file_name()?));
         let path = if path.starts_with(&self.workdir) { path } else { resolved().ok_or_else(outside)? };
-        let inside = gix::path::into_bstr(path.strip_prefix(&self.workdir).map_err(|_| outside())?).context("read a path")?;
+        let inside =
+            gix::path::into_bstr(path.strip_prefix(&self.workdir).map_err(|_| outside())?).context("read a path")?;
         Ok(if inside.is_empty() { ".".into() } else { to_text(&gix::path::to_unix_separators_on_windows(inside)) })
     }
 
@@ -68,7 +69,8 @@ impl Repo {
         let mut names = path.split_str("/").peekable();
         while let Some(name) = names.next() {
             let mode = (is_symlink && names.peek().is_none()).then_some(component::Mode::Symlink);
-            component(name.as_bstr(), mode, options).map_err(|cause| Error::damaged(format!("the path {} is unsafe: {cause}", to_text(path))))?;
+            component(name.as_bstr(), mode, options)
+                .map_err(|cause| Error::damaged(format!("the path {} is unsafe: {cause}", to_text(path))))?;
         }
         Ok(())
     }

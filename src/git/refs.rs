@@ -42,7 +42,12 @@ impl Repo {
             return self.with_listing(|listing| listing.get(name).copied());
         }
         // gix also tries `name` as a tag and as a branch.
-        let found = self.gix.refs.try_find(name).context(format_args!("read {name}"))?.filter(|found| found.name.as_bstr() == name);
+        let found = self
+            .gix
+            .refs
+            .try_find(name)
+            .context(format_args!("read {name}"))?
+            .filter(|found| found.name.as_bstr() == name);
         Ok(found.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))
     }
 
@@ -55,7 +60,10 @@ impl Repo {
         let refs = self.gix.refs.iter().context("list refs")?;
         let found = refs.prefixed(prefix.try_into().context("list refs")?).context("list refs")?;
         // One broken ref must not hide the others.
-        Ok(found.flatten().filter_map(|found| shorten(found.name.as_bstr().to_str().ok()?, found.target.try_id()?.into())).collect())
+        Ok(found
+            .flatten()
+            .filter_map(|found| shorten(found.name.as_bstr().to_str().ok()?, found.target.try_id()?.into()))
+            .collect())
     }
 
     /// The full name that a symbolic ref points to.
@@ -82,7 +90,8 @@ impl Repo {
             return Ok(read(listing));
         }
         let lines = process::output(&mut self.git(["for-each-ref", "--format=%(objectname) %(refname)"]))?.to_string();
-        let parse = |line: &str| line.split_once(' ').and_then(|(id, name)| Some((name.to_owned(), self.object_id(id)?)));
+        let parse =
+            |line: &str| line.split_once(' ').and_then(|(id, name)| Some((name.to_owned(), self.object_id(id)?)));
         Ok(read(cached.insert(lines.lines().filter_map(parse).collect())))
     }
 
@@ -113,7 +122,8 @@ impl Repo {
         let objects = self.write_out(tips)?;
         let mut staged = Vec::new();
         for (step, to) in moves.iter().filter_map(|step| Some((step, step.to?))) {
-            staged.push((step, self.stage_file(&lock, self.common_dir.join(&step.name), format!("{to}\n").as_bytes())?));
+            staged
+                .push((step, self.stage_file(&lock, self.common_dir.join(&step.name), format!("{to}\n").as_bytes())?));
         }
         staged.last().map_or(Ok(()), |(_, last)| last.flush())?;
         objects.publish()?;
@@ -130,7 +140,10 @@ impl Repo {
     /// Moves refs through git, which also writes their reflogs and runs the user's transaction hook.
     pub(super) fn move_refs_with_git(&self, moves: &[&RefMove], reason: &str) -> Result<()> {
         let value = |id: Option<ObjectId>| id.unwrap_or(ObjectId::null(self.gix.object_hash()));
-        let script: String = moves.iter().map(|step| format!("update {} {} {}\n", step.name, value(step.to), value(step.from))).collect();
+        let script: String = moves
+            .iter()
+            .map(|step| format!("update {} {} {}\n", step.name, value(step.to), value(step.from)))
+            .collect();
         self.forget_refs();
         process::output_with(&mut self.git(["update-ref", "-m", reason, "--no-deref", "--stdin"]), script.as_bytes())?;
         crate::crash::point("refs moved by git");

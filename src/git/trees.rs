@@ -62,8 +62,14 @@ impl Repo {
             let entry = entry.context(format_args!("read tree {tree}"))?;
             let node = Node { kind: entry.mode.kind(), id: entry.oid.into() };
             // A name that occurs twice could be a symlink and a folder at once.
-            if entry.filename.is_empty() || entry.filename.contains(&b'/') || folder.insert(entry.filename.into(), node).is_some() {
-                return Err(Error::damaged(format!("tree {tree} has the unsafe or repeated name {}", paths::to_text(entry.filename))));
+            if entry.filename.is_empty()
+                || entry.filename.contains(&b'/')
+                || folder.insert(entry.filename.into(), node).is_some()
+            {
+                return Err(Error::damaged(format!(
+                    "tree {tree} has the unsafe or repeated name {}",
+                    paths::to_text(entry.filename)
+                )));
             }
         }
         Ok(folder)
@@ -91,7 +97,11 @@ impl Repo {
     }
 
     pub fn add_folder(&self, folder: Folder) -> Result<ObjectId> {
-        let entry = |(filename, node): (BString, Node)| gix::objs::tree::Entry { mode: node.kind.into(), filename, oid: node.id };
+        let entry = |(filename, node): (BString, Node)| gix::objs::tree::Entry {
+            mode: node.kind.into(),
+            filename,
+            oid: node.id,
+        };
         let mut entries: Vec<_> = folder.into_iter().map(entry).collect();
         entries.sort();
         self.add_object(&gix::objs::Tree { entries })
@@ -143,14 +153,17 @@ impl Repo {
         let mut visited = 0;
         while let Some((prefix, depth, old, new)) = queue.pop().filter(|(_, _, old, new)| old != new) {
             let (old, new) = (self.read_folder(old)?, self.read_folder(new)?);
-            for name in old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect::<BTreeSet<_>>() {
+            for name in
+                old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect::<BTreeSet<_>>()
+            {
                 visited += 1;
                 if visited > limit {
                     return Err(Error::damaged(format!("more than the limit of {limit} paths changed")));
                 }
                 let path = paths::join(&prefix, name);
                 let sides = [old.get(name).copied(), new.get(name).copied()];
-                let [old_folder, new_folder] = sides.map(|node| node.filter(Node::is_folder).map_or(self.empty_tree(), |node| node.id));
+                let [old_folder, new_folder] =
+                    sides.map(|node| node.filter(Node::is_folder).map_or(self.empty_tree(), |node| node.id));
                 if old_folder != new_folder {
                     if depth >= limits::PATH_DEPTH {
                         return Err(too_deep());

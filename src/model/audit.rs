@@ -31,7 +31,9 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
     for artifact in &checkpoint.artifacts {
         let label = checkpoint.label_of(artifact);
         match observed.artifacts.get(&artifact.path) {
-            Some(digest) => report.verified.push(format!("{label} {} has digest {}", artifact.path, canonical::abbreviate(digest))),
+            Some(digest) => {
+                report.verified.push(format!("{label} {} has digest {}", artifact.path, canonical::abbreviate(digest)))
+            }
             None => findings.push(Finding::new(
                 &artifact.id,
                 format!("the artifact {} is missing", artifact.path),
@@ -46,7 +48,9 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
     for criterion in &checkpoint.criteria {
         let label = checkpoint.label_of(criterion);
         match checkpoint.acceptance_of(criterion) {
-            Some(acceptance) => report.claims.push(format!("{label} {}: accepted, {}", criterion.text, acceptance.reason)),
+            Some(acceptance) => {
+                report.claims.push(format!("{label} {}: accepted, {}", criterion.text, acceptance.reason))
+            }
             None => report.sort(&label, Some(&criterion.text), &checkpoint.judge_criterion(criterion, observed)),
         }
     }
@@ -63,13 +67,18 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
             State::Claimed | State::Unknown => report.claims.push(format!("{label} {}: marked done", item.text)),
         }
     }
-    let typed = checkpoint.evidence.iter().filter(|entry| entry.run.is_none() && entry.kind.as_deref() != Some(FAILED_AUDIT));
+    let typed =
+        checkpoint.evidence.iter().filter(|entry| entry.run.is_none() && entry.kind.as_deref() != Some(FAILED_AUDIT));
     for evidence in typed {
         let list = if evidence.confidence == Confidence::Claimed { &mut report.claims } else { &mut report.unknowns };
         list.push(format!("{} {}", checkpoint.label_of(evidence), evidence.text));
     }
-    report.claims.extend(checkpoint.assumptions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
-    report.unknowns.extend(checkpoint.questions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
+    report
+        .claims
+        .extend(checkpoint.assumptions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
+    report
+        .unknowns
+        .extend(checkpoint.questions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
     findings.extend(checkpoint.conflicts.iter().map(|conflict| {
         let text = format!("{} has conflicting values", conflict.field);
         Finding::new(&conflict.values, text, "settle it with `git continuity capture`; `status` shows the values")
@@ -120,7 +129,8 @@ impl Checkpoint {
 
     /// The acceptance that stands in for a check, unless the criterion was reworded or has a command.
     pub fn acceptance_of(&self, criterion: &Criterion) -> Option<&Acceptance> {
-        let is_for_it = |acceptance: &&Acceptance| acceptance.subject == criterion.id && acceptance.text == criterion.text;
+        let is_for_it =
+            |acceptance: &&Acceptance| acceptance.subject == criterion.id && acceptance.text == criterion.text;
         self.acceptances.iter().find(is_for_it).filter(|_| !self.is_testable(criterion))
     }
 
@@ -136,11 +146,19 @@ impl Checkpoint {
         }
         let (subject, text) = match findings.iter().find(|finding| *finding.id == *typed) {
             Some(finding) => (finding.id.clone(), finding.text.clone()),
-            None if self.acceptances.iter().any(|acceptance| *acceptance.subject == *typed) && typed.starts_with("x-") => return Ok(()),
+            None if self.acceptances.iter().any(|acceptance| *acceptance.subject == *typed)
+                && typed.starts_with("x-") =>
+            {
+                return Ok(());
+            }
             None => {
                 let unknown = || Error::refused(format!("there is no finding or criterion {typed:?} to accept"));
                 let (_, id) = self.resolve(typed, &[Kind::Criteria]).map_err(|error| {
-                    if self.ambiguous_handles.contains(typed) { error } else { unknown().hint("the report shows each finding's id") }
+                    if self.ambiguous_handles.contains(typed) {
+                        error
+                    } else {
+                        unknown().hint("the report shows each finding's id")
+                    }
                 })?;
                 let criterion = self.criteria.iter().find(|criterion| criterion.id == id).ok_or_else(unknown)?;
                 if self.is_testable(criterion) {

@@ -9,8 +9,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 /// Fields that hold digests and counters, which say nothing to a reader.
-const OPAQUE: [&str; 12] =
-    ["format_version", "issued_handles", "ambiguous_handles", "audit", "prepared", "id", "handle", "by", "run", "terms", "digest", "review"];
+const OPAQUE: [&str; 12] = [
+    "format_version",
+    "issued_handles",
+    "ambiguous_handles",
+    "audit",
+    "prepared",
+    "id",
+    "handle",
+    "by",
+    "run",
+    "terms",
+    "digest",
+    "review",
+];
 
 #[derive(Debug, Serialize)]
 pub struct Difference {
@@ -32,6 +44,17 @@ pub enum Change {
     Removed,
     Changed,
     Same,
+}
+
+impl Change {
+    pub fn sign(self) -> char {
+        match self {
+            Self::Added => '+',
+            Self::Removed => '-',
+            Self::Changed => '~',
+            Self::Same => ' ',
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -95,6 +118,12 @@ impl Difference {
             _ => Change::Changed,
         };
         Self { change, list: None, id: None, handle: None, field, before, after }
+    }
+
+    /// What changed, in a word or two: `next_action`, `c1`, `i2 state`.
+    pub fn name(&self) -> String {
+        let field = self.field.as_deref().filter(|field| self.handle.is_none() || *field != "text");
+        self.handle.as_deref().into_iter().chain(field).collect::<Vec<_>>().join(" ")
     }
 
     /// The text as runs of words that stayed, went and came.

@@ -194,6 +194,8 @@ entry! {
         left_behind: Option<String>,
         /// What kept the task from being ready. Empty when it was.
         missing: Vec<String>,
+        /// The sender's machine knows which native session this came from. Otherwise lineage was unavailable.
+        has_lineage: bool,
         /// The sender's last exchange with its agent, which is a claim.
         recap: Option<String>,
         supersedes: BTreeSet<EntryId>,

@@ -97,12 +97,14 @@ impl ReportedSync {
         }
         // The key goes into a note, where free text must not.
         let is_plain = |key: &String| {
-            (1..=128).contains(&key.len()) && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/#@+=".contains(&byte))
+            (1..=128).contains(&key.len())
+                && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/#@+=".contains(&byte))
         };
         if !self.idempotency_key.iter().all(is_plain) {
             return Err(Error::refused("an idempotency key is up to 128 letters, digits and -_.:/#@+=, and no secret"));
         }
-        let text = |evidence: &Value, key| evidence.get(key).and_then(Value::as_str).unwrap_or_default().trim().to_owned();
+        let text =
+            |evidence: &Value, key| evidence.get(key).and_then(Value::as_str).unwrap_or_default().trim().to_owned();
         let is_backed = self.evidence.iter().any(|evidence| {
             text(evidence, "destination") == *self.target_tool
                 && !text(evidence, "provenance").is_empty()
@@ -122,7 +124,8 @@ impl ReportedSync {
 impl Checkpoint {
     /// The latest report about each target, where that is not yet an applied one.
     pub fn unapplied_syncs(&self) -> Vec<&SyncRecord> {
-        let latest: std::collections::BTreeMap<_, _> = self.syncs.iter().map(|sync| (&sync.target_tool, sync)).collect();
+        let latest: std::collections::BTreeMap<_, _> =
+            self.syncs.iter().map(|sync| (&sync.target_tool, sync)).collect();
         latest.into_values().filter(|sync| !sync.status.is_applied()).collect()
     }
 }

@@ -63,7 +63,8 @@ pub fn name_some(names: &[impl AsRef<str>]) -> String {
 /// Whether two command lines run the same words, however they are quoted.
 pub fn same_command(a: &str, b: &str) -> bool {
     // `a && b` and `a '&&' b` split alike and do different things, so a line with operators must match exactly.
-    let words = |line: &str| shlex::split(line).filter(|_| !line.contains(['&', '|', ';', '<', '>', '$', '`', '*', '\n', '#']));
+    let words =
+        |line: &str| shlex::split(line).filter(|_| !line.contains(['&', '|', ';', '<', '>', '$', '`', '*', '\n', '#']));
     let script = |line: &str| match shlex::split(line).as_deref() {
         Some([shell, flag, script]) if shell == "sh" && flag == "-c" => script.clone(),
         _ => line.to_owned(),
@@ -135,7 +136,8 @@ impl Checkpoint {
             }
             Some(verdict)
         });
-        let planned = || self.checks.iter().find(|check| check.covers.contains(id)).and_then(|check| check.command.as_ref());
+        let planned =
+            || self.checks.iter().find(|check| check.covers.contains(id)).and_then(|check| check.command.as_ref());
         verdicts.min_by_key(|verdict| verdict.state).unwrap_or_else(|| self.without_run(declared.or_else(planned)))
     }
 
@@ -143,7 +145,9 @@ impl Checkpoint {
         let Some(line) = command else {
             return Verdict::without_run(State::Unknown, "no check has run for it", None);
         };
-        let is_claim = |evidence: &&Evidence| evidence.confidence == Confidence::Claimed && evidence.provenance.as_ref() == command;
+        let is_claim = |evidence: &&Evidence| {
+            evidence.confidence == Confidence::Claimed && evidence.provenance.as_ref() == command
+        };
         match self.evidence.iter().find(is_claim) {
             Some(claim) => {
                 let detail = format!("{} reports on {line}, but it has not run here", self.label_of(claim));
@@ -155,13 +159,19 @@ impl Checkpoint {
 
     /// The text and declared command of a criterion or item.
     fn subject(&self, id: &EntryId) -> Option<(&String, Option<&String>)> {
-        let criterion = self.criteria.iter().find(|entry| entry.id == *id).map(|entry| (&entry.text, entry.command.as_ref()));
+        let criterion =
+            self.criteria.iter().find(|entry| entry.id == *id).map(|entry| (&entry.text, entry.command.as_ref()));
         criterion.or_else(|| self.items.iter().find(|item| item.id == *id).map(|item| (&item.text, item.test.as_ref())))
     }
 
     /// What a run of `command` would be for, with the wording of each: those named, those it ran for
     /// before, and those that declare it.
-    pub fn subjects_of(&self, command: &str, paths: &BTreeSet<String>, named: &[String]) -> Result<BTreeMap<EntryId, String>> {
+    pub fn subjects_of(
+        &self,
+        command: &str,
+        paths: &BTreeSet<String>,
+        named: &[String],
+    ) -> Result<BTreeMap<EntryId, String>> {
         let mut ids = BTreeSet::new();
         for typed in named {
             let (_, id) = self.resolve(typed, &[Kind::Criteria, Kind::Items])?;
@@ -175,7 +185,8 @@ impl Checkpoint {
         }
         let checks = self.checks.iter().filter(|check| check.is_run_by(command, paths));
         ids.extend(checks.flat_map(|check| &check.covers).cloned());
-        let declares = |entry: &&Criterion| entry.command.as_deref().is_some_and(|declared| same_command(declared, command));
+        let declares =
+            |entry: &&Criterion| entry.command.as_deref().is_some_and(|declared| same_command(declared, command));
         ids.extend(self.criteria.iter().filter(declares).map(|criterion| criterion.id.clone()));
         Ok(ids.into_iter().filter_map(|id| Some((id.clone(), canonical::short_digest(self.subject(&id)?.0)))).collect())
     }
@@ -198,22 +209,31 @@ impl Checkpoint {
             check.covers.extend(run.subjects.keys().cloned());
         }
         // The tail and the base commit are left out: timings and commits change while the result does not.
-        let outcome = |run: &Run| json!([run.command, run.paths, run.exit_code, run.subjects, run.content.tree, run.disturbed]);
-        let same = self.runs().find(|(_, earlier)| outcome(earlier) == outcome(&run)).map(|(evidence, _)| evidence.id.clone());
+        let outcome =
+            |run: &Run| json!([run.command, run.paths, run.exit_code, run.subjects, run.content.tree, run.disturbed]);
+        let same =
+            self.runs().find(|(_, earlier)| outcome(earlier) == outcome(&run)).map(|(evidence, _)| evidence.id.clone());
         let id = same.unwrap_or_else(|| self.unused_id(Kind::Evidence, &outcome(&run)));
         self.evidence.retain(|evidence| {
-            let is_replaced = |earlier: &Run| earlier.paths == run.paths && same_command(&earlier.command, &run.command);
+            let is_replaced =
+                |earlier: &Run| earlier.paths == run.paths && same_command(&earlier.command, &run.command);
             evidence.id == id || !evidence.run.as_ref().is_some_and(is_replaced)
         });
         let text = format!("{} exited {}", run.command, run.exit_code);
         let confidence = if run.disturbed.is_empty() { Confidence::Verified } else { Confidence::Unknown };
-        self.add(Kind::Evidence, &id, by, json!({"text": text, "confidence": confidence, "kind": "check", "run": run}))?;
+        self.add(
+            Kind::Evidence,
+            &id,
+            by,
+            json!({"text": text, "confidence": confidence, "kind": "check", "run": run}),
+        )?;
         Ok(id)
     }
 
     /// Marks as done the items among `named`, which a check has just passed for.
     pub fn finish_items(&mut self, named: &[String]) {
-        let ids: Vec<_> = named.iter().filter_map(|typed| self.resolve(typed, &[Kind::Items]).ok()).map(|(_, id)| id).collect();
+        let ids: Vec<_> =
+            named.iter().filter_map(|typed| self.resolve(typed, &[Kind::Items]).ok()).map(|(_, id)| id).collect();
         for item in self.items.iter_mut().filter(|item| ids.contains(&item.id)) {
             item.state = ItemState::Done;
         }

@@ -15,6 +15,12 @@ impl Checkpoint {
         self.handoffs.iter().filter(|handoff| !superseded.contains(&handoff.id)).collect()
     }
 
+    /// The handoff that the work last came through: the one reviewed, or else the newest.
+    pub fn latest_transfer(&self) -> Option<EntryId> {
+        let reviewed = self.review.as_ref().and_then(|review| review.handoff.clone());
+        reviewed.or_else(|| self.latest_handoffs().last().map(|handoff| handoff.id.clone()))
+    }
+
     /// The handoffs that wait as far as the checkpoint knows. Only git can tell that a branch already contains one.
     pub fn waiting_handoffs(&self) -> Vec<&Handoff> {
         let mut latest = self.latest_handoffs();

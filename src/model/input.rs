@@ -14,7 +14,8 @@ pub fn text(bytes: &[u8]) -> Result<&str> {
 }
 
 pub fn json(bytes: &[u8]) -> Result<Value> {
-    let value = serde_json::from_str(text(bytes)?).map_err(|cause| Error::refused(format!("not valid JSON: {cause}")))?;
+    let value =
+        serde_json::from_str(text(bytes)?).map_err(|cause| Error::refused(format!("not valid JSON: {cause}")))?;
     validate::within_nesting(&value)?;
     Ok(value)
 }

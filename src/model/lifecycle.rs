@@ -12,12 +12,17 @@ use std::collections::BTreeSet;
 /// One move of the machine.
 pub enum Step<'a> {
     Audit(&'a Report),
-    Prepare { target: Option<ToolName> },
+    Prepare {
+        target: Option<ToolName>,
+    },
     /// A mirror reported on the task.
     Sync,
     /// The work was handed off, ready or not.
     Switch,
-    Review { handoff: Option<EntryId>, discrepancies: Vec<Finding> },
+    Review {
+        handoff: Option<EntryId>,
+        discrepancies: Vec<Finding>,
+    },
     Resume,
 }
 
@@ -28,7 +33,10 @@ pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed,
         Step::Prepare { target } => {
             let missing = missing_to_prepare(checkpoint, observed);
             if !missing.is_empty() {
-                return Err(Error::refused(format!("the task is not ready to switch. Missing:\n- {}", missing.join("\n- "))));
+                return Err(Error::refused(format!(
+                    "the task is not ready to switch. Missing:\n- {}",
+                    missing.join("\n- ")
+                )));
             }
             if !is_ready(checkpoint, observed) || checkpoint.target_tool != target {
                 checkpoint.phase = Phase::Prepare;
@@ -48,10 +56,7 @@ pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed,
             checkpoint.review = None;
         }
         Step::Review { handoff, discrepancies } => {
-            if handoff.is_none() && checkpoint.prepared.is_none() {
-                return Err(Error::refused("there is no transfer to review")
-                    .hint("the sender runs `git continuity handoff` or `git continuity prepare-switch` first"));
-            }
+            require_transfer(checkpoint, handoff.is_some())?;
             let is_known = |earlier: &Review| earlier.handoff == handoff && earlier.discrepancies == discrepancies;
             if !checkpoint.review.as_ref().is_some_and(is_known) || checkpoint.phase < Phase::Review {
                 checkpoint.review = Some(Review { handoff, by: by.clone(), discrepancies });
@@ -75,10 +80,21 @@ pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed,
     Ok(())
 }
 
+/// A review needs something that was passed on: a handoff, or a prepared state.
+pub fn require_transfer(checkpoint: &Checkpoint, has_handoff: bool) -> Result<()> {
+    if has_handoff || checkpoint.prepared.is_some() {
+        return Ok(());
+    }
+    Err(Error::refused("there is no transfer to review")
+        .hint("the sender runs `git continuity handoff` or `git continuity prepare-switch` first"))
+}
+
 fn record_audit(checkpoint: &mut Checkpoint, report: &Report, observed: &Observed, by: &ToolName) -> Result<()> {
     let id_of = |finding: &Finding| EntryId::derive(Kind::Evidence.letter(), &finding.id);
     let open: Vec<EntryId> = report.violations.iter().map(id_of).collect();
-    checkpoint.evidence.retain(|evidence| evidence.kind.as_deref() != Some(FAILED_AUDIT) || open.contains(&evidence.id));
+    checkpoint
+        .evidence
+        .retain(|evidence| evidence.kind.as_deref() != Some(FAILED_AUDIT) || open.contains(&evidence.id));
     for violation in &report.violations {
         let failure = json!({
             "text": violation.text,
@@ -129,7 +145,8 @@ pub fn lapse(checkpoint: &mut Checkpoint) {
 }
 
 pub fn has_current_audit(checkpoint: &Checkpoint, observed: &Observed) -> bool {
-    let is_intact = |artifact: &super::entries::Artifact| artifact.digest.as_ref() == observed.artifacts.get(&artifact.path);
+    let is_intact =
+        |artifact: &super::entries::Artifact| artifact.digest.as_ref() == observed.artifacts.get(&artifact.path);
     checkpoint.audit.is_some()
         && checkpoint.audit == seal(audited_fields(checkpoint), observed)
         && checkpoint.artifacts.iter().all(is_intact)
@@ -162,13 +179,24 @@ pub struct Declared {
 
 /// The commands of the checks, then those that only a criterion names.
 pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
-    let of_checks = checkpoint.checks.iter().map(|check| (&check.command, check.paths.clone(), checkpoint.judge_check(check, observed)));
-    let is_new = |command: &String| !checkpoint.checks.iter().flat_map(|check| &check.command).any(|known| same_command(known, command));
+    let of_checks = checkpoint
+        .checks
+        .iter()
+        .map(|check| (&check.command, check.paths.clone(), checkpoint.judge_check(check, observed)));
+    let is_new = |command: &String| {
+        !checkpoint.checks.iter().flat_map(|check| &check.command).any(|known| same_command(known, command))
+    };
     let criteria = checkpoint.criteria.iter().filter(|criterion| criterion.command.iter().any(is_new));
-    let of_criteria = criteria.map(|criterion| (&criterion.command, BTreeSet::new(), checkpoint.judge_criterion(criterion, observed)));
+    let of_criteria = criteria
+        .map(|criterion| (&criterion.command, BTreeSet::new(), checkpoint.judge_criterion(criterion, observed)));
     let mut declared = Vec::new();
     for (command, paths, verdict) in of_checks.chain(of_criteria) {
-        let entry = command.clone().map(|command| Declared { command, paths, state: verdict.state, exit_code: verdict.exit_code });
+        let entry = command.clone().map(|command| Declared {
+            command,
+            paths,
+            state: verdict.state,
+            exit_code: verdict.exit_code,
+        });
         declared.extend(entry.filter(|entry| !declared.contains(entry)));
     }
     declared
@@ -196,7 +224,12 @@ pub fn missing_to_prepare(checkpoint: &Checkpoint, observed: &Observed) -> Vec<S
     ];
     let mut missing: Vec<String> = gates.into_iter().filter(|(holds, _)| !holds).map(|(_, gap)| gap.into()).collect();
     missing.extend(to_run.iter().map(|entry| format!("a run of `{}` on the current files", entry.command)));
-    missing.extend(checkpoint.conflicts.iter().map(|conflict| format!("a capture that settles the conflict in {}", conflict.field)));
+    missing.extend(
+        checkpoint
+            .conflicts
+            .iter()
+            .map(|conflict| format!("a capture that settles the conflict in {}", conflict.field)),
+    );
     missing
 }
 
@@ -212,7 +245,12 @@ pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked
         let verdict = checkpoint.judge_criterion(criterion, observed);
         if verdict.state != State::Verified {
             let state = canonical::variant_name(&verdict.state);
-            missing.push(format!("{} {} is {state}: {}", checkpoint.label_of(criterion), criterion.text, verdict.detail));
+            missing.push(format!(
+                "{} {} is {state}: {}",
+                checkpoint.label_of(criterion),
+                criterion.text,
+                verdict.detail
+            ));
         }
     }
     missing.extend(checkpoint.unapplied_syncs().into_iter().map(|sync| {

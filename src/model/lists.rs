@@ -132,7 +132,8 @@ impl Checkpoint {
         }
         let issued = self.issued_handles.entry(kind.letter().into()).or_default();
         // Someone who names their criteria c1, c5 means those as handles too.
-        let wished = handle_number(id).filter(|number| id.starts_with(kind.letter()) && (*issued + 1..100_000).contains(number));
+        let wished =
+            handle_number(id).filter(|number| id.starts_with(kind.letter()) && (*issued + 1..100_000).contains(number));
         *issued = wished.unwrap_or(*issued + 1);
         fields.insert("handle".into(), format!("{}{issued}", kind.letter()).into());
         fields.insert("id".into(), id.to_string().into());
@@ -156,7 +157,8 @@ impl Checkpoint {
     /// Removes an entry, with its runs, the conflicts about it and the links to it.
     pub fn remove(&mut self, kind: Kind, id: &EntryId) {
         if let Some(check) = self.checks.iter().find(|check| kind == Kind::Checks && check.id == *id) {
-            self.evidence.retain(|entry| !entry.run.as_ref().is_some_and(|run| check.is_run_by(&run.command, &run.paths)));
+            self.evidence
+                .retain(|entry| !entry.run.as_ref().is_some_and(|run| check.is_run_by(&run.command, &run.paths)));
         }
         self.list_mut(kind).discard(id);
         let entry = format!("{}/{id}/", kind.key());

@@ -11,8 +11,19 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Fields that commands derive and nobody types. Either side's value is safe, so they never conflict.
-const DERIVED: [&str; 11] =
-    ["phase", "source_tool", "target_tool", "branch", "base_commit", "audit", "prepared", "review", "by", "digest", "run"];
+const DERIVED: [&str; 11] = [
+    "phase",
+    "source_tool",
+    "target_tool",
+    "branch",
+    "base_commit",
+    "audit",
+    "prepared",
+    "review",
+    "by",
+    "digest",
+    "run",
+];
 /// Fields of an entry whose members merge one by one.
 const SETS: [&str; 7] = ["criteria", "files", "items", "paths", "covers", "supersedes", "taken_by"];
 const BOOKKEEPING: [&str; 3] = ["conflicts", "issued_handles", "ambiguous_handles"];
@@ -113,7 +124,8 @@ impl Merger<'_> {
     fn carry_conflicts(&mut self, side: usize, path: &str) {
         let inside = format!("{path}/");
         let known = self.known.get(side).into_iter().flatten().filter(|(field, _)| field.starts_with(&inside));
-        self.conflicts.extend(known.map(|(field, values)| Conflict { field: (*field).into(), values: values.to_vec() }));
+        self.conflicts
+            .extend(known.map(|(field, values)| Conflict { field: (*field).into(), values: values.to_vec() }));
     }
 
     fn fields(&mut self, kind: Kind, path: &str, base: Option<&Fields>, ours: &Fields, theirs: &Fields) -> Fields {
@@ -126,7 +138,8 @@ impl Merger<'_> {
             let value = if key == "handle" {
                 json!([handle_of(ours), handle_of(theirs)].into_iter().min_by_key(|handle| handle_number(handle)))
             } else if SETS.contains(&key.as_str()) && sides.iter().flatten().all(|value| value.is_array()) {
-                let [base, ours, theirs] = sides.map(|side| values(side.and_then(Value::as_array).into_iter().flatten()));
+                let [base, ours, theirs] =
+                    sides.map(|side| values(side.and_then(Value::as_array).into_iter().flatten()));
                 merge_sets(&base, &ours, &theirs).into_values().collect()
             } else {
                 // An item that both sides added was pending on both before either changed it.
@@ -174,10 +187,12 @@ fn merge_handles(merged: &mut Checkpoint, sides: [&Checkpoint; 3]) {
         if by_us.max(by_them) > 0 {
             merged.issued_handles.insert(letter, by_us.max(by_them));
         }
-        let [our_keys, their_keys] = [ours, theirs].map(|side| side.list(*kind).keys().into_iter().collect::<BTreeSet<_>>());
+        let [our_keys, their_keys] =
+            [ours, theirs].map(|side| side.list(*kind).keys().into_iter().collect::<BTreeSet<_>>());
         let mut holders = HashMap::new();
         for (id, handle) in our_keys.union(&their_keys) {
-            let issued_twice = handle_number(handle).is_some_and(|number| number > shared && number <= by_us.min(by_them));
+            let issued_twice =
+                handle_number(handle).is_some_and(|number| number > shared && number <= by_us.min(by_them));
             let is_on_both = our_keys.contains(&(id, handle)) && their_keys.contains(&(id, handle));
             if holders.insert(*handle, *id).is_some() || (issued_twice && !is_on_both) {
                 merged.ambiguous_handles.insert((*handle).into());

@@ -10,6 +10,7 @@ pub mod event;
 pub mod evidence;
 pub mod handoffs;
 pub mod input;
+pub mod items;
 pub mod lifecycle;
 pub mod limits;
 pub mod lists;
@@ -18,6 +19,7 @@ pub mod names;
 pub mod review;
 pub mod screen;
 pub mod screened;
+pub mod usage;
 pub mod validate;
 
 pub use checkpoint::Checkpoint;

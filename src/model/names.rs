@@ -124,7 +124,8 @@ impl GitId {
 /// Checks that `path` stays inside the repository, and gives it its one spelling.
 pub fn repository_path(path: &str) -> Result<String> {
     let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
-    let is_absolute = path.starts_with(['/', '\\']) || path.starts_with("~/") || matches!(path.get(1..3), Some(":\\" | ":/"));
+    let is_absolute =
+        path.starts_with(['/', '\\']) || path.starts_with("~/") || matches!(path.get(1..3), Some(":\\" | ":/"));
     let escapes = path.split(['/', '\\']).any(|part| part == ".." || part.eq_ignore_ascii_case(".git"));
     if is_absolute || escapes || path.trim().is_empty() || path.contains('\0') {
         return Err(Error::refused(format!("{path:?} is not a path inside the repository"))

@@ -39,7 +39,12 @@ pub fn terms(checkpoint: &Checkpoint) -> String {
 }
 
 /// The discrepancies that nobody has accepted. Without a handoff, the prepared state is what was passed on.
-pub fn discrepancies(checkpoint: &Checkpoint, handoff: Option<&Handoff>, observed: &Observed, arrival: &Arrival) -> Vec<Finding> {
+pub fn discrepancies(
+    checkpoint: &Checkpoint,
+    handoff: Option<&Handoff>,
+    observed: &Observed,
+    arrival: &Arrival,
+) -> Vec<Finding> {
     const RERUN: &str = "run `git continuity review --run` to check the work as it is here";
     let subject = handoff.map(|handoff| &handoff.id);
     let mut found = Vec::new();

@@ -67,7 +67,8 @@ fn keys(checkpoint: &Checkpoint, kind: Kind) -> Result<()> {
     let (mut ids, mut handles) = (HashSet::new(), HashSet::new());
     for (id, handle) in keys {
         require(ids.insert(id), || format!("{list} has the id {id} twice"))?;
-        let was_issued = handle.starts_with(kind.letter()) && handle_number(handle).is_some_and(|number| number <= issued);
+        let was_issued =
+            handle.starts_with(kind.letter()) && handle_number(handle).is_some_and(|number| number <= issued);
         require(was_issued, || format!("{list} has the handle {handle:.20}, which was never issued"))?;
         require(handles.insert(handle) || checkpoint.ambiguous_handles.contains(handle), || {
             format!("{list} has the handle {handle} twice")

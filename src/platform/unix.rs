@@ -90,7 +90,8 @@ pub fn host_name() -> Option<String> {
 
 /// The command lines of this process's parent, its parent, and so on, for as long as they can be read.
 pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
-    std::iter::successors(describe(std::os::unix::process::parent_id()), |(parent, _)| describe(*parent)).map(|(_, words)| words)
+    std::iter::successors(describe(std::os::unix::process::parent_id()), |(parent, _)| describe(*parent))
+        .map(|(_, words)| words)
 }
 
 /// A process's parent and its command line.
@@ -104,7 +105,10 @@ fn describe(process: u32) -> Option<(u32, Vec<String>)> {
 
 #[cfg(not(target_os = "linux"))]
 fn describe(process: u32) -> Option<(u32, Vec<String>)> {
-    let output = Command::new("/bin/ps").args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &process.to_string()]).output().ok()?;
+    let output = Command::new("/bin/ps")
+        .args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &process.to_string()])
+        .output()
+        .ok()?;
     let line = String::from_utf8_lossy(&output.stdout).into_owned();
     let mut words = line.split_whitespace().map(str::to_owned);
     Some((words.next()?.parse().ok().filter(|parent| *parent != process)?, words.collect()))

@@ -11,7 +11,8 @@ const CREATE_NO_WINDOW: u32 = 0x800_0000;
 pub const STAMP_MATCHES_INDEX: bool = false;
 
 pub fn stamp(metadata: &Metadata) -> Stamp {
-    let age = metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default();
+    let age =
+        metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default();
     let modified = (age.as_secs().cast_signed(), age.subsec_nanos().into());
     Stamp { modified, changed: modified, inode: 0, size: metadata.len() }
 }

@@ -33,7 +33,10 @@ impl Store {
     /// The remote that connecting would use: the one asked for, the one chosen before, or origin if there is one.
     pub fn choose_remote(&self, asked: Option<&str>) -> Result<Option<String>> {
         let names = self.repo.remote_names();
-        let chosen = asked.map(str::to_owned).or_else(|| self.remote()).or_else(|| files::read_state(&self.chosen_remote_path()));
+        let chosen = asked
+            .map(str::to_owned)
+            .or_else(|| self.remote())
+            .or_else(|| files::read_state(&self.chosen_remote_path()));
         match chosen {
             Some(name) if !names.contains(&name) => Err(Error::refused(format!("there is no remote called {name}"))
                 .hint("add it with `git remote add`, or choose another with `git continuity init --remote NAME`")),
@@ -52,11 +55,17 @@ impl Store {
         let _lock = self.lock()?;
         let mut connection = Connection { remote: remote.map(str::to_owned), ..Connection::default() };
         let mut edits = self.hook_settings();
-        if let Some(remote) = remote.filter(|remote| self.remote().as_deref() != Some(remote) || !self.has_refspecs(remote)) {
+        if let Some(remote) =
+            remote.filter(|remote| self.remote().as_deref() != Some(remote) || !self.has_refspecs(remote))
+        {
             self.leave_other_remote(remote)?;
             edits.extend(self.refspec_removals(Some(remote)));
             edits.push(ConfigEdit::Set(REMOTE.into(), remote.into()));
-            edits.extend(layout::refspecs().into_iter().map(|refspec| ConfigEdit::Add(format!("remote.{remote}.fetch"), refspec)));
+            edits.extend(
+                layout::refspecs()
+                    .into_iter()
+                    .map(|refspec| ConfigEdit::Add(format!("remote.{remote}.fetch"), refspec)),
+            );
             files::write_state(&self.chosen_remote_path(), &remote, Durability::Cached)?;
             connection.configured = true;
         }
@@ -76,7 +85,9 @@ impl Store {
         for (name, id) in self.repo.refs_under(layout::SNAPSHOTS)? {
             if let Some(task) = name.split_once('/').and_then(|(task, _)| task.parse::<TaskName>().ok()) {
                 self.keep_aside(&task, [id])?;
-                self.notice(format!("Edits handed off earlier stay on this machine; hand off again to send them to {new}."));
+                self.notice(format!(
+                    "Edits handed off earlier stay on this machine; hand off again to send them to {new}."
+                ));
             }
         }
         self.delete_refs_under(layout::SNAPSHOTS)?;
@@ -86,7 +97,11 @@ impl Store {
 
     fn refspec_removals(&self, except: Option<&str>) -> Vec<ConfigEdit> {
         let remotes = self.repo.remote_names().into_iter().filter(|name| Some(name.as_str()) != except);
-        let removals = |name: String| layout::refspecs().into_iter().map(move |refspec| ConfigEdit::Remove(format!("remote.{name}.fetch"), Some(refspec)));
+        let removals = |name: String| {
+            layout::refspecs()
+                .into_iter()
+                .map(move |refspec| ConfigEdit::Remove(format!("remote.{name}.fetch"), Some(refspec)))
+        };
         remotes.flat_map(removals).collect()
     }
 

@@ -75,8 +75,15 @@ impl Store {
 
     fn private_events(&self, name: &TaskName) -> Result<BTreeMap<ObjectId, Lines>> {
         let mut events: BTreeMap<ObjectId, Lines> = BTreeMap::new();
-        for (commit, line) in files::read(&self.privacy_marker(name))?.unwrap_or_default().lines().filter_map(|line| line.split_once_str(" ")) {
-            events.entry(ObjectId::from_hex(commit).context("read a private sync event")?).or_default().insert(line.into());
+        for (commit, line) in files::read(&self.privacy_marker(name))?
+            .unwrap_or_default()
+            .lines()
+            .filter_map(|line| line.split_once_str(" "))
+        {
+            events
+                .entry(ObjectId::from_hex(commit).context("read a private sync event")?)
+                .or_default()
+                .insert(line.into());
         }
         Ok(events)
     }
@@ -106,7 +113,9 @@ impl Store {
 
     /// The parents and tree that take in the fetched notes, unless the local ones have them all.
     fn with_fetched_notes(&self, local: Option<ObjectId>, tree: ObjectId) -> Result<Option<(Vec<ObjectId>, ObjectId)>> {
-        let Some(fetched) = self.repo.read_ref(&layout::fetched(layout::NOTES))?.filter(|id| Some(*id) != local) else { return Ok(None) };
+        let Some(fetched) = self.repo.read_ref(&layout::fetched(layout::NOTES))?.filter(|id| Some(*id) != local) else {
+            return Ok(None);
+        };
         let fetched_tree = self.repo.tree_of(Some(fetched))?;
         let Some(local) = local else { return Ok(Some((vec![fetched], fetched_tree))) };
         if self.repo.read_commit(local)?.parents.contains(&fetched) {

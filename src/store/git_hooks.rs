@@ -67,7 +67,9 @@ impl Store {
     /// Whether the hook file that git runs calls us.
     pub fn hook_file_calls_us(&self, hook: &str) -> bool {
         let folder = self.repo.hooks_dir();
-        let calls = |path: PathBuf| fs::read(path).is_ok_and(|script| script.contains_str(format!("continuity hook git {hook}")));
+        let calls = |path: PathBuf| {
+            fs::read(path).is_ok_and(|script| script.contains_str(format!("continuity hook git {hook}")))
+        };
         // husky runs the file of the same name one folder up.
         calls(folder.join(hook)) || (folder.ends_with(".husky/_") && calls(folder.with_file_name(hook)))
     }
@@ -90,7 +92,8 @@ impl Store {
             let command = format!(
                 "f() {{ command -v git-continuity >/dev/null && git-continuity hook git-config {hook} \"$@\" </dev/null; true; }}; f"
             );
-            [("event", hook.to_owned()), ("command", command)].map(|(key, value)| ConfigEdit::Set(format!("hook.continuity-{hook}.{key}"), value))
+            [("event", hook.to_owned()), ("command", command)]
+                .map(|(key, value)| ConfigEdit::Set(format!("hook.continuity-{hook}.{key}"), value))
         };
         HOOKS.into_iter().flat_map(settings).collect()
     }
@@ -102,7 +105,11 @@ impl Store {
         }
         // For git clients that start hooks with a bare PATH.
         let program = std::env::current_exe().ok();
-        let folder = program.as_deref().and_then(Path::parent).and_then(Path::to_str).and_then(|folder| shlex::try_quote(folder).ok());
+        let folder = program
+            .as_deref()
+            .and_then(Path::parent)
+            .and_then(Path::to_str)
+            .and_then(|folder| shlex::try_quote(folder).ok());
         for (hook, template) in HOOKS {
             let path = self.own_hooks_dir().join(hook);
             if is_ours(&path) {
@@ -128,16 +135,26 @@ impl Store {
             fs::create_dir_all(&earlier)?;
             // A manager has replaced our hook since the last time. The one from before that is not thrown away.
             if to.symlink_metadata().is_ok() {
-                let spare = (1..).map(|number| earlier.join(format!("{hook}.{number}"))).find(|spare| spare.symlink_metadata().is_err());
+                let spare = (1..)
+                    .map(|number| earlier.join(format!("{hook}.{number}")))
+                    .find(|spare| spare.symlink_metadata().is_err());
                 let is_same = fs::read(&to).ok() == fs::read(&from).ok();
-                if let Some(spare) = spare.filter(|_| !is_same) { fs::rename(&to, spare) } else { fs::remove_file(&to) }?;
+                if let Some(spare) = spare.filter(|_| !is_same) {
+                    fs::rename(&to, spare)
+                } else {
+                    fs::remove_file(&to)
+                }?;
             }
             match from.read_link() {
                 Ok(target) => platform::symlink(&target, &to),
                 Err(_) => fs::copy(&from, &to).map(drop),
             }?;
             let is_neighbour = |name: &str| !name.ends_with(".sample") && HOOKS.iter().all(|(hook, _)| *hook != name);
-            for name in fs::read_dir(&own)?.flatten().map(|item| item.file_name()).filter(|name| is_neighbour(&name.to_string_lossy())) {
+            for name in fs::read_dir(&own)?
+                .flatten()
+                .map(|item| item.file_name())
+                .filter(|name| is_neighbour(&name.to_string_lossy()))
+            {
                 let _ = platform::symlink(&Path::new("../hooks").join(&name), &earlier.join(&name));
             }
             std::io::Result::Ok(())
@@ -151,9 +168,14 @@ impl Store {
         let mut removed = false;
         for (hook, _) in HOOKS {
             // lefthook and pre-commit rename the hook that they find.
-            for path in ["", ".old", ".legacy"].map(|suffix| own.join(format!("{hook}{suffix}"))).iter().filter(|path| is_ours(path)) {
+            for path in ["", ".old", ".legacy"]
+                .map(|suffix| own.join(format!("{hook}{suffix}")))
+                .iter()
+                .filter(|path| is_ours(path))
+            {
                 let saved = earlier.join(hook);
-                if saved.symlink_metadata().is_ok() { fs::rename(saved, path) } else { fs::remove_file(path) }.context(format_args!("restore the {hook} hook"))?;
+                if saved.symlink_metadata().is_ok() { fs::rename(saved, path) } else { fs::remove_file(path) }
+                    .context(format_args!("restore the {hook} hook"))?;
                 removed = true;
             }
         }

@@ -43,7 +43,10 @@ pub fn refspecs() -> Vec<String> {
 pub fn in_worktree_folder(repo: &Repo, inside: &str) -> Result<PathBuf> {
     let path = repo.workdir().join(WORKTREE_FOLDER).join(inside);
     match path.ancestors().take_while(|part| *part != repo.workdir()).find(|part| part.is_symlink()) {
-        Some(link) => Err(Error::refused(format!("{} is a symlink", link.display())).hint("replace it with a real folder or file")),
+        Some(link) => {
+            Err(Error::refused(format!("{} is a symlink", link.display()))
+                .hint("replace it with a real folder or file"))
+        }
         None => Ok(path),
     }
 }

@@ -90,17 +90,26 @@ pub struct Lineage {
 
 /// `git-continuity/` in the user's configuration folder.
 pub fn user_folder() -> Result<PathBuf> {
-    Ok(etcetera::choose_base_strategy().context("find the user's configuration folder")?.config_dir().join("git-continuity"))
+    Ok(etcetera::choose_base_strategy()
+        .context("find the user's configuration folder")?
+        .config_dir()
+        .join("git-continuity"))
 }
 
 impl Lineage {
     pub fn of(workdir: &Path) -> Result<Self> {
         let (folder, workspace) = (user_folder()?, workdir.to_string_lossy().into_owned());
-        Ok(Self { file: folder.join(format!("lineage-{}.json", canonical::short_digest(&workspace))), folder, workspace })
+        Ok(Self {
+            file: folder.join(format!("lineage-{}.json", canonical::short_digest(&workspace))),
+            folder,
+            workspace,
+        })
     }
 
     fn read(&self) -> Result<Contents> {
-        let refused = |what: &str, remedy: &str| Error::refused(format!("the lineage store {what}")).hint(format!("{remedy} {}", self.file.display()));
+        let refused = |what: &str, remedy: &str| {
+            Error::refused(format!("the lineage store {what}")).hint(format!("{remedy} {}", self.file.display()))
+        };
         if self.folder.is_symlink() || self.file.is_symlink() {
             return Err(refused("is a symlink", "put a real folder and file at"));
         }
@@ -133,13 +142,24 @@ impl Lineage {
         }
         change(&mut contents);
         if contents != before {
-            files::write(&self.file, &serde_json::to_vec(&contents).context("encode the lineage")?, files::PRIVATE, Durability::Flushed)?;
+            files::write(
+                &self.file,
+                &serde_json::to_vec(&contents).context("encode the lineage")?,
+                files::PRIVATE,
+                Durability::Flushed,
+            )?;
         }
         self.read()
     }
 
     /// Links a session to a task, or records that `provider` had none to give.
-    pub fn link(&self, task: &TaskName, relation: Relation, provider: &ToolName, session: Option<&Session>) -> Result<Receipt> {
+    pub fn link(
+        &self,
+        task: &TaskName,
+        relation: Relation,
+        provider: &ToolName,
+        session: Option<&Session>,
+    ) -> Result<Receipt> {
         let link = Link { task: task.clone(), relation, provider: provider.clone(), session: session.cloned() };
         let stored = self.update(|contents| {
             let placeholder = Link { session: None, ..link.clone() };
@@ -170,7 +190,8 @@ impl Lineage {
             if contents.sightings.last().is_some_and(|known| known.session == *session && now() - known.last < 60) {
                 return;
             }
-            let first = contents.sightings.iter().find(|known| known.session == *session).map_or_else(now, |known| known.first);
+            let first =
+                contents.sightings.iter().find(|known| known.session == *session).map_or_else(now, |known| known.first);
             contents.sightings.retain(|known| known.session != *session);
             contents.sightings.push(Sighting { session: session.clone(), first, last: now() });
             contents.sightings.drain(..contents.sightings.len().saturating_sub(SESSIONS_KEPT));
@@ -182,13 +203,19 @@ impl Lineage {
     pub fn last_sighted(&self) -> Result<Option<Session>> {
         let mut sightings = self.read()?.sightings;
         let latest = sightings.pop().filter(|latest| now() - latest.last < SESSION_LIFETIME);
-        Ok(latest.filter(|latest| sightings.iter().all(|other| other.last <= latest.first)).map(|latest| latest.session))
+        Ok(latest
+            .filter(|latest| sightings.iter().all(|other| other.last <= latest.first))
+            .map(|latest| latest.session))
     }
 
     /// Every id that the store knows, for screening.
     pub fn secret_ids(&self) -> Vec<String> {
         let contents = self.read().unwrap_or_default();
-        let sessions = contents.links.into_iter().filter_map(|link| link.session).chain(contents.sightings.into_iter().map(|sighting| sighting.session));
+        let sessions = contents
+            .links
+            .into_iter()
+            .filter_map(|link| link.session)
+            .chain(contents.sightings.into_iter().map(|sighting| sighting.session));
         sessions.map(|session| session.id).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 }

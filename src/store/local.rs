@@ -83,7 +83,7 @@ impl Store {
     }
 
     /// A task is private while this file exists. It holds the sync events that wait for the task to be shared.
-    pub(super) fn privacy_marker(&self, name: &TaskName) -> PathBuf {
+    pub fn privacy_marker(&self, name: &TaskName) -> PathBuf {
         self.repo.clone_state_dir().join("private").join(&**name)
     }
 
@@ -93,7 +93,11 @@ impl Store {
 
     pub fn make_private(&self, name: &TaskName) -> Result<()> {
         let _lock = self.lock()?;
-        if self.is_private(name) { Ok(()) } else { files::write(&self.privacy_marker(name), b"", files::PLAIN, Durability::Flushed) }
+        if self.is_private(name) {
+            Ok(())
+        } else {
+            files::write(&self.privacy_marker(name), b"", files::PLAIN, Durability::Flushed)
+        }
     }
 
     /// Lets a task travel from now on, history included. Returns whether it was private.

@@ -1,5 +1,6 @@
 //! Where tasks, snapshots and sync events are kept, and how they travel.
 
+pub mod claims;
 pub mod connection;
 pub mod events;
 pub mod git_hooks;
@@ -9,7 +10,10 @@ pub mod local;
 pub mod observe;
 mod outbox;
 pub mod overview;
+pub mod package;
+pub mod registry;
 pub mod restore;
+pub mod sessions;
 pub mod snapshot;
 pub mod tasks;
 pub mod transport;

@@ -2,6 +2,7 @@
 
 use super::{Store, layout};
 use crate::error::Result;
+use crate::git::checkout::Checkout;
 use crate::git::scan::{Scan, ScanOptions};
 use crate::git::trees::Edits;
 use crate::git::{ObjectId, Repo, paths};
@@ -29,7 +30,11 @@ impl Store {
 
     /// What the files say about a checkpoint. They are not scanned if nothing in it depends on them.
     pub fn observe(&self, checkpoint: &Checkpoint) -> Result<Observed> {
-        if depends_on_files(checkpoint) { self.look(&options_for(checkpoint))?.observe(checkpoint) } else { Ok(Observed::default()) }
+        if depends_on_files(checkpoint) {
+            self.look(&options_for(checkpoint))?.observe(checkpoint)
+        } else {
+            Ok(Observed::default())
+        }
     }
 }
 
@@ -62,13 +67,21 @@ impl Worktree<'_> {
             if run.content.tree != now.into() {
                 // Naming the paths is a courtesy: their base commit may be gone, or never have arrived.
                 let then = self.rebuild(&run.content, &run.paths).ok().flatten();
-                observed.drift.insert(evidence.id.clone(), then.map(|then| self.differing(then, now)).unwrap_or_default());
+                observed
+                    .drift
+                    .insert(evidence.id.clone(), then.map(|then| self.differing(then, now)).unwrap_or_default());
             }
         }
         for artifact in &checkpoint.artifacts {
             observed.artifacts.extend(self.digest_of(&artifact.path)?.map(|id| (artifact.path.clone(), id.into())));
         }
         Ok(observed)
+    }
+
+    /// These files once `checkout` is done, which spares a second scan. Only [`Self::tree`] is brought up to date.
+    pub fn after(self, checkout: &Checkout) -> Result<Self> {
+        let edits = checkout.files.iter().map(|(path, (_, new))| (path.clone(), *new)).collect();
+        Ok(Self { tree: work_only(self.repo, self.repo.edit_tree(self.tree, &edits)?)?, ..self })
     }
 
     pub fn differing(&self, one: ObjectId, other: ObjectId) -> Vec<String> {
@@ -79,9 +92,14 @@ impl Worktree<'_> {
     pub fn content(&self, scope: &BTreeSet<String>) -> Result<Content> {
         let tree = self.within(self.tree, scope)?;
         let edits = self.repo.edits_between(self.within(work_only(self.repo, self.scan.head_tree)?, scope)?, tree)?;
-        let is_listable = edits.len() <= limits::EVIDENCE_PATHS && edits.keys().all(|path| find_secrets(path).is_empty());
+        let is_listable =
+            edits.len() <= limits::EVIDENCE_PATHS && edits.keys().all(|path| find_secrets(path).is_empty());
         let changed = edits.iter().map(|(path, node)| (paths::to_text(path), node.map(|node| node.to_string())));
-        Ok(Content { tree: tree.into(), base_commit: self.scan.head.commit.map(Into::into), changed: is_listable.then(|| changed.collect()) })
+        Ok(Content {
+            tree: tree.into(),
+            base_commit: self.scan.head.commit.map(Into::into),
+            changed: is_listable.then(|| changed.collect()),
+        })
     }
 
     fn within(&self, tree: ObjectId, scope: &BTreeSet<String>) -> Result<ObjectId> {
@@ -100,8 +118,13 @@ impl Worktree<'_> {
             return Ok(Some(stored));
         }
         let base = content.base_commit.as_ref().and_then(|commit| self.repo.object_id(commit));
-        let Some(changed) = content.changed.as_ref().filter(|_| base.is_none_or(|base| self.repo.has_object(base))) else { return Ok(None) };
-        let edits = changed.iter().map(|(path, node)| (paths::from_text(path), node.as_deref().and_then(|node| self.repo.parse_node(node))));
+        let Some(changed) = content.changed.as_ref().filter(|_| base.is_none_or(|base| self.repo.has_object(base)))
+        else {
+            return Ok(None);
+        };
+        let edits = changed
+            .iter()
+            .map(|(path, node)| (paths::from_text(path), node.as_deref().and_then(|node| self.repo.parse_node(node))));
         let base = self.within(work_only(self.repo, self.repo.tree_of(base)?)?, scope)?;
         self.repo.edit_tree(base, &edits.collect()).map(Some)
     }

@@ -57,12 +57,17 @@ impl Store {
 
     pub(super) fn update_outbox<T>(&self, change: impl FnOnce(&mut Outbox) -> Result<T>) -> Result<T> {
         files::create_ignored_folder(&layout::in_worktree_folder(&self.repo, "outbox")?)?;
-        let lock = File::options().append(true).create(true).open(layout::in_worktree_folder(&self.repo, "outbox/lock")?);
+        let lock =
+            File::options().append(true).create(true).open(layout::in_worktree_folder(&self.repo, "outbox/lock")?);
         let _lock = lock.and_then(|file| file.lock().map(|()| file)).context("lock the outbox")?;
         let mut outbox = Outbox { worktree: self.worktree_digest(), ..self.outbox() };
         let outcome = change(&mut outbox)?;
         let path = layout::in_worktree_folder(&self.repo, FILE)?;
-        if outbox.tasks.is_empty() && outbox.state.is_none() { files::remove(&path) } else { files::write_state(&path, &outbox, Durability::Flushed) }?;
+        if outbox.tasks.is_empty() && outbox.state.is_none() {
+            files::remove(&path)
+        } else {
+            files::write_state(&path, &outbox, Durability::Flushed)
+        }?;
         Ok(outcome)
     }
 

@@ -20,14 +20,22 @@ struct Remembered<T> {
 
 impl Store {
     /// The answer from last time if `stamps` are the same. Only hooks record one, since reports write nothing.
-    fn remembering<T: Serialize + DeserializeOwned>(&self, file: &str, stamps: Vec<Option<Stamp>>, work_out: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn remembering<T: Serialize + DeserializeOwned>(
+        &self,
+        file: &str,
+        stamps: Vec<Option<Stamp>>,
+        work_out: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let path = self.repo.clone_state_dir().join(file);
         if let Some(known) = files::read_state::<Option<Remembered<T>>>(&path).filter(|known| known.stamps == stamps) {
             return Ok(known.answer);
         }
         let now = jiff::Timestamp::now().as_millisecond();
         // Without nanoseconds, the file system may count in steps of up to two seconds.
-        let is_settled = |stamp: &Stamp| now - (stamp.changed.0 * 1000 + stamp.changed.1 / 1_000_000) > if stamp.changed.1 == 0 { 2000 } else { SETTLING_TIME };
+        let is_settled = |stamp: &Stamp| {
+            now - (stamp.changed.0 * 1000 + stamp.changed.1 / 1_000_000)
+                > if stamp.changed.1 == 0 { 2000 } else { SETTLING_TIME }
+        };
         let known = Remembered { answer: work_out()?, stamps };
         if self.repo.is_unattended() && known.stamps.iter().flatten().all(is_settled) {
             let _ = files::write_state(&path, &known, Durability::Cached);
@@ -49,7 +57,13 @@ impl Store {
         let folder = layout::fetched(layout::TASKS);
         self.remembering("waiting.json", self.repo.refs_stamp(std::slice::from_ref(&folder)), || {
             let says_so = |id| self.record(id).is_ok_and(|record| record.has_waiting_handoff());
-            Ok(self.repo.refs_under(&folder)?.into_iter().filter(|(_, id)| says_so(*id)).filter_map(|(name, _)| name.parse().ok()).collect())
+            Ok(self
+                .repo
+                .refs_under(&folder)?
+                .into_iter()
+                .filter(|(_, id)| says_so(*id))
+                .filter_map(|(name, _)| name.parse().ok())
+                .collect())
         })
     }
 
@@ -71,7 +85,8 @@ impl Store {
     }
 
     pub fn is_contained(&self, handoff: &Handoff) -> Result<bool> {
-        let branch = handoff.branch.as_ref().and_then(|branch| self.repo.read_ref(&format!("refs/heads/{branch}")).ok()?);
+        let branch =
+            handoff.branch.as_ref().and_then(|branch| self.repo.read_ref(&format!("refs/heads/{branch}")).ok()?);
         let tip = branch.or(self.repo.head()?.commit).filter(|tip| handoff.base_commit != Some((*tip).into()));
         match (tip, self.snapshot_of(handoff)) {
             (Some(tip), Some(snapshot)) => self.contains_snapshot(tip, &self.read_snapshot(snapshot)?),

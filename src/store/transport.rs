@@ -68,7 +68,10 @@ impl Store {
         let mut outcome = self.repo.fetch(remote, &refspecs, prune, patience);
         // Another fetch in this clone is at the same refs, or a killed one left its locks.
         for _ in 0..3 {
-            if outcome.as_ref().is_err_and(|error| error.message.contains("lock") || error.message.contains("incorrect old value")) {
+            if outcome
+                .as_ref()
+                .is_err_and(|error| error.message.contains("lock") || error.message.contains("incorrect old value"))
+            {
                 self.repo.remove_abandoned_locks(layout::FETCHED);
                 outcome = self.repo.fetch(remote, &refspecs, prune, patience);
             }
@@ -81,9 +84,15 @@ impl Store {
     pub fn integrate_all(&self) -> Result<Vec<TaskName>> {
         let _lock = self.lock()?;
         let mut changed = Vec::new();
-        for (name, _) in self.task_refs()?.into_iter().filter(|(_, refs)| refs.fetched.is_some() && refs.fetched != refs.local) {
+        for (name, _) in
+            self.task_refs()?.into_iter().filter(|(_, refs)| refs.fetched.is_some() && refs.fetched != refs.local)
+        {
             match self.integrate(&name) {
-                Ok(integrated) if matches!(integrated.relation, Relation::Current | Relation::PurgedHere | Relation::Unreadable) => {}
+                Ok(integrated)
+                    if matches!(
+                        integrated.relation,
+                        Relation::Current | Relation::PurgedHere | Relation::Unreadable
+                    ) => {}
                 Ok(integrated) => {
                     integrated.task.iter().try_for_each(|task| self.adopt_snapshots(task))?;
                     changed.push(name);
@@ -107,7 +116,11 @@ impl Store {
 
     /// The snapshots that someone may still want to pick up.
     fn live_snapshots(&self, task: &Task) -> Vec<ObjectId> {
-        let handoffs = task.checkpoint.latest_handoffs().into_iter().filter(|handoff| task.checkpoint.is_open() && !handoff.local && !handoff.expired);
+        let handoffs = task
+            .checkpoint
+            .latest_handoffs()
+            .into_iter()
+            .filter(|handoff| task.checkpoint.is_open() && !handoff.local && !handoff.expired);
         handoffs.filter_map(|handoff| self.repo.object_id(handoff.snapshot.as_ref()?)).collect()
     }
 
@@ -128,23 +141,45 @@ impl Store {
         let fetched = self.repo.refs_under(&layout::fetched(layout::SNAPSHOTS))?;
         let snapshots = self.repo.refs_under(layout::SNAPSHOTS)?.into_keys().filter(|name| !fetched.contains_key(name));
         let mut names: BTreeSet<TaskName> = snapshots.filter_map(|name| name.split_once('/')?.0.parse().ok()).collect();
-        names.extend(self.task_refs()?.into_iter().filter(|(_, refs)| refs.local.is_some() && refs.local != refs.fetched).map(|(name, _)| name));
-        let is_unsent = |task: Task| task.is_ahead() || self.unsent_snapshots(&task).is_ok_and(|unsent| !unsent.is_empty());
-        Ok(names.into_iter().filter(|name| !self.is_private(name) && self.read_stored(name).ok().flatten().is_some_and(is_unsent)).collect())
+        names.extend(
+            self.task_refs()?
+                .into_iter()
+                .filter(|(_, refs)| refs.local.is_some() && refs.local != refs.fetched)
+                .map(|(name, _)| name),
+        );
+        let is_unsent =
+            |task: Task| task.is_ahead() || self.unsent_snapshots(&task).is_ok_and(|unsent| !unsent.is_empty());
+        Ok(names
+            .into_iter()
+            .filter(|name| !self.is_private(name) && self.read_stored(name).ok().flatten().is_some_and(is_unsent))
+            .collect())
     }
 
     /// Sends what the remote lacks of these tasks, with the sync events. It takes one connection, unless another
     /// clone got there first. A failure is kept for `status`, and everything stays saved here.
     pub fn send(&self, remote: &str, tasks: &[TaskName], patience: Patience) -> Delivery {
+        self.send_with(remote, tasks, &[], patience)
+    }
+
+    /// Like [`Self::send`], with other refs in the first push. Their fetched refs show whether they were accepted.
+    pub fn send_with(&self, remote: &str, tasks: &[TaskName], riders: &[PushRef], patience: Patience) -> Delivery {
         let mut delivery = Delivery::default();
-        if let Err(error) = self.send_until_settled(remote, tasks, patience, &mut delivery) {
+        if let Err(error) = self.send_until_settled(remote, tasks, riders, patience, &mut delivery) {
             delivery.problem = Some(error);
         }
         self.note_contact(|contact| contact.problem = delivery.problem.as_ref().map(ToString::to_string));
         delivery
     }
 
-    fn send_until_settled(&self, remote: &str, tasks: &[TaskName], patience: Patience, delivery: &mut Delivery) -> Result<()> {
+    fn send_until_settled(
+        &self,
+        remote: &str,
+        tasks: &[TaskName],
+        riders: &[PushRef],
+        patience: Patience,
+        delivery: &mut Delivery,
+    ) -> Result<()> {
+        let mut riders = riders.to_vec();
         // Refs that are not tried again, and snapshots that went ahead of their task.
         let (mut given_up, mut gone_ahead) = (BTreeSet::new(), Vec::new());
         let mut idle_rounds = 0;
@@ -154,11 +189,17 @@ impl Store {
             self.upload_lfs(remote, &mut outgoing, patience, delivery);
             let mut outrun = Vec::new();
             for some in outgoing.chunks(REFS_PER_PUSH) {
-                let results = self.push_refs(remote, &some.iter().map(|item| item.push.clone()).collect::<Vec<_>>(), patience)?;
+                let refs: Vec<PushRef> = some.iter().map(|item| item.push.clone()).chain(riders.drain(..)).collect();
+                let results = self.push_refs(remote, &refs, patience)?;
                 for item in some {
                     match (results.get(&item.push.name), &item.task) {
                         (Some(Pushed::Accepted), Some(task)) if item.push.to.is_some() => {
-                            gone_ahead.extend(item.push.name.starts_with(layout::SNAPSHOTS).then(|| (task.clone(), item.push.clone())));
+                            gone_ahead.extend(
+                                item.push
+                                    .name
+                                    .starts_with(layout::SNAPSHOTS)
+                                    .then(|| (task.clone(), item.push.clone())),
+                            );
                             delivery.sent.insert(task.clone());
                         }
                         (Some(Pushed::Accepted), _) => {}
@@ -174,7 +215,12 @@ impl Store {
                 return Ok(());
             }
             let are_notes_alone = outrun.iter().all(|item| item.task.is_none());
-            let seen = || outrun.iter().map(|item| self.repo.read_ref(&layout::fetched(&item.push.name))).collect::<Result<Vec<_>>>();
+            let seen = || {
+                outrun
+                    .iter()
+                    .map(|item| self.repo.read_ref(&layout::fetched(&item.push.name)))
+                    .collect::<Result<Vec<_>>>()
+            };
             let before = seen()?;
             back_off(round);
             match self.fetch(remote, &[], false, patience) {
@@ -190,7 +236,8 @@ impl Store {
                 break;
             }
         }
-        Err(Error::failed(format!("{remote} kept rejecting the push as out of date")).hint("run `git continuity sync` again later"))
+        Err(Error::failed(format!("{remote} kept rejecting the push as out of date"))
+            .hint("run `git continuity sync` again later"))
     }
 
     fn report_refusal(&self, remote: &str, task: Option<&TaskName>, reason: &str, delivery: &mut Delivery) {
@@ -217,7 +264,12 @@ impl Store {
         Ok(results)
     }
 
-    fn outgoing(&self, tasks: &[TaskName], gone_ahead: &[(TaskName, PushRef)], delivery: &mut Delivery) -> Result<Vec<Outgoing>> {
+    fn outgoing(
+        &self,
+        tasks: &[TaskName],
+        gone_ahead: &[(TaskName, PushRef)],
+        delivery: &mut Delivery,
+    ) -> Result<Vec<Outgoing>> {
         let _lock = self.lock()?;
         let mut outgoing = Vec::new();
         for name in tasks {
@@ -226,7 +278,10 @@ impl Store {
             if matches!(integrated.relation, Relation::PurgedThere | Relation::Unrelated) {
                 delivery.sent.remove(name);
                 let strays = gone_ahead.iter().filter(|(task, _)| task == name);
-                outgoing.extend(strays.map(|(_, push)| Outgoing { task: Some(name.clone()), push: PushRef { to: None, ..push.clone() } }));
+                outgoing.extend(strays.map(|(_, push)| Outgoing {
+                    task: Some(name.clone()),
+                    push: PushRef { to: None, ..push.clone() },
+                }));
             }
             if let Some(renamed) = integrated.renamed {
                 integrated = self.integrate(&renamed)?;
@@ -237,14 +292,21 @@ impl Store {
                 delivery.problem = Some(problem);
                 continue;
             }
-            let snapshots = self.unsent_snapshots(&task)?.into_iter().map(|id| (layout::snapshot(&task.name, id), Some(id)));
+            let snapshots =
+                self.unsent_snapshots(&task)?.into_iter().map(|id| (layout::snapshot(&task.name, id), Some(id)));
             let refs = snapshots.chain(task.is_ahead().then(|| (layout::task(&task.name), task.refs.local)));
-            outgoing.extend(refs.map(|(name, to)| Outgoing { task: Some(task.name.clone()), push: PushRef { name, to, replacing: None } }));
+            outgoing.extend(refs.map(|(name, to)| Outgoing {
+                task: Some(task.name.clone()),
+                push: PushRef { name, to, replacing: None },
+            }));
         }
         self.add_notes(BTreeMap::new())?;
         let notes = self.repo.read_ref(layout::NOTES)?;
         if notes.is_some() && notes != self.repo.read_ref(&layout::fetched(layout::NOTES))? {
-            outgoing.push(Outgoing { task: None, push: PushRef { name: layout::NOTES.into(), to: notes, replacing: None } });
+            outgoing.push(Outgoing {
+                task: None,
+                push: PushRef { name: layout::NOTES.into(), to: notes, replacing: None },
+            });
         }
         Ok(outgoing)
     }
@@ -252,8 +314,13 @@ impl Store {
     /// A snapshot whose LFS content did not arrive stays back, since it could not be restored.
     fn upload_lfs(&self, remote: &str, outgoing: &mut Vec<Outgoing>, patience: Patience, delivery: &mut Delivery) {
         outgoing.retain(|item| {
-            let Some(snapshot) = item.push.to.filter(|_| item.push.name.starts_with(layout::SNAPSHOTS) && self.repo.uses_lfs()) else { return true };
-            let uploaded = self.lfs_objects_of(remote, snapshot).and_then(|ids| self.repo.push_lfs(remote, &ids, patience));
+            let Some(snapshot) =
+                item.push.to.filter(|_| item.push.name.starts_with(layout::SNAPSHOTS) && self.repo.uses_lfs())
+            else {
+                return true;
+            };
+            let uploaded =
+                self.lfs_objects_of(remote, snapshot).and_then(|ids| self.repo.push_lfs(remote, &ids, patience));
             uploaded.map_err(|error| delivery.problem = Some(error)).is_ok()
         });
     }
@@ -262,8 +329,12 @@ impl Store {
 fn obstacle(name: &TaskName, relation: Relation) -> Option<Error> {
     let (cause, next_step) = match relation {
         Relation::PurgedThere => ("was purged on the remote", "start a new task with `git continuity init`".into()),
-        Relation::PurgedHere => ("is purged here but not yet on the remote", format!("run `git continuity purge {name}` again")),
-        Relation::Unreadable => ("cannot be read as the remote has it", "upgrade git-continuity, or go on in a new task".into()),
+        Relation::PurgedHere => {
+            ("is purged here but not yet on the remote", format!("run `git continuity purge {name}` again"))
+        }
+        Relation::Unreadable => {
+            ("cannot be read as the remote has it", "upgrade git-continuity, or go on in a new task".into())
+        }
         _ => return None,
     };
     Some(Error::refused(format!("{name} {cause}")).hint(next_step))
@@ -271,6 +342,9 @@ fn obstacle(name: &TaskName, relation: Relation) -> Option<Error> {
 
 /// Waits a while that differs between processes, so that clones which collided do not collide again.
 fn back_off(round: u32) {
-    let spread = canonical::sha256(format!("{} {round}", std::process::id()).as_bytes()).bytes().take(4).fold(0, |sum, digit| sum * 31 + u32::from(digit));
+    let spread = canonical::sha256(format!("{} {round}", std::process::id()).as_bytes())
+        .bytes()
+        .take(4)
+        .fold(0, |sum, digit| sum * 31 + u32::from(digit));
     std::thread::sleep(Duration::from_millis((spread % (1 + 40 * round.min(10))).into()));
 }

@@ -42,12 +42,14 @@ impl Repo {
         let Some(branch) = step.to.branch.as_ref().filter(|_| !step.is_empty()) else { return Ok(()) };
         let elsewhere = "use `git continuity pickup --worktree DIR`";
         if let Some(other) = self.branch_in_the_way(branch)? {
-            return Err(Error::refused(format!("the branch {branch} cannot exist beside {other}")).hint(format!("rename {other}, or {elsewhere}")));
+            return Err(Error::refused(format!("the branch {branch} cannot exist beside {other}"))
+                .hint(format!("rename {other}, or {elsewhere}")));
         }
         if step.from.branch != step.to.branch
             && let Some(folder) = self.worktree_on(branch)?
         {
-            return Err(Error::refused(format!("{branch} is checked out in {}", folder.display())).hint(format!("pick it up there, or {elsewhere}")));
+            return Err(Error::refused(format!("{branch} is checked out in {}", folder.display()))
+                .hint(format!("pick it up there, or {elsewhere}")));
         }
         Ok(())
     }
@@ -66,7 +68,9 @@ impl Repo {
         if step.is_empty() {
             return Ok(());
         }
-        let describe = |position: &Position| position.branch.clone().or(position.commit.as_deref().map(str::to_owned)).unwrap_or_default();
+        let describe = |position: &Position| {
+            position.branch.clone().or(position.commit.as_deref().map(str::to_owned)).unwrap_or_default()
+        };
         // In this form, `git switch -` leads back.
         let reason = format!("checkout: moving from {} to {}", describe(&step.from), describe(&step.to));
         let commit = step.to.commit.as_deref().and_then(|id| self.object_id(id));
@@ -74,10 +78,23 @@ impl Repo {
             (Some(branch), _) => {
                 commit.map_or(Ok(()), |commit| self.advance_branch(branch, commit))?;
                 if step.from.branch != step.to.branch {
-                    process::output(&mut self.git(["symbolic-ref", "-m", &reason, "HEAD", &format!("refs/heads/{branch}")]))?;
+                    process::output(&mut self.git([
+                        "symbolic-ref",
+                        "-m",
+                        &reason,
+                        "HEAD",
+                        &format!("refs/heads/{branch}"),
+                    ]))?;
                 }
             }
-            (None, Some(commit)) => drop(process::output(&mut self.git(["update-ref", "-m", &reason, "--no-deref", "HEAD", &commit.to_string()]))?),
+            (None, Some(commit)) => drop(process::output(&mut self.git([
+                "update-ref",
+                "-m",
+                &reason,
+                "--no-deref",
+                "HEAD",
+                &commit.to_string(),
+            ]))?),
             (None, None) => {}
         }
         self.forget_refs();
@@ -89,7 +106,9 @@ impl Repo {
         let name = format!("refs/heads/{branch}");
         match self.read_ref(&name)? {
             Some(from) if from == commit => Ok(()),
-            Some(from) if !self.is_ancestor(from, commit)? => Err(Error::failed(format!("{branch} has moved meanwhile"))),
+            Some(from) if !self.is_ancestor(from, commit)? => {
+                Err(Error::failed(format!("{branch} has moved meanwhile")))
+            }
             from => self.move_refs_with_git(&[&RefMove { name, from, to: Some(commit) }], "git continuity pickup"),
         }
     }

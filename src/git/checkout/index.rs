@@ -28,14 +28,20 @@ impl IndexUpdate {
             };
             update.entries.push((format!("{node} 0"), paths::to_text(path)));
             let is_in_conflict = (1..=3).any(|stage| checkout.unmerged.contains_key(&(path.clone(), stage)));
-            if node.has_blob() && !is_in_conflict && checkout.files.get(path).is_some_and(|(_, new)| *new == Some(*node)) {
+            if node.has_blob()
+                && !is_in_conflict
+                && checkout.files.get(path).is_some_and(|(_, new)| *new == Some(*node))
+            {
                 update.fresh.push(paths::to_text(path));
             }
         }
-        let in_conflict: std::collections::BTreeSet<String> = checkout.unmerged.keys().map(|(path, _)| paths::to_text(path)).collect();
+        let in_conflict: std::collections::BTreeSet<String> =
+            checkout.unmerged.keys().map(|(path, _)| paths::to_text(path)).collect();
         update.entries.retain(|(_, path)| !in_conflict.contains(path));
         update.removed.extend(in_conflict);
-        update.entries.extend(checkout.unmerged.iter().map(|((path, stage), node)| (format!("{node} {stage}"), paths::to_text(path))));
+        update.entries.extend(
+            checkout.unmerged.iter().map(|((path, stage), node)| (format!("{node} {stage}"), paths::to_text(path))),
+        );
         update.intent_to_add = checkout.intent_to_add.iter().map(|path| paths::to_text(path)).collect();
         update
     }
@@ -56,11 +62,13 @@ impl Repo {
         files::remove(&copy.with_added_extension("lock"))?;
         if let Ok(modified) = index.metadata().and_then(|metadata| metadata.modified()) {
             // The index's own time tells git which entries to doubt.
-            let copied = fs::copy(&index, &copy).and_then(|_| File::options().append(true).open(&copy)?.set_modified(modified));
+            let copied =
+                fs::copy(&index, &copy).and_then(|_| File::options().append(true).open(&copy)?.set_modified(modified));
             copied.context("copy the index")?;
         }
         let run = |arguments: &[&str], records: &mut dyn Iterator<Item = (String, &String)>| {
-            let input: Vec<u8> = records.flat_map(|(lead, path)| [lead.as_bytes(), &paths::from_text(path), b"\0"].concat()).collect();
+            let input: Vec<u8> =
+                records.flat_map(|(lead, path)| [lead.as_bytes(), &paths::from_text(path), b"\0"].concat()).collect();
             if input.is_empty() {
                 return Ok(());
             }
@@ -78,7 +86,8 @@ impl Repo {
             let paths = if update.fresh.len() > 100 { &everything[..] } else { &update.fresh };
             let _ = run(&refresh, &mut paths.iter().map(|path| (String::new(), path)));
         }
-        let is_there = |path: &&String| self.on_disk(&paths::from_text(path)).is_ok_and(|path| path.symlink_metadata().is_ok());
+        let is_there =
+            |path: &&String| self.on_disk(&paths::from_text(path)).is_ok_and(|path| path.symlink_metadata().is_ok());
         let intend = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
         run(&intend, &mut update.intent_to_add.iter().filter(is_there).map(|path| (String::new(), path)))?;
         crash::point("index prepared");

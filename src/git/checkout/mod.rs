@@ -14,9 +14,9 @@ use super::operation::Operation;
 use super::scan::{Scan, Unmerged};
 use super::trees::{Differences, Edits};
 use super::{Repo, paths};
+use crate::crash;
 use crate::error::{Context, Error, Result};
 use crate::files::{self, Durability};
-use crate::crash;
 use crate::platform::Stamp;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,9 @@ impl Repo {
         let mut index_lock = self.stage_file(&lock, self.gix.index_path(), b"locked by git continuity\n")?;
         index_lock.lock(self)?;
         if Stamp::at(&self.gix.index_path()) != scan.index_stamp || self.head()? != scan.head {
-            return Err(Error::failed("another git command changed this worktree meanwhile").hint("run the command again"));
+            return Err(
+                Error::failed("another git command changed this worktree meanwhile").hint("run the command again")
+            );
         }
         let staged = checkout.index.values().flatten().chain(checkout.unmerged.values());
         self.store_objects(staged.filter(|node| node.has_blob()).map(|node| node.id))?;
@@ -96,7 +98,8 @@ impl Repo {
             self.undo(&journal)?;
             return Err(error);
         }
-        self.finish(&journal).map_err(|error| error.hint("the files are in place; the next git continuity command finishes the rest"))?;
+        self.finish(&journal)
+            .map_err(|error| error.hint("the files are in place; the next git continuity command finishes the rest"))?;
         drop(index_lock);
         self.reapply_sparsity(&journal);
         Ok(())
@@ -106,7 +109,9 @@ impl Repo {
         let files = checkout.files.iter().map(|(path, (_, new))| (path, *new));
         let index = checkout.index.iter().map(|(path, node)| (path, *node));
         let unmerged = checkout.unmerged.iter().map(|((path, _), node)| (path, Some(*node)));
-        for (path, node) in files.chain(index).chain(unmerged).chain(checkout.intent_to_add.iter().map(|path| (path, None))) {
+        for (path, node) in
+            files.chain(index).chain(unmerged).chain(checkout.intent_to_add.iter().map(|path| (path, None)))
+        {
             self.check_safe_path(path.as_ref(), node.is_some_and(|node| node.kind == super::trees::EntryKind::Link))?;
             if paths::is_within(&path.to_ascii_lowercase(), STAGING_FOLDER.as_bytes()) {
                 return Err(Error::damaged(format!("the path {path} is reserved")));
@@ -151,7 +156,8 @@ impl Repo {
     fn end_checkout(&self) -> Result<()> {
         if self.staging_dir().symlink_metadata().is_ok() {
             // Without steps the journal can no longer be mistaken about what a half-removed folder means.
-            files::write_state(&self.journal_path(), &Journal::default(), Durability::Cached).or_else(|_| files::remove(&self.journal_path()))?;
+            files::write_state(&self.journal_path(), &Journal::default(), Durability::Cached)
+                .or_else(|_| files::remove(&self.journal_path()))?;
             std::fs::remove_dir_all(self.staging_dir()).context("remove the staging folder")?;
         }
         files::remove(&self.journal_path())

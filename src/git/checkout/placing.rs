@@ -30,7 +30,8 @@ impl Step {
 
 impl Repo {
     pub(super) fn place(&self, steps: &[Step]) -> Result<()> {
-        let changed = |step: &Step| Error::failed(format!("{} changed meanwhile", step.path)).hint("run the command again");
+        let changed =
+            |step: &Step| Error::failed(format!("{} changed meanwhile", step.path)).hint("run the command again");
         // All removals come first, since a file may be giving way to a folder, or a folder to a file.
         for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.replaces.is_some()) {
             let path = paths::from_text(&step.path);
@@ -38,7 +39,8 @@ impl Repo {
             if Stamp::at(&on_disk).map(identity) != step.replaces.map(identity) {
                 return Err(changed(step));
             }
-            fs::rename(&on_disk, self.staging_dir().join(Step::old_name(number))).context(format_args!("replace {}", step.path))?;
+            fs::rename(&on_disk, self.staging_dir().join(Step::old_name(number)))
+                .context(format_args!("replace {}", step.path))?;
             crash::point("file moved aside");
         }
         for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.places.is_some()) {
@@ -55,7 +57,8 @@ impl Repo {
         for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.places.is_some()) {
             let on_disk = self.on_disk(&paths::from_text(&step.path))?;
             if Stamp::at(&on_disk).map(identity) == step.places.map(identity) {
-                fs::rename(&on_disk, self.staging_dir().join(Step::new_name(number))).context(format_args!("undo {}", step.path))?;
+                fs::rename(&on_disk, self.staging_dir().join(Step::new_name(number)))
+                    .context(format_args!("undo {}", step.path))?;
             }
         }
         for (number, step) in steps.iter().enumerate() {
@@ -70,7 +73,9 @@ impl Repo {
     /// Moves `from` to `path`, unless anything but empty folders is there.
     fn move_in(&self, from: &Path, path: &[u8]) -> Result<bool> {
         let on_disk = self.on_disk(path)?;
-        if self.non_folder_above(path)?.is_some() || (on_disk.symlink_metadata().is_ok() && remove_empty_tree(&on_disk).is_err()) {
+        if self.non_folder_above(path)?.is_some()
+            || (on_disk.symlink_metadata().is_ok() && remove_empty_tree(&on_disk).is_err())
+        {
             return Ok(false);
         }
         let moved = fs::create_dir_all(on_disk.parent().unwrap_or(&on_disk)).and_then(|()| fs::rename(from, &on_disk));
@@ -82,7 +87,10 @@ impl Repo {
         for path in steps.map(|step| paths::from_text(&step.path)) {
             for folder in paths::folders_above(&path).rev() {
                 let folder = self.on_disk(folder)?;
-                if self.non_folder_above(&path)?.is_some() || Some(&folder) == current.as_ref() || fs::remove_dir(folder).is_err() {
+                if self.non_folder_above(&path)?.is_some()
+                    || Some(&folder) == current.as_ref()
+                    || fs::remove_dir(folder).is_err()
+                {
                     break;
                 }
             }

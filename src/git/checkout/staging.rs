@@ -33,13 +33,20 @@ impl Repo {
             }
             let above = self.non_folder_above(path)?;
             let present = on_disk.symlink_metadata().ok().filter(|_| above.is_none());
-            let is_leaving = |path: &[u8]| changes.get(path.as_bstr()).is_some_and(|(old, _)| old.is_some_and(|node| node.has_blob()));
+            let is_leaving = |path: &[u8]| {
+                changes.get(path.as_bstr()).is_some_and(|(old, _)| old.is_some_and(|node| node.has_blob()))
+            };
             let mut replaces = None;
             match (above, present) {
                 (Some(above), _) if new.is_some() && !is_leaving(above) => obstacles.push(paths::to_text(above)),
                 (_, Some(metadata)) if metadata.is_dir() && is_submodule(new) => continue,
                 (_, Some(metadata)) if metadata.is_dir() && new.is_some() => {
-                    obstacles.extend(self.files_under(path)?.iter().filter(|path| !is_leaving(path)).map(|path| paths::to_text(path)));
+                    obstacles.extend(
+                        self.files_under(path)?
+                            .iter()
+                            .filter(|path| !is_leaving(path))
+                            .map(|path| paths::to_text(path)),
+                    );
                 }
                 (_, Some(metadata)) if metadata.is_dir() => {}
                 (_, Some(metadata)) if old.is_some() => {
@@ -50,7 +57,9 @@ impl Repo {
                     replaces = Some(stamp);
                 }
                 // An ignored file, which exists nowhere else unless it is the very one that arrives.
-                (_, Some(metadata)) if is_same_content(&on_disk, &staged) => replaces = Some(platform::stamp(&metadata)),
+                (_, Some(metadata)) if is_same_content(&on_disk, &staged) => {
+                    replaces = Some(platform::stamp(&metadata))
+                }
                 (_, Some(_)) => obstacles.push(paths::to_text(path)),
                 (_, None) => {}
             }
@@ -68,18 +77,32 @@ impl Repo {
     fn filters_after(&self, changes: &Differences, scan: &Scan) -> Result<gix::filter::Pipeline<'_>> {
         let mut attribute_files = scan.attribute_files.clone();
         let incoming = changes.iter().map(|(path, (_, new))| (path.clone(), *new));
-        attribute_files.extend(scan.working_edits().into_iter().chain(incoming).filter(|(path, _)| path.ends_with(b".gitattributes")));
+        attribute_files.extend(
+            scan.working_edits().into_iter().chain(incoming).filter(|(path, _)| path.ends_with(b".gitattributes")),
+        );
         let mut index = gix::index::State::new(self.gix.object_hash());
         for (path, node) in attribute_files.iter().filter_map(|(path, node)| Some((path, (*node)?))) {
             self.fetch_omitted([node.id])?;
             self.store_objects([node.id])?;
-            index.dangerously_push_entry(Default::default(), node.id, gix::index::entry::Flags::empty(), node.kind.into(), path.as_bstr());
+            index.dangerously_push_entry(
+                Default::default(),
+                node.id,
+                gix::index::entry::Flags::empty(),
+                node.kind.into(),
+                path.as_bstr(),
+            );
         }
         let attributes = self.gix.attributes_only(&index, Source::IdMapping).context("read .gitattributes")?;
         gix::filter::Pipeline::new(&self.gix, attributes.detach()).context("set up git's filters")
     }
 
-    fn write_file(&self, filters: &mut gix::filter::Pipeline<'_>, path: &BString, node: Node, staged: &Path) -> Result<()> {
+    fn write_file(
+        &self,
+        filters: &mut gix::filter::Pipeline<'_>,
+        path: &BString,
+        node: Node,
+        staged: &Path,
+    ) -> Result<()> {
         let action = format_args!("write {path}");
         if node.kind == EntryKind::Commit {
             return std::fs::create_dir(staged).context(action);
@@ -108,7 +131,12 @@ impl Repo {
 }
 
 fn is_same_content(one: &Path, other: &Path) -> bool {
-    let size = |path: &Path| path.symlink_metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-    let is_same_file = || size(one).is_some() && size(one) == size(other) && std::fs::read(one).is_ok_and(|bytes| std::fs::read(other).ok() == Some(bytes));
+    let size =
+        |path: &Path| path.symlink_metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    let is_same_file = || {
+        size(one).is_some()
+            && size(one) == size(other)
+            && std::fs::read(one).is_ok_and(|bytes| std::fs::read(other).ok() == Some(bytes))
+    };
     one.read_link().map_or_else(|_| is_same_file(), |target| other.read_link().ok() == Some(target))
 }

@@ -41,7 +41,13 @@ impl<'a> Reader<'a> {
     }
 
     /// The node for what is at `path`. Content that cannot be carried is noted in the scan, and gets a stand-in id.
-    pub fn read(&mut self, path: &BString, metadata: &Metadata, indexed: Option<Node>, scan: &mut Scan) -> Result<Option<Node>> {
+    pub fn read(
+        &mut self,
+        path: &BString,
+        metadata: &Metadata,
+        indexed: Option<Node>,
+        scan: &mut Scan,
+    ) -> Result<Option<Node>> {
         let on_disk = self.repo.on_disk(path)?;
         if metadata.is_dir() {
             return self.read_submodule(path, &on_disk, indexed, scan);
@@ -49,7 +55,10 @@ impl<'a> Reader<'a> {
         scan.stamps.insert(path.clone(), platform::stamp(metadata));
         if metadata.is_symlink() {
             let target = std::fs::read_link(&on_disk).context(format_args!("read the symlink {path}"))?;
-            return Ok(Some(Node { kind: EntryKind::Link, id: self.repo.add_blob(target.into_os_string().into_encoded_bytes())? }));
+            return Ok(Some(Node {
+                kind: EntryKind::Link,
+                id: self.repo.add_blob(target.into_os_string().into_encoded_bytes())?,
+            }));
         }
         if !metadata.is_file() {
             return Ok(None);
@@ -71,7 +80,8 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         // A tracked file of the size that the index has may only have been touched.
-        let may_be_unchanged = self.index.entry_by_path(path.as_ref()).is_some_and(|entry| [0, size as u32].contains(&entry.stat.size));
+        let may_be_unchanged =
+            self.index.entry_by_path(path.as_ref()).is_some_and(|entry| [0, size as u32].contains(&entry.stat.size));
         let id = match File::open(&on_disk) {
             Ok(_) if size > limit && !self.options.hash_large_files && !may_be_unchanged => self.stand_in(size)?,
             Ok(file) => self.hash(path, file, size, self.options.keep_content && obstacle.is_none(), indexed)?,
@@ -96,7 +106,8 @@ impl<'a> Reader<'a> {
         let filters = match &mut self.filters {
             Some(filters) => filters,
             unmade => {
-                let attributes = gix.attributes_only(self.index, Source::WorktreeThenIdMapping).context("read .gitattributes")?;
+                let attributes =
+                    gix.attributes_only(self.index, Source::WorktreeThenIdMapping).context("read .gitattributes")?;
                 unmade.insert(gix::filter::Pipeline::new(gix, attributes.detach()).context("set up git's filters")?)
             }
         };
@@ -120,17 +131,28 @@ impl<'a> Reader<'a> {
     }
 
     /// A submodule counts as its commit, or as its working files when it has edits.
-    fn read_submodule(&self, path: &BString, folder: &Path, indexed: Option<Node>, scan: &mut Scan) -> Result<Option<Node>> {
+    fn read_submodule(
+        &self,
+        path: &BString,
+        folder: &Path,
+        indexed: Option<Node>,
+        scan: &mut Scan,
+    ) -> Result<Option<Node>> {
         if !folder.join(".git").exists() {
             return Ok(indexed);
         }
         let submodule = Repo::open(folder)?;
         let inside = submodule.scan(&ScanOptions { keep_content: false, allowed: Vec::new(), ..*self.options })?;
         scan.stamps.extend(inside.stamps.iter().map(|(name, stamp)| (paths::join(path, name), *stamp)));
-        let id = if inside.is_clean() { inside.head.commit } else { Some(submodule.edit_tree(inside.head_tree, &inside.working_edits())?) };
+        let id = if inside.is_clean() {
+            inside.head.commit
+        } else {
+            Some(submodule.edit_tree(inside.head_tree, &inside.working_edits())?)
+        };
         let node = id.map(|id| Node { kind: EntryKind::Commit, id }).or(indexed);
         if node != indexed {
-            scan.uncarried.insert(path.clone(), "is a submodule with changes of its own; hand those off from inside it".into());
+            scan.uncarried
+                .insert(path.clone(), "is a submodule with changes of its own; hand those off from inside it".into());
         }
         Ok(node)
     }

@@ -26,7 +26,13 @@ fn expand_sparse_folders(repo: &Repo, index: &mut State) -> Result<()> {
         for (path, node) in repo.edits_between(repo.empty_tree(), tree)? {
             let Some(node) = node else { continue };
             let path = [folder.as_slice(), &path].concat();
-            index.dangerously_push_entry(Default::default(), node.id, Flags::SKIP_WORKTREE, node.kind.into(), path.as_bstr());
+            index.dangerously_push_entry(
+                Default::default(),
+                node.id,
+                Flags::SKIP_WORKTREE,
+                node.kind.into(),
+                path.as_bstr(),
+            );
         }
     }
     index.sort_entries();
@@ -87,18 +93,25 @@ pub fn children<'i>(index: &'i State, mut entries: &'i [Entry], prefix: usize) -
 /// The index against HEAD. Folders that git's cache tree knows to be unchanged are not read.
 pub fn staged(repo: &Repo, index: &State, head_tree: ObjectId) -> Result<Edits> {
     let mut edits = Edits::new();
-    let mut queue: Vec<(bstr::BString, &[Entry], Option<&CacheTree>, ObjectId)> = vec![(Default::default(), index.entries(), index.tree(), head_tree)];
+    let mut queue: Vec<(bstr::BString, &[Entry], Option<&CacheTree>, ObjectId)> =
+        vec![(Default::default(), index.entries(), index.tree(), head_tree)];
     while let Some((folder, entries, cached, tree)) = queue.pop() {
         if cached.is_some_and(|cached| cached.num_entries.is_some() && cached.id == tree) {
             continue;
         }
-        let (mut old_folders, mut old_files): (Folder, Folder) = repo.read_folder(tree)?.into_iter().partition(|(_, node)| node.is_folder());
+        let (mut old_folders, mut old_files): (Folder, Folder) =
+            repo.read_folder(tree)?.into_iter().partition(|(_, node)| node.is_folder());
         let cached: std::collections::HashMap<&[u8], &CacheTree> =
             cached.iter().flat_map(|cached| &cached.children).map(|child| (child.name.as_slice(), child)).collect();
         for child in children(index, entries, folder.len() + usize::from(!folder.is_empty())) {
             if child.is_folder {
                 let old = old_folders.remove(child.name).map_or(repo.empty_tree(), |node| node.id);
-                queue.push((paths::join(&folder, child.name), child.entries, cached.get(child.name.as_bytes()).copied(), old));
+                queue.push((
+                    paths::join(&folder, child.name),
+                    child.entries,
+                    cached.get(child.name.as_bytes()).copied(),
+                    old,
+                ));
             } else {
                 let new = child.entries.iter().find_map(staged_node);
                 if old_files.remove(child.name) != new {

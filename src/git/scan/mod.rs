@@ -108,7 +108,12 @@ impl Repo {
 impl Scan {
     /// All working files against HEAD. It may name a path that is as it was.
     pub fn working_edits(&self) -> Edits {
-        self.staged.iter().chain(&self.unstaged).chain(&self.untracked).map(|(path, node)| (path.clone(), *node)).collect()
+        self.staged
+            .iter()
+            .chain(&self.unstaged)
+            .chain(&self.untracked)
+            .map(|(path, node)| (path.clone(), *node))
+            .collect()
     }
 
     /// Every path that `git status` would list.

@@ -20,7 +20,8 @@ pub fn files(
     if strangers.is_empty() {
         return Ok(files);
     }
-    let mut excludes = repo.gix.excludes(index, None, Source::WorktreeThenIdMappingIfNotSkipped).context("read the ignore rules")?;
+    let mut excludes =
+        repo.gix.excludes(index, None, Source::WorktreeThenIdMappingIfNotSkipped).context("read the ignore rules")?;
     // The rules of a folder are loaded on entering it, so neighbours go together.
     strangers.sort();
     while let Some((path, is_folder)) = strangers.pop() {
@@ -38,7 +39,10 @@ pub fn files(
         } else {
             match std::fs::read_dir(&on_disk) {
                 Ok(listing) => strangers.extend(listing.flatten().map(|item| {
-                    (paths::join(&path, item.file_name().as_encoded_bytes()), item.file_type().is_ok_and(|kind| kind.is_dir()))
+                    (
+                        paths::join(&path, item.file_name().as_encoded_bytes()),
+                        item.file_type().is_ok_and(|kind| kind.is_dir()),
+                    )
                 })),
                 Err(error) => drop(uncarried.insert(path, format!("cannot be read: {error}"))),
             }

@@ -66,7 +66,8 @@ pub fn tracked_folders(repo: &Repo, index: &State, stamps_since: Option<i64>) ->
     let threads = if wanted < 2 { 1 } else { wanted.min(std::thread::available_parallelism().map_or(1, usize::from)) };
     let parts: Vec<Result<Found>> = std::thread::scope(|scope| {
         let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-        let joined = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let joined =
+            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         std::iter::once(work()).chain(joined).collect()
     });
     let mut all = Found::default();
@@ -112,11 +113,13 @@ impl<'a> Walk<'a> {
         expected.sort_by_key(|(child, _)| child.name);
         for item in listing.flatten() {
             let name = item.file_name();
-            let name = if self.precomposes { gix::utils::str::precompose_os_string(name.into()).into_owned() } else { name };
+            let name =
+                if self.precomposes { gix::utils::str::precompose_os_string(name.into()).into_owned() } else { name };
             let name = name.as_encoded_bytes();
             let is_folder = item.file_type().is_ok_and(|kind| kind.is_dir());
             let place = expected.binary_search_by_key(&name, |(child, _)| child.name.as_bytes()).ok().or_else(|| {
-                self.ignores_case.then(|| expected.iter().position(|(child, _)| child.name.eq_ignore_ascii_case(name)))?
+                self.ignores_case
+                    .then(|| expected.iter().position(|(child, _)| child.name.eq_ignore_ascii_case(name)))?
             });
             let is_submodule = |child: &Child<'_>| child.entries.iter().any(|entry| entry.mode.is_submodule());
             match place.and_then(|place| expected.get_mut(place)) {
@@ -148,7 +151,8 @@ impl<'a> Walk<'a> {
             found.recent.push((entry.path(self.index).into(), stamp));
         }
         // In a sparse checkout git looks at a file that is there after all; elsewhere the bit is the user's wish.
-        let is_unwatched = entry.flags.contains(Flags::ASSUME_VALID) || (entry.flags.contains(Flags::SKIP_WORKTREE) && !self.is_sparse);
+        let is_unwatched = entry.flags.contains(Flags::ASSUME_VALID)
+            || (entry.flags.contains(Flags::SKIP_WORKTREE) && !self.is_sparse);
         if !is_unwatched && !self.is_unchanged(entry, &metadata, stamp) {
             found.suspects.insert(entry.path(self.index).into(), Some(metadata));
         }
@@ -162,12 +166,16 @@ impl<'a> Walk<'a> {
         let is_same_kind = match entry.mode {
             Mode::SYMLINK => metadata.is_symlink(),
             Mode::COMMIT => false,
-            mode => metadata.is_file() && (!self.checks_executable || gix_fs::is_executable(metadata) == (mode == Mode::FILE_EXECUTABLE)),
+            mode => {
+                metadata.is_file()
+                    && (!self.checks_executable || gix_fs::is_executable(metadata) == (mode == Mode::FILE_EXECUTABLE))
+            }
         };
         // A file written in the same tick as the index could change again without a new stamp. git marks
         // such an entry, when it knows, with a size of zero.
         let written = self.index.timestamp();
-        let is_racy = stamp.modified >= (written.unix_seconds(), if entry.stat.mtime.nsecs == 0 { 0 } else { written.nanoseconds().into() })
+        let is_racy = stamp.modified
+            >= (written.unix_seconds(), if entry.stat.mtime.nsecs == 0 { 0 } else { written.nanoseconds().into() })
             || (entry.stat.size == 0 && !entry.id.is_empty_blob());
         is_same_kind
             && !is_racy
@@ -180,7 +188,8 @@ impl<'a> Walk<'a> {
     }
 
     fn report_missing(&self, entries: &[Entry], found: &mut Found) {
-        let watched = entries.iter().filter(|entry| !entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID));
+        let watched =
+            entries.iter().filter(|entry| !entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID));
         found.suspects.extend(watched.map(|entry| (entry.path(self.index).into(), None)));
     }
 

@@ -28,7 +28,9 @@ impl From<String> for Draft {
 impl Draft {
     /// A draft of the given fields, leaving out those that are null.
     pub fn of<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        Self::Fields(fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value)).collect())
+        Self::Fields(
+            fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value)).collect(),
+        )
     }
 }
 
@@ -53,7 +55,8 @@ fn first_field(kind: Kind) -> &'static str {
 
 /// The field that holds an existing entry's main text.
 pub fn main_field(checkpoint: &Checkpoint, kind: Kind, id: &EntryId) -> &'static str {
-    let is_manual = kind == Kind::Checks && checkpoint.checks.iter().any(|check| check.id == *id && check.command.is_none());
+    let is_manual =
+        kind == Kind::Checks && checkpoint.checks.iter().any(|check| check.id == *id && check.command.is_none());
     if is_manual { "text" } else { first_field(kind) }
 }
 
@@ -64,17 +67,29 @@ fn identity(kind: Kind, fields: &Fields) -> Value {
             let paths = fields.get("paths").filter(|paths| **paths != json!([]));
             json!([fields.get("command").or(fields.get("text")), paths])
         }
-        Kind::Evidence => ["text", "kind", "provenance", "confidence", "extra", "run"].map(|key| json!(fields.get(key))).into(),
+        Kind::Evidence => {
+            ["text", "kind", "provenance", "confidence", "extra", "run"].map(|key| json!(fields.get(key))).into()
+        }
         _ => json!(fields.get(first_field(kind))),
     }
 }
 
-pub fn add_all(checkpoint: &mut Checkpoint, kind: Kind, drafts: &[Draft], by: &ToolName, applied: &mut Applied) -> Result<()> {
+pub fn add_all(
+    checkpoint: &mut Checkpoint,
+    kind: Kind,
+    drafts: &[Draft],
+    by: &ToolName,
+    applied: &mut Applied,
+) -> Result<()> {
     if drafts.is_empty() {
         return Ok(());
     }
     if drafts.len() > limits::LIST_ENTRIES {
-        return Err(Error::refused(format!("{} has more than the limit of {} entries", kind.key(), limits::LIST_ENTRIES)));
+        return Err(Error::refused(format!(
+            "{} has more than the limit of {} entries",
+            kind.key(),
+            limits::LIST_ENTRIES
+        )));
     }
     let stored = checkpoint.list(kind).all_fields();
     let mut known: HashMap<Vec<u8>, EntryId> =
@@ -113,7 +128,13 @@ pub fn add_all(checkpoint: &mut Checkpoint, kind: Kind, drafts: &[Draft], by: &T
     Ok(())
 }
 
-pub fn update(checkpoint: &mut Checkpoint, kind: Kind, id: &EntryId, typed: Fields, applied: &mut Applied) -> Result<()> {
+pub fn update(
+    checkpoint: &mut Checkpoint,
+    kind: Kind,
+    id: &EntryId,
+    typed: Fields,
+    applied: &mut Applied,
+) -> Result<()> {
     let changes = clean(checkpoint, kind, typed, applied)?;
     store(checkpoint, kind, id, changes)
 }

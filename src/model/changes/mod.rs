@@ -96,7 +96,8 @@ impl Changes {
         }
         // A summary beside keys that are no field of ours is evidence too; alone, it is the task's summary.
         let fields = super::lists::fields_of(&Self::default());
-        let mut others = value.as_object().into_iter().flat_map(Fields::keys).filter(|key| *key != "summary").peekable();
+        let mut others =
+            value.as_object().into_iter().flat_map(Fields::keys).filter(|key| *key != "summary").peekable();
         if has("summary") && others.peek().is_some() && others.all(|key| !fields.contains_key(key) && key != "next") {
             return Self::from_evidence(value);
         }
@@ -105,7 +106,10 @@ impl Changes {
 
     fn from_evidence(value: Value) -> Result<Self> {
         let list = if value.is_array() { value } else { json!([value]) };
-        Ok(Self { evidence: input::typed(list, "evidence (a string, an object, or an array of them)")?, ..Self::default() })
+        Ok(Self {
+            evidence: input::typed(list, "evidence (a string, an object, or an array of them)")?,
+            ..Self::default()
+        })
     }
 
     pub fn drafts(&self) -> [(Kind, &Vec<Draft>); 12] {
@@ -130,7 +134,8 @@ impl Changes {
         let mut applied = Applied::default();
         self.set_fields(checkpoint)?;
         // Resolved together first, so that naming one entry twice is no error.
-        let removed: Vec<_> = self.remove.iter().map(|typed| checkpoint.resolve(typed, Kind::ALL)).collect::<Result<_>>()?;
+        let removed: Vec<_> =
+            self.remove.iter().map(|typed| checkpoint.resolve(typed, Kind::ALL)).collect::<Result<_>>()?;
         for (kind, id) in removed {
             checkpoint.remove(kind, &id);
         }

@@ -24,22 +24,36 @@ impl Store {
     pub(super) fn reconcile(&self, scan: &Scan, incoming: &Incoming, target: &Target) -> Result<Checkout> {
         let mut clashes = BTreeSet::new();
         let held = incoming.held.as_ref();
-        let working = Layer { local: &scan.working_edits(), target: target.working_tree, held: held.map(|held| held.working_tree) };
+        let working = Layer {
+            local: &scan.working_edits(),
+            target: target.working_tree,
+            held: held.map(|held| held.working_tree),
+        };
         let files = self.changes_in(&working, scan, incoming, target, &mut clashes)?;
         let index = Layer { local: &scan.staged, target: target.index_tree, held: held.map(|held| held.index_tree) };
         let index = self.changes_in(&index, scan, incoming, target, &mut clashes)?;
         if !clashes.is_empty() {
-            return Err(refusal(format!("your own changes to {} would be overwritten", name_paths(&clashes)), "commit or stash them"));
+            return Err(refusal(
+                format!("your own changes to {} would be overwritten", name_paths(&clashes)),
+                "commit or stash them",
+            ));
         }
-        let mut checkout = Checkout { files, index: index.into_iter().map(|(path, (_, new))| (path, new)).collect(), ..Checkout::default() };
+        let mut checkout = Checkout {
+            files,
+            index: index.into_iter().map(|(path, (_, new))| (path, new)).collect(),
+            ..Checkout::default()
+        };
         self.reconcile_operation(scan, incoming, target, &mut checkout)?;
         let snapshot = &incoming.snapshot;
-        let was_intended = |path: &&BString| incoming.earlier.iter().any(|earlier| earlier.intent_to_add.contains(*path));
+        let was_intended =
+            |path: &&BString| incoming.earlier.iter().any(|earlier| earlier.intent_to_add.contains(*path));
         for path in scan.intent_to_add.difference(&snapshot.intent_to_add).filter(was_intended) {
             checkout.index.entry(path.clone()).or_insert(None);
         }
         for path in snapshot.intent_to_add.difference(&scan.intent_to_add) {
-            if self.repo.file_at(target.index_tree, path)?.is_none() && scan.staged.get(path).copied().flatten().is_none() {
+            if self.repo.file_at(target.index_tree, path)?.is_none()
+                && scan.staged.get(path).copied().flatten().is_none()
+            {
                 checkout.intent_to_add.insert(path.clone());
             }
         }
@@ -47,7 +61,14 @@ impl Store {
     }
 
     /// What has to change in one layer. Paths where both sides have something of their own go into `clashes`.
-    fn changes_in(&self, layer: &Layer<'_>, scan: &Scan, incoming: &Incoming, target: &Target, clashes: &mut BTreeSet<BString>) -> Result<Differences> {
+    fn changes_in(
+        &self,
+        layer: &Layer<'_>,
+        scan: &Scan,
+        incoming: &Incoming,
+        target: &Target,
+        clashes: &mut BTreeSet<BString>,
+    ) -> Result<Differences> {
         let repo = &self.repo;
         let mut changes = repo.diff_trees(scan.head_tree, layer.target)?;
         let mut staying = Edits::new();
@@ -62,7 +83,8 @@ impl Store {
             if *local == wanted {
                 continue;
             }
-            let is_unchanged_by_sender = wanted == committed || layer.held.map(|held| repo.file_at(held, path)).transpose()? == Some(wanted);
+            let is_unchanged_by_sender =
+                wanted == committed || layer.held.map(|held| repo.file_at(held, path)).transpose()? == Some(wanted);
             if !incoming.withheld.contains(path) && self.is_earlier_edit(incoming, path, *local)? {
                 changes.insert(path.clone(), (*local, wanted));
             } else if is_unchanged_by_sender || *local == repo.file_at(target.working_tree, path)? {
@@ -84,7 +106,9 @@ impl Store {
     /// Whether `local` is an edit that an earlier handoff of this work carried.
     fn is_earlier_edit(&self, incoming: &Incoming, path: &BString, local: Option<Node>) -> Result<bool> {
         for earlier in incoming.earlier.iter().filter(|earlier| earlier.touches(path)) {
-            if self.repo.file_at(earlier.working_tree, path)? == local || self.repo.file_at(earlier.index_tree, path)? == local {
+            if self.repo.file_at(earlier.working_tree, path)? == local
+                || self.repo.file_at(earlier.index_tree, path)? == local
+            {
                 return Ok(true);
             }
         }
@@ -92,7 +116,13 @@ impl Store {
     }
 
     /// Brings over a merge, cherry-pick or revert in progress, or ends one that the sender has taken further.
-    fn reconcile_operation(&self, scan: &Scan, incoming: &Incoming, target: &Target, checkout: &mut Checkout) -> Result<()> {
+    fn reconcile_operation(
+        &self,
+        scan: &Scan,
+        incoming: &Incoming,
+        target: &Target,
+        checkout: &mut Checkout,
+    ) -> Result<()> {
         let (snapshot, here) = (&incoming.snapshot, self.repo.operation()?);
         let is_as_in = |snapshot: &Snapshot| snapshot.operation == here && snapshot.unmerged == scan.unmerged;
         let is_idle = here.is_none() && scan.unmerged.is_empty();

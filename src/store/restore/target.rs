@@ -54,19 +54,30 @@ impl Store {
             return Ok(Target { head: start, commits: Commits::Contained, index_tree: tree, working_tree: tree });
         }
         if snapshot.operation.is_some() || !snapshot.unmerged.is_empty() {
-            return Err(refusal("the work is in the middle of a merge, on another commit than this branch's".into(), "check out that commit"));
+            return Err(refusal(
+                "the work is in the middle of a merge, on another commit than this branch's".into(),
+                "check out that commit",
+            ));
         }
         let (index_tree, working_tree) = self.merge_onto(tree, self.repo.tree_of(fork)?, incoming)?;
-        Ok(Target { head: start, commits: if fork == snapshot.base { Commits::Ahead } else { Commits::Diverged }, index_tree, working_tree })
+        Ok(Target {
+            head: start,
+            commits: if fork == snapshot.base { Commits::Ahead } else { Commits::Diverged },
+            index_tree,
+            working_tree,
+        })
     }
 
     /// The branch to work on and its commit: the sender's if we are on the default branch, otherwise ours.
     fn starting_point(&self, head: &Head, incoming: &Incoming, remote: Option<&str>) -> Result<Head> {
         if let Some(name) = incoming.branch.as_ref().filter(|name| !is_branch_name(name)) {
-            return Err(Error::damaged(format!("the handoff names the branch {name:?}, which is not a safe branch name")));
+            return Err(Error::damaged(format!(
+                "the handoff names the branch {name:?}, which is not a safe branch name"
+            )));
         }
         let base = incoming.snapshot.base;
-        let may_switch = head.commit.is_none() || (base.is_some() && self.is_default_branch(head.branch.as_deref(), remote)?);
+        let may_switch =
+            head.commit.is_none() || (base.is_some() && self.is_default_branch(head.branch.as_deref(), remote)?);
         // Work that left from here and comes back detached belongs on the branch that it left.
         if !may_switch || head.branch == incoming.branch || (incoming.branch.is_none() && incoming.held.is_some()) {
             return Ok(head.clone());
@@ -85,7 +96,10 @@ impl Store {
         let folder = format!("refs/remotes/{}/", remote.unwrap_or("origin"));
         Ok(match self.repo.read_symbolic_ref(&format!("{folder}HEAD"))? {
             Some(default) => default.strip_prefix(&folder) == Some(branch),
-            None => matches!(branch, "main" | "master") || self.repo.setting("init.defaultBranch").as_deref() == Some(branch),
+            None => {
+                matches!(branch, "main" | "master")
+                    || self.repo.setting("init.defaultBranch").as_deref() == Some(branch)
+            }
         })
     }
 
@@ -97,7 +111,8 @@ impl Store {
             return Err(refusal("this branch shares no history with the work".into(), "switch to the default branch"));
         }
         // The history that would tell is cut off, so the sender's last published commit stands in.
-        (0..unpushed).try_fold(base, |commit, _| Ok(self.repo.read_commit(commit)?.parents.first().copied().unwrap_or(commit)))
+        (0..unpushed)
+            .try_fold(base, |commit, _| Ok(self.repo.read_commit(commit)?.parents.first().copied().unwrap_or(commit)))
     }
 
     /// The index and the working files that result from merging the incoming ones onto `ours`.
@@ -119,7 +134,10 @@ impl Store {
         let base = repo.edit_tree(fork, &common)?;
         let merge = |theirs| {
             repo.merge_trees(base, ours, theirs)?.map_err(|paths| {
-                refusal(format!("the work conflicts with this branch's commits in {}", name_paths(&paths)), "switch to the sender's commit")
+                refusal(
+                    format!("the work conflicts with this branch's commits in {}", name_paths(&paths)),
+                    "switch to the sender's commit",
+                )
             })
         };
         let working_tree = merge(snapshot.working_tree)?;
@@ -133,8 +151,14 @@ impl Store {
         }
         let mut commit = Some(tip);
         for _ in 0..CONTAINMENT_REACH {
-            let Some(found) = commit.filter(|id| Some(*id) != snapshot.base).and_then(|id| self.repo.read_commit(id).ok()) else { break };
-            let has_edit = |(path, node): (&crate::git::BString, _)| self.repo.file_at(found.tree, path).ok().as_ref() == Some(node);
+            let Some(found) =
+                commit.filter(|id| Some(*id) != snapshot.base).and_then(|id| self.repo.read_commit(id).ok())
+            else {
+                break;
+            };
+            let has_edit = |(path, node): (&crate::git::BString, _)| {
+                self.repo.file_at(found.tree, path).ok().as_ref() == Some(node)
+            };
             let index_only = snapshot.staged.iter().filter(|(path, _)| !snapshot.edits.contains_key(*path));
             if snapshot.edits.iter().chain(index_only).all(has_edit) {
                 return Ok(true);

@@ -29,7 +29,14 @@ pub struct KeptSnapshot {
 
 impl Store {
     fn worktree_label(&self) -> String {
-        canonical::short_digest(&self.repo.worktree_state_dir().strip_prefix(self.repo.common_dir()).ok().map(|path| path.to_string_lossy()))
+        canonical::short_digest(
+            &self
+                .repo
+                .worktree_state_dir()
+                .strip_prefix(self.repo.common_dir())
+                .ok()
+                .map(|path| path.to_string_lossy()),
+        )
     }
 
     /// Everything kept on this machine, oldest first.
@@ -38,7 +45,9 @@ impl Store {
         let parse = |entry: Kept| {
             let mut words = entry.label.split(' ');
             let named = words.next()?;
-            let purpose = [Purpose::Autosave, Purpose::Handoff, Purpose::Aside].into_iter().find(|purpose| canonical::variant_name(purpose) == named)?;
+            let purpose = [Purpose::Autosave, Purpose::Handoff, Purpose::Aside]
+                .into_iter()
+                .find(|purpose| canonical::variant_name(purpose) == named)?;
             let (is_from_here, task) = (words.next()? == here, words.next().and_then(|name| name.parse().ok()));
             Some(KeptSnapshot { entry, purpose, task, is_from_here })
         };
@@ -46,13 +55,32 @@ impl Store {
     }
 
     /// Keeps `commit` on this machine, and lets go of `dropped` in the same write.
-    pub fn keep_here(&self, purpose: Purpose, task: Option<&TaskName>, commit: ObjectId, dropped: &[Kept]) -> Result<()> {
-        let label = format!("{} {} {}", canonical::variant_name(&purpose), self.worktree_label(), task.map_or("-", |name| name));
-        let is_kept = self.repo.kept()?.iter().any(|kept| kept.commit == commit && kept.label == label && !dropped.contains(kept));
+    pub fn keep_here(
+        &self,
+        purpose: Purpose,
+        task: Option<&TaskName>,
+        commit: ObjectId,
+        dropped: &[Kept],
+    ) -> Result<()> {
+        let label = format!(
+            "{} {} {}",
+            canonical::variant_name(&purpose),
+            self.worktree_label(),
+            task.map_or("-", |name| name)
+        );
+        let is_kept = self
+            .repo
+            .kept()?
+            .iter()
+            .any(|kept| kept.commit == commit && kept.label == label && !dropped.contains(kept));
         self.repo.keep(Some(Kept { commit, time: now(), label }).filter(|_| !is_kept).as_slice(), dropped)
     }
 
-    pub(in crate::store) fn keep_aside(&self, task: &TaskName, commits: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+    pub(in crate::store) fn keep_aside(
+        &self,
+        task: &TaskName,
+        commits: impl IntoIterator<Item = ObjectId>,
+    ) -> Result<()> {
         commits.into_iter().try_for_each(|commit| self.keep_here(Purpose::Aside, Some(task), commit, &[]))
     }
 
@@ -65,7 +93,11 @@ impl Store {
 
     pub fn delete_refs_under(&self, prefix: &str) -> Result<()> {
         let doomed = self.repo.refs_under(prefix)?.into_iter();
-        self.repo.move_refs(&doomed.map(|(rest, id)| RefMove { name: format!("{prefix}{rest}"), from: Some(id), to: None }).collect::<Vec<_>>())
+        self.repo.move_refs(
+            &doomed
+                .map(|(rest, id)| RefMove { name: format!("{prefix}{rest}"), from: Some(id), to: None })
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub(in crate::store) fn drop_snapshot_refs(&self, task: &TaskName) -> Result<()> {

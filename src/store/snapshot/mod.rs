@@ -75,19 +75,36 @@ impl Store {
     /// Makes a snapshot, in memory, of a scan that kept content. Paths in `left_out` stay as they are in HEAD.
     pub fn snapshot(&self, scan: &Scan, left_out: &BTreeMap<BString, String>) -> Result<Snapshot> {
         let repo = &self.repo;
-        let carried = |edits: &Edits| -> Edits { edits.iter().filter(|(path, _)| !left_out.contains_key(*path)).map(|(path, node)| (path.clone(), *node)).collect() };
+        let carried = |edits: &Edits| -> Edits {
+            edits
+                .iter()
+                .filter(|(path, _)| !left_out.contains_key(*path))
+                .map(|(path, node)| (path.clone(), *node))
+                .collect()
+        };
         let mut staged = carried(&scan.staged);
         // A staged submodule commit is only a pointer, and travels even if the submodule's own edits do not.
-        staged.extend(scan.staged.iter().filter(|(_, node)| node.is_some_and(|node| !node.has_blob())).map(|(path, node)| (path.clone(), *node)));
+        staged.extend(
+            scan.staged
+                .iter()
+                .filter(|(_, node)| node.is_some_and(|node| !node.has_blob()))
+                .map(|(path, node)| (path.clone(), *node)),
+        );
         let base = scan.head.commit.map_or_else(|| unborn_base(repo), Ok)?;
         let index_tree = repo.edit_tree(scan.head_tree, &staged)?;
-        let index_parents: Vec<ObjectId> = [Some(base), self.add_extras(scan, left_out)?].into_iter().flatten().collect();
+        let index_parents: Vec<ObjectId> =
+            [Some(base), self.add_extras(scan, left_out)?].into_iter().flatten().collect();
         let mut parents = vec![base, commit(repo, index_tree, &index_parents, "index")?];
         let untracked = carried(&scan.untracked);
         if !untracked.is_empty() {
             parents.push(commit(repo, repo.edit_tree(repo.empty_tree(), &untracked)?, &[], "untracked files")?);
         }
-        self.read_snapshot(commit(repo, repo.edit_tree(index_tree, &carried(&scan.unstaged))?, &parents, "uncommitted work")?)
+        self.read_snapshot(commit(
+            repo,
+            repo.edit_tree(index_tree, &carried(&scan.unstaged))?,
+            &parents,
+            "uncommitted work",
+        )?)
     }
 
     fn add_extras(&self, scan: &Scan, left_out: &BTreeMap<BString, String>) -> Result<Option<ObjectId>> {
@@ -106,7 +123,8 @@ impl Store {
         if extras.is_empty() {
             return Ok(None);
         }
-        commit(&self.repo, self.repo.edit_tree(self.repo.empty_tree(), &extras)?, &parents, "what a stash cannot hold").map(Some)
+        commit(&self.repo, self.repo.edit_tree(self.repo.empty_tree(), &extras)?, &parents, "what a stash cannot hold")
+            .map(Some)
     }
 
     /// Reads a snapshot that may come from anywhere. Its paths are checked when they are written.
@@ -119,7 +137,11 @@ impl Store {
             _ => return Err(Error::damaged(format!("commit {id} is not a snapshot"))),
         };
         let edits = |old, new| -> Result<Edits> {
-            Ok(repo.diff_trees_within(old, new, limits::SNAPSHOT_PATHS)?.into_iter().map(|(path, (_, new))| (path, new)).collect())
+            Ok(repo
+                .diff_trees_within(old, new, limits::SNAPSHOT_PATHS)?
+                .into_iter()
+                .map(|(path, (_, new))| (path, new))
+                .collect())
         };
         let base_tree = repo.tree_of(Some(base))?;
         let working_tree = repo.edit_tree(top.tree, &edits(repo.empty_tree(), repo.tree_of(untracked)?)?)?;
@@ -143,11 +165,14 @@ impl Store {
                 (Some(node), Some(stage @ 1..=3)) => drop(snapshot.unmerged.insert((inside.into(), stage), node)),
                 _ if folder == INTENT_TO_ADD.as_bytes() => drop(snapshot.intent_to_add.insert(inside.into())),
                 (Some(node), _) if path == OPERATION && repo.size_of(node.id)? <= limits::DOCUMENT_BYTES as u64 => {
-                    let operation: Operation = serde_json::from_slice(&repo.read_blob(node.id)?).context("read the snapshot's operation")?;
+                    let operation: Operation =
+                        serde_json::from_slice(&repo.read_blob(node.id)?).context("read the snapshot's operation")?;
                     let parents = extras.iter().flat_map(|extras| &extras.parents).map(|id| (*id).into());
                     snapshot.operation = Some(Operation { commits: parents.collect(), ..operation });
                 }
-                _ => return Err(Error::damaged(format!("the snapshot has the unknown part {}", paths::to_text(&path)))),
+                _ => {
+                    return Err(Error::damaged(format!("the snapshot has the unknown part {}", paths::to_text(&path))));
+                }
             }
         }
         Ok(snapshot)
@@ -156,9 +181,16 @@ impl Store {
     /// Refuses a snapshot whose content is past the limits, before any of it is read.
     pub fn check_snapshot_size(&self, snapshot: &Snapshot) -> Result<()> {
         self.repo.fetch_omitted(snapshot.blobs())?;
-        let past = |what: String, limit| Err(Error::damaged(format!("{what} is larger than the limit of {}", limits::in_units(limit))));
+        let past = |what: String, limit| {
+            Err(Error::damaged(format!("{what} is larger than the limit of {}", limits::in_units(limit))))
+        };
         let mut total = 0;
-        for (path, node) in snapshot.edits.iter().chain(&snapshot.staged).filter_map(|(path, node)| Some((path, node.filter(Node::has_blob)?))) {
+        for (path, node) in snapshot
+            .edits
+            .iter()
+            .chain(&snapshot.staged)
+            .filter_map(|(path, node)| Some((path, node.filter(Node::has_blob)?)))
+        {
             let size = self.repo.size_of(node.id)?;
             total += size;
             if size > limits::FILE_BYTES {

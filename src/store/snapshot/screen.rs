@@ -29,7 +29,15 @@ impl Earlier {
     fn new(repo: &Repo, trees: Vec<ObjectId>, edits: &Edits) -> Result<Self> {
         let mut deleted = BTreeSet::new();
         for (path, _) in edits.iter().filter(|(_, node)| node.is_none()) {
-            deleted.extend(trees.first().map(|tree| repo.file_at(*tree, path)).transpose()?.flatten().filter(Node::has_blob).map(|node| node.id));
+            deleted.extend(
+                trees
+                    .first()
+                    .map(|tree| repo.file_at(*tree, path))
+                    .transpose()?
+                    .flatten()
+                    .filter(Node::has_blob)
+                    .map(|node| node.id),
+            );
         }
         Ok(Self { trees, deleted })
     }
@@ -59,7 +67,9 @@ impl Store {
             let edits = self.repo.edits_between(self.repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
             for node in edits.into_values().flatten().filter(Node::has_blob) {
                 if self.repo.size_of(node.id)? <= lfs::POINTER_BYTES {
-                    pointed_to.extend(lfs::pointed_to(&self.repo.read_blob(node.id)?).filter(|id| self.repo.lfs_object(id).is_some()));
+                    pointed_to.extend(
+                        lfs::pointed_to(&self.repo.read_blob(node.id)?).filter(|id| self.repo.lfs_object(id).is_some()),
+                    );
                 }
             }
         }
@@ -80,7 +90,12 @@ impl Screening<'_> {
             trees.push(repo.tree_of(repo.object_id(commit))?);
         }
         let earlier = Earlier::new(repo, trees, &scan.working_edits())?;
-        let changed = scan.staged.iter().chain(&scan.unstaged).chain(&scan.untracked).filter_map(|(path, node)| Some((path, (*node)?)));
+        let changed = scan
+            .staged
+            .iter()
+            .chain(&scan.unstaged)
+            .chain(&scan.untracked)
+            .filter_map(|(path, node)| Some((path, (*node)?)));
         let mut withheld = scan.uncarried.clone();
         let (default_limit, mut total) = (repo.file_size_limit()?, 0);
         for (path, node) in changed.chain(scan.unmerged.iter().map(|((path, _), node)| (path, *node))) {
@@ -107,15 +122,22 @@ impl Screening<'_> {
     /// secret a later commit deleted.
     pub fn commits(&self, unpushed: &[ObjectId]) -> Result<Option<Withheld>> {
         let repo = &self.store.repo;
-        if let Some(secret) = repo.operation()?.and_then(|operation| find_secrets(operation.message.as_bytes()).into_iter().next()) {
-            return Ok(Some(Withheld { path: "the prepared commit message".into(), reason: format!("holds a secret ({})", secret.kind) }));
+        if let Some(secret) =
+            repo.operation()?.and_then(|operation| find_secrets(operation.message.as_bytes()).into_iter().next())
+        {
+            return Ok(Some(Withheld {
+                path: "the prepared commit message".into(),
+                reason: format!("holds a secret ({})", secret.kind),
+            }));
         }
         if unpushed.is_empty() {
             return Ok(None);
         }
         // What an earlier snapshot took to the remote is there already.
         let delivered: Vec<_> = repo.refs_under(&layout::fetched(layout::SNAPSHOTS))?.into_values().collect();
-        let undelivered: BTreeSet<_> = repo.commits_beyond(unpushed, &delivered).map_or_else(|_| unpushed.iter().copied().collect(), BTreeSet::from_iter);
+        let undelivered: BTreeSet<_> = repo
+            .commits_beyond(unpushed, &delivered)
+            .map_or_else(|_| unpushed.iter().copied().collect(), BTreeSet::from_iter);
         for id in unpushed.iter().rev().filter(|id| undelivered.contains(*id)) {
             let name = id.to_string();
             if self.allowed.iter().any(|allowed| allowed.len() >= 7 && name.as_bytes().starts_with(allowed)) {

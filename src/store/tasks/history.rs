@@ -22,7 +22,7 @@ impl Store {
 
     /// The commit that made a handoff, which says when and by whom, if it is among the latest `reach`.
     pub fn record_of_handoff(&self, task: &Task, id: &EntryId, reach: usize) -> Option<Record> {
-        self.history(task).take(reach).find(|record| record.made_handoff(id))
+        self.history(task).take(reach).find(|record| record.handoff().as_ref() == Some(id))
     }
 
     /// The checkpoint that someone means by `~N` (N back) or by the start of its id or its commit's.
@@ -30,7 +30,9 @@ impl Store {
         let found = match typed.strip_prefix('~').map(str::parse::<usize>) {
             Some(Ok(steps)) => self.history(task).nth(steps),
             _ if typed.len() < 4 => None,
-            _ => self.history(task).find(|record| record.stated_id().starts_with(typed) || record.commit.id.to_string().starts_with(typed)),
+            _ => self.history(task).find(|record| {
+                record.stated_id().starts_with(typed) || record.commit.id.to_string().starts_with(typed)
+            }),
         };
         let record = found.ok_or_else(|| {
             Error::refused(format!("{} has no checkpoint {typed}", task.name))

@@ -20,11 +20,15 @@ pub struct Integrated {
 impl Store {
     pub fn integrate(&self, name: &TaskName) -> Result<Integrated> {
         let _lock = self.lock()?;
-        let Some(task) = self.read_stored(name)? else { return Ok(Integrated { task: None, relation: Relation::Current, renamed: None }) };
+        let Some(task) = self.read_stored(name)? else {
+            return Ok(Integrated { task: None, relation: Relation::Current, renamed: None });
+        };
         let (relation, refs) = (task.relation, task.refs);
         let mut renamed = None;
         let tip = match relation {
-            Relation::Current | Relation::PurgedHere | Relation::Unreadable => return Ok(Integrated { task: Some(task), relation, renamed }),
+            Relation::Current | Relation::PurgedHere | Relation::Unreadable => {
+                return Ok(Integrated { task: Some(task), relation, renamed });
+            }
             Relation::Behind => refs.fetched,
             Relation::Diverged => Some(self.commit_merge(&task)?),
             Relation::Unrelated => {
@@ -50,7 +54,8 @@ impl Store {
     fn commit_merge(&self, task: &Task) -> Result<crate::git::ObjectId> {
         let mut parents = task.tips.clone();
         parents.sort_by_key(|parent| parent.commit.id);
-        let author = if self.repo.signs_commits() { Author::User } else { Author::Neutral(task.time().unwrap_or_default()) };
+        let author =
+            if self.repo.signs_commits() { Author::User } else { Author::Neutral(task.time().unwrap_or_default()) };
         let change = Change { subject: "merge".into(), by: None, handoff: None };
         let lineup = Lineup { parents: &parents, ..Lineup::default() };
         Ok(self.add_record(&task.name, &task.checkpoint, &change, lineup, author)?.0.commit.id)
@@ -61,9 +66,18 @@ impl Store {
         let root = task.tips.first().map(|tip| tip.root().to_string()).unwrap_or_default();
         let (old, new) = (&task.name, task.name.suffixed(&root));
         if let Some(events) = crate::files::read(&self.privacy_marker(old))? {
-            crate::files::write(&self.privacy_marker(&new), &events, crate::files::PLAIN, crate::files::Durability::Flushed)?;
+            crate::files::write(
+                &self.privacy_marker(&new),
+                &events,
+                crate::files::PLAIN,
+                crate::files::Durability::Flushed,
+            )?;
         }
-        let mut moves = vec![RefMove { name: layout::task(&new), from: self.refs_of(&new)?.local.filter(|id| Some(*id) == task.refs.local), to: task.refs.local }];
+        let mut moves = vec![RefMove {
+            name: layout::task(&new),
+            from: self.refs_of(&new)?.local.filter(|id| Some(*id) == task.refs.local),
+            to: task.refs.local,
+        }];
         for id in self.repo.refs_under(&layout::snapshots_of(old))?.into_values() {
             let name = layout::snapshot(&new, id);
             moves.push(RefMove { from: self.repo.read_ref(&name)?, name, to: Some(id) });

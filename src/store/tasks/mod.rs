@@ -1,5 +1,6 @@
 //! The task store: one commit per checkpoint on `refs/continuity/tasks/<task>`.
 
+pub mod foreign;
 mod history;
 mod integrate;
 mod record;
@@ -61,8 +62,13 @@ impl Task {
 impl Store {
     /// The refs of every task that is here or has been fetched.
     pub fn task_refs(&self) -> Result<BTreeMap<TaskName, TaskRefs>> {
-        let mut all: BTreeMap<TaskName, TaskRefs> = self.outbox().tasks.into_keys().map(|name| (name, TaskRefs::default())).collect();
-        let named = |prefix: &str| Ok::<_, Error>(self.repo.refs_under(prefix)?.into_iter().filter_map(|(name, id)| Some((name.try_into().ok()?, id))));
+        let mut all: BTreeMap<TaskName, TaskRefs> =
+            self.outbox().tasks.into_keys().map(|name| (name, TaskRefs::default())).collect();
+        let named = |prefix: &str| {
+            Ok::<_, Error>(
+                self.repo.refs_under(prefix)?.into_iter().filter_map(|(name, id)| Some((name.try_into().ok()?, id))),
+            )
+        };
         for (name, id) in named(layout::TASKS)? {
             all.entry(name).or_default().local = Some(id);
         }
@@ -96,10 +102,18 @@ impl Store {
         Ok(self.task_refs()?.into_iter().filter_map(read).collect())
     }
 
-    fn with_outbox(&self, name: &TaskName, stored: Option<Task>, outbox: &super::outbox::Outbox) -> Result<Option<Task>> {
-        let Some(deferred) = outbox.tasks.get(name).filter(|_| !stored.as_ref().is_some_and(Task::is_purged)) else { return Ok(stored) };
+    fn with_outbox(
+        &self,
+        name: &TaskName,
+        stored: Option<Task>,
+        outbox: &super::outbox::Outbox,
+    ) -> Result<Option<Task>> {
+        let Some(deferred) = outbox.tasks.get(name).filter(|_| !stored.as_ref().is_some_and(Task::is_purged)) else {
+            return Ok(stored);
+        };
         let checkpoint = deferred.onto(stored.as_ref().map(|task| &task.checkpoint))?;
-        let (tips, refs, relation) = stored.map_or((Vec::new(), TaskRefs::default(), Relation::Current), |task| (task.tips, task.refs, task.relation));
+        let (tips, refs, relation) = stored
+            .map_or((Vec::new(), TaskRefs::default(), Relation::Current), |task| (task.tips, task.refs, task.relation));
         Ok(Some(Task { name: name.clone(), id: canonical::digest(&checkpoint), checkpoint, tips, refs, relation }))
     }
 
@@ -140,5 +154,6 @@ impl Store {
 }
 
 pub fn no_such_task(name: &TaskName) -> Error {
-    Error::refused(format!("there is no task called {name}")).hint("`git continuity list` shows the tasks; `git continuity sync` fetches new ones")
+    Error::refused(format!("there is no task called {name}"))
+        .hint("`git continuity list` shows the tasks; `git continuity sync` fetches new ones")
 }

@@ -81,8 +81,9 @@ impl Record {
         self.commit.trailers(TOOL).next()?.parse().ok()
     }
 
-    pub fn made_handoff(&self, id: &EntryId) -> bool {
-        self.commit.trailers(HANDOFF).any(|made| *made == **id)
+    /// The handoff that this commit made.
+    pub fn handoff(&self) -> Option<EntryId> {
+        self.commit.trailers(HANDOFF).next()?.parse().ok()
     }
 
     pub fn has_waiting_handoff(&self) -> bool {
@@ -103,7 +104,11 @@ impl Store {
 
     /// The validated checkpoint of a commit, and its id.
     pub fn checkpoint_in(&self, record: &Record) -> Result<(Checkpoint, String)> {
-        let file = self.repo.read_folder(record.commit.tree)?.remove(layout::CHECKPOINT_FILE.as_bytes()).filter(Node::has_blob);
+        let file = self
+            .repo
+            .read_folder(record.commit.tree)?
+            .remove(layout::CHECKPOINT_FILE.as_bytes())
+            .filter(Node::has_blob);
         let file = file.ok_or_else(|| Error::damaged(format!("its commit has no {}", layout::CHECKPOINT_FILE)))?;
         validate::within_size(self.repo.size_of(file.id)?.try_into().unwrap_or(usize::MAX))?;
         let bytes = self.repo.read_blob(file.id)?;
@@ -121,19 +126,25 @@ impl Store {
     ) -> Result<(Record, String)> {
         validate::structure(checkpoint)?;
         let bytes = checkpoint.to_bytes();
-        validate::within_size(bytes.len()).map_err(|error| error.about("the checkpoint").hint("remove entries with `git continuity capture --remove`"))?;
+        validate::within_size(bytes.len()).map_err(|error| {
+            error.about("the checkpoint").hint("remove entries with `git continuity capture --remove`")
+        })?;
         let id = canonical::sha256(&bytes);
         let tree = self.repo.add_folder(Folder::from([
             (layout::CHECKPOINT_FILE.into(), Node::file(self.repo.add_blob(bytes)?)),
             (layout::HANDOFF_FILE.into(), Node::file(self.repo.add_blob((self.render)(checkpoint))?)),
         ]))?;
 
-        let subject: String = change.subject.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).take(72).collect();
+        let subject: String =
+            change.subject.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).take(72).collect();
         let mut message = format!("continuity({name}): {}\n\n{CHECKPOINT}: {id}\n", subject.trim_end());
         let mut trailer = |key: &str, value: Option<String>| value.map(|value| writeln!(message, "{key}: {value}"));
         trailer(TOOL, change.by.as_ref().map(ToString::to_string));
         trailer(ROOT, lineup.parents.first().map(|parent| parent.root().to_string()));
-        trailer(GENERATION, lineup.parents.iter().map(Record::generation).max().map(|highest| highest.saturating_add(1).to_string()));
+        trailer(
+            GENERATION,
+            lineup.parents.iter().map(Record::generation).max().map(|highest| highest.saturating_add(1).to_string()),
+        );
         trailer(INCLUDES, lineup.includes.map(|id| id.to_string()));
         trailer(HANDOFF, change.handoff.as_ref().map(ToString::to_string));
         trailer(WAITING, checkpoint.waiting_handoffs().iter().any(|handoff| !handoff.local).then(|| "yes".into()));

@@ -35,7 +35,9 @@ impl Store {
             (None, Some(fetched)) => return Ok((Relation::Behind, vec![self.record(fetched)?])),
             (Some(local), fetched) => (self.record(local)?, fetched.filter(|fetched| *fetched != local)),
         };
-        let Some(fetched) = fetched.filter(|fetched| !local.includes(*fetched)) else { return Ok((Relation::Current, vec![local])) };
+        let Some(fetched) = fetched.filter(|fetched| !local.includes(*fetched)) else {
+            return Ok((Relation::Current, vec![local]));
+        };
         let fetched = self.record(fetched)?;
         if local.root() != fetched.root() {
             return Ok(match () {
@@ -63,13 +65,20 @@ impl Store {
 
     /// The state that several common ancestors amount to. With none, as in a shallow clone, it is empty, and a
     /// merge keeps everything of both sides.
-    fn merge_ancestors(&self, ancestors: &[ObjectId], known: &mut HashMap<Vec<ObjectId>, Checkpoint>, depth: usize) -> Result<Checkpoint> {
+    fn merge_ancestors(
+        &self,
+        ancestors: &[ObjectId],
+        known: &mut HashMap<Vec<ObjectId>, Checkpoint>,
+        depth: usize,
+    ) -> Result<Checkpoint> {
         let Some((last, others)) = ancestors.split_last() else { return Ok(Checkpoint::default()) };
         if let Some(merged) = known.get(ancestors) {
             return Ok(merged.clone());
         }
         if depth > CRISS_CROSS_DEPTH {
-            return Err(Error::damaged(format!("its history crosses more than the limit of {CRISS_CROSS_DEPTH} times")));
+            return Err(Error::damaged(format!(
+                "its history crosses more than the limit of {CRISS_CROSS_DEPTH} times"
+            )));
         }
         let mut merged = self.checkpoint_in(&self.record(*last)?)?.0;
         if !others.is_empty() {

@@ -48,7 +48,12 @@ impl Store {
         self.save(name, stored, checkpoint, &change)
     }
 
-    fn defer(&self, name: &TaskName, private: bool, make: impl FnOnce(Option<&Checkpoint>) -> Result<(Checkpoint, Change)>) -> Result<Saved> {
+    fn defer(
+        &self,
+        name: &TaskName,
+        private: bool,
+        make: impl FnOnce(Option<&Checkpoint>) -> Result<(Checkpoint, Change)>,
+    ) -> Result<Saved> {
         let changed = self.update_outbox(|outbox| {
             let current = self.read(name)?.map(|task| task.checkpoint);
             let (mut checkpoint, change) = make(current.as_ref())?;
@@ -68,7 +73,13 @@ impl Store {
     }
 
     /// Commits `checkpoint` on top of `stored`, unless that is what it holds.
-    pub(in crate::store) fn save(&self, name: &TaskName, stored: Option<Task>, mut checkpoint: Checkpoint, change: &Change) -> Result<Saved> {
+    pub(in crate::store) fn save(
+        &self,
+        name: &TaskName,
+        stored: Option<Task>,
+        mut checkpoint: Checkpoint,
+        change: &Change,
+    ) -> Result<Saved> {
         lifecycle::lapse(&mut checkpoint);
         let stored = match stored {
             Some(task) if task.checkpoint == checkpoint || task.checkpoint.to_bytes() == checkpoint.to_bytes() => {
@@ -77,14 +88,16 @@ impl Store {
             Some(task) if task.relation == Relation::PurgedThere => self.integrate(name)?.task,
             stored => stored,
         };
-        let (parents, refs, relation) = stored.map_or((Vec::new(), TaskRefs::default(), Relation::Current), |task| (task.tips, task.refs, task.relation));
+        let (parents, refs, relation) = stored
+            .map_or((Vec::new(), TaskRefs::default(), Relation::Current), |task| (task.tips, task.refs, task.relation));
         let is_joined = matches!(relation, Relation::Current | Relation::Behind | Relation::Diverged);
         let lineup = Lineup { parents: &parents, includes: refs.fetched.filter(|_| is_joined), ..Lineup::default() };
         let (record, id) = self.add_record(name, &checkpoint, change, lineup, Author::User)?;
         let local = Some(record.commit.id);
         self.repo.move_refs(&[RefMove { name: layout::task(name), from: refs.local, to: local }])?;
         let relation = if is_joined { Relation::Current } else { relation };
-        let task = Task { name: name.clone(), checkpoint, id, tips: vec![record], refs: TaskRefs { local, ..refs }, relation };
+        let task =
+            Task { name: name.clone(), checkpoint, id, tips: vec![record], refs: TaskRefs { local, ..refs }, relation };
         Ok(Saved { task, changed: true })
     }
 
@@ -92,8 +105,10 @@ impl Store {
     pub fn entomb(&self, name: &TaskName) -> Result<()> {
         let _lock = self.lock()?;
         let refs = self.refs_of(name)?;
-        let records: Vec<_> = [refs.local, refs.fetched].into_iter().flatten().filter_map(|id| self.record(id).ok()).collect();
-        let is_tombstone = |record: &&super::Record| record.commit.parents.is_empty() && record.purged().next().is_some();
+        let records: Vec<_> =
+            [refs.local, refs.fetched].into_iter().flatten().filter_map(|id| self.record(id).ok()).collect();
+        let is_tombstone =
+            |record: &&super::Record| record.commit.parents.is_empty() && record.purged().next().is_some();
         let mut purged: std::collections::BTreeSet<_> = records.iter().flat_map(super::Record::purged).collect();
         purged.extend(records.iter().filter(|record| !is_tombstone(record)).map(super::Record::root));
         if purged.is_empty() {
@@ -102,8 +117,16 @@ impl Store {
         let tombstone = Checkpoint { status: Status::Purged, ..Checkpoint::new("This task was purged.") };
         let change = Change { subject: "purge".into(), by: None, handoff: None };
         // The same on every clone, so that two purges agree.
-        let (record, _) = self.add_record(name, &tombstone, &change, Lineup { purged, ..Lineup::default() }, Author::Neutral(FIXED_TIME))?;
+        let (record, _) = self.add_record(
+            name,
+            &tombstone,
+            &change,
+            Lineup { purged, ..Lineup::default() },
+            Author::Neutral(FIXED_TIME),
+        )?;
         self.repo.move_refs(&[RefMove { name: layout::task(name), from: refs.local, to: Some(record.commit.id) }])?;
+        let claims = format!("{}{name}", layout::CLAIMS);
+        self.repo.move_refs(&[RefMove { from: self.repo.read_ref(&claims)?, name: claims, to: None }])?;
         self.drop_snapshots(name)
     }
 }

@@ -1,0 +1,49 @@
+use crate::error::Result;
+use crate::front::cli::Context;
+use crate::front::ui::{Exit, Report};
+use crate::model::canonical;
+use crate::model::checkpoint::Status;
+use crate::ops::everyday::list::{Listed, list};
+use crate::views::words::{age, one_line};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Include closed tasks
+    #[arg(long)]
+    all: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        context.report(&list(context.workspace()?, self.all)?)
+    }
+}
+
+impl Report for Vec<Listed> {
+    fn text(&self) -> String {
+        if self.is_empty() {
+            return "No open tasks.".into();
+        }
+        let width = self.iter().map(|entry| entry.task.len()).max().unwrap_or_default();
+        let line = |entry: &Listed| {
+            let marks = [
+                (entry.status != Status::Open).then(|| canonical::variant_name(&entry.status)),
+                (entry.waiting > 0).then(|| "handoff waiting".into()),
+                entry.private.then(|| "private".into()),
+            ];
+            let marks: String = marks.into_iter().flatten().map(|mark| format!("  [{mark}]")).collect();
+            let (current, when) = (if entry.current { '*' } else { ' ' }, entry.time.map(age).unwrap_or_default());
+            format!("{current} {:width$}  {when:12}  {}{marks}\n", entry.task, one_line(&entry.objective, 70))
+        };
+        self.iter().map(line).collect()
+    }
+}
+
+/// The result of `switch`.
+impl Report for Listed {
+    fn text(&self) -> String {
+        let waiting =
+            if self.waiting > 0 { "\nA handoff waits; `git continuity pickup` restores its files." } else { "" };
+        format!("Now on {}: {}{waiting}", self.task, one_line(&self.objective, 100))
+    }
+}

@@ -1,0 +1,117 @@
+use super::handoff::cargo;
+use super::status::{brief, not_carried, origin};
+use crate::error::Result;
+use crate::front::cli::Context;
+use crate::front::ui::{Exit, Report};
+use crate::model::canonical;
+use crate::ops::everyday::pickup::{PickUp, PickedUp, Restored, pickup, send_receipt};
+use crate::ops::everyday::status::{HandoffState, HandoffStatus};
+use crate::store::restore::Commits;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  git continuity pickup
+  git continuity pickup comma decimals --worktree ../commas")]
+pub struct Args {
+    /// A task's name, the start of one, or words of its objective
+    #[arg(id = "name", value_name = "TASK")]
+    words: Vec<String>,
+    /// Which of several waiting handoffs to take
+    #[arg(long, value_name = "ID")]
+    handoff: Option<String>,
+    /// Only show the brief: restore, install and send nothing
+    #[arg(long)]
+    no_apply: bool,
+    /// Take the work into a new worktree
+    #[arg(long, value_name = "DIR", conflicts_with = "no_apply")]
+    worktree: Option<PathBuf>,
+    /// The remote to connect this clone to [default: origin]
+    #[arg(long, value_name = "NAME")]
+    remote: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let workspace = context.workspace()?;
+        let task = Some(self.words.join(" ")).filter(|words| !words.is_empty());
+        let picked_up = pickup(
+            workspace,
+            &PickUp {
+                task,
+                handoff: self.handoff,
+                remote: self.remote,
+                no_apply: self.no_apply,
+                worktree: self.worktree,
+            },
+        )?;
+        let exit = context.report(&picked_up)?;
+        let Some(problem) = send_receipt(workspace, &picked_up)?.and_then(|delivery| delivery.problem) else {
+            return Ok(exit);
+        };
+        context.ui.say(&format!(
+            "The work is here, but the receipt was not sent: {problem}. It goes with the next push or sync."
+        ));
+        Ok(Exit::Undelivered)
+    }
+}
+
+impl Report for PickedUp {
+    fn text(&self) -> String {
+        let task = self.status.brief.task.as_deref().unwrap_or_default();
+        let mut lines = Vec::new();
+        match &self.handoff {
+            None => lines.push(format!("No handoff of {task} waits; this is its latest checkpoint.")),
+            Some(handoff) => {
+                lines.push(format!(
+                    "{} {task} {}",
+                    if self.applied { "Picked up" } else { "Not applied:" },
+                    origin(handoff)
+                ));
+                if handoff.state == HandoffState::PickedUp
+                    && self.restored.as_ref().is_none_or(|restored| restored.changed || !self.applied)
+                {
+                    let takers: Vec<_> = handoff.taken_by.iter().map(ToString::to_string).collect();
+                    lines.push(format!(
+                        "It was already picked up by {}, who may still be working on it.",
+                        takers.join(", ")
+                    ));
+                }
+                lines.extend(self.restored.iter().flat_map(|restored| self.arrival(restored, handoff)));
+                lines.extend(not_carried(handoff));
+                lines.extend(self.restored.is_none().then(|| "No commits or edits came with it.".to_owned()));
+            }
+        }
+        lines.extend(self.worktree.iter().map(|folder| format!("The work is in {}", folder.display())));
+        format!("{}\n\n{}", lines.join("\n"), brief(&self.status))
+    }
+
+    fn exit(&self) -> Exit {
+        if self.applied && self.fetch_problem.is_some() { Exit::Undelivered } else { Exit::Done }
+    }
+}
+
+impl PickedUp {
+    fn arrival(&self, restored: &Restored, handoff: &HandoffStatus) -> Vec<String> {
+        let cargo = cargo(
+            restored.branch.as_deref(),
+            restored.unpushed_commits as usize,
+            restored.files.len(),
+            restored.staged,
+        );
+        let sender = handoff.branch.as_deref().unwrap_or("a detached HEAD");
+        let verb = match restored.commits {
+            _ if !self.applied => "Holds",
+            Commits::Contained => "Already committed on",
+            _ if restored.changed => "Restored",
+            _ => "Already here on",
+        };
+        let remarks = [
+            (restored.commits == Commits::Ahead).then(|| "The edits were merged onto this branch's newer commits.".into()),
+            (restored.commits == Commits::Diverged).then(|| format!("This branch and the sender's {sender} have diverged: what its commits changed is merged in, staged.")),
+            (restored.branch != handoff.branch).then(|| format!("The sender was on {sender}.")),
+            restored.operation.map(|kind| format!("A {0} is under way: finish it with `git {0} --continue`.", canonical::variant_name(&kind))),
+        ];
+        std::iter::once(format!("{verb} {cargo}")).chain(remarks.into_iter().flatten()).collect()
+    }
+}

@@ -1,0 +1,3 @@
+//! Hooks of coding agents.
+
+pub fn run(_arguments: &[String]) {}

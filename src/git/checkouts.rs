@@ -1,0 +1,1 @@
+//! What a checkout has that its remote does not.

@@ -1,0 +1,51 @@
+//! The shell command that starts each agent with a prompt.
+
+use crate::model::ToolName;
+
+pub struct Launcher {
+    tool: &'static str,
+    /// The name of its prompt file.
+    pub file: &'static str,
+    new_session: &'static str,
+    latest_session: &'static str,
+}
+
+const LAUNCHERS: [Launcher; 6] = [
+    Launcher { tool: "claude-code", file: "claude.txt", new_session: "claude", latest_session: "claude --continue" },
+    Launcher { tool: "codex", file: "codex.txt", new_session: "codex", latest_session: "codex resume --last" },
+    Launcher {
+        tool: "gemini",
+        file: "gemini.txt",
+        new_session: "gemini -i",
+        latest_session: "gemini --resume latest -i",
+    },
+    Launcher {
+        tool: "opencode",
+        file: "opencode.txt",
+        new_session: "opencode --prompt",
+        latest_session: "opencode --continue --prompt",
+    },
+    Launcher {
+        tool: "copilot",
+        file: "copilot.txt",
+        new_session: "copilot -i",
+        latest_session: "copilot --continue -i",
+    },
+    Launcher { tool: "cursor", file: "cursor.txt", new_session: "agent", latest_session: "agent --continue" },
+];
+
+impl Launcher {
+    pub fn of(tool: &ToolName) -> Option<&'static Self> {
+        LAUNCHERS.iter().find(|launcher| *launcher.tool == **tool)
+    }
+
+    /// The names of all prompt files.
+    pub fn files() -> impl Iterator<Item = &'static str> {
+        LAUNCHERS.iter().map(|launcher| launcher.file)
+    }
+
+    /// The command that gives the tool the prompt at `path`, which must need no quoting.
+    pub fn command(&self, path: &str, continues: bool) -> String {
+        format!("{} \"$(cat {path})\"", if continues { self.latest_session } else { self.new_session })
+    }
+}

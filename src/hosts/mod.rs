@@ -1,0 +1,4 @@
+//! All that knows a vendor, mostly as data.
+
+pub mod detect;
+pub mod launch;

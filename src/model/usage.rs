@@ -1,0 +1,1 @@
+//! How much of a usage window is left.

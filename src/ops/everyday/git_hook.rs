@@ -1,0 +1,114 @@
+//! What happens when git pushes, checks out or merges.
+
+use super::handoff::{self, HandOff, Route};
+use super::status::{self, HandoffStatus};
+use crate::error::Result;
+use crate::model::TaskName;
+use crate::ops::Workspace;
+use crate::platform;
+use crate::store::transport::Delivery;
+use serde::Serialize;
+
+/// A handoff that someone else left for this worktree.
+#[derive(Serialize)]
+pub struct Waiting {
+    pub task: TaskName,
+    /// Absent when a partial clone has yet to fetch the checkpoint.
+    pub handoff: Option<HandoffStatus>,
+}
+
+/// Sends what is unsent to our remote, wherever the user's own push goes. With nothing to send there is no connection.
+pub fn pre_push(workspace: &Workspace) -> Result<Option<Delivery>> {
+    let store = &workspace.store;
+    let Some(remote) = store.remote() else { return Ok(None) };
+    let carries_edits = store.repo.flag("continuity.pushEdits");
+    if !carries_edits && !store.has_outbox() && store.unsent_tasks_quickly()?.is_empty() {
+        return Ok(None);
+    }
+    match is_dry_run() {
+        Some(false) => {}
+        Some(true) => return Ok(None),
+        None => {
+            let problem = "the pre-push hook could not tell whether the push was a dry run, so it sent nothing";
+            store.note_contact(|contact| contact.problem = Some(problem.into()));
+            return Ok(None);
+        }
+    }
+    let patience = store.repo.patience()?;
+    drop(store.lock()?);
+    if carries_edits
+        && workspace.chosen_task()?.is_some_and(|task| task.checkpoint.is_open() && !store.is_private(&task.name))
+    {
+        let request = HandOff {
+            reason: Some("git push".into()),
+            route: Route::NextPush,
+            is_incidental: true,
+            ..HandOff::default()
+        };
+        for withheld in handoff::handoff(workspace, &request)?.withheld {
+            workspace.notice(format!("Withheld {}: it {}", withheld.path, withheld.reason));
+        }
+    }
+    let tasks = store.unsent_tasks()?;
+    Ok((!tasks.is_empty()).then(|| store.send(&remote, &tasks, patience)))
+}
+
+/// git runs the hook for a dry run too, and the only sign is the command line of the `git push` above us.
+fn is_dry_run() -> Option<bool> {
+    let arguments = platform::ancestor_command_lines().take(32).find_map(|words| {
+        let (program, rest) = words.split_first()?;
+        let program = std::path::Path::new(program).file_stem()?.to_str()?;
+        let place = if program == "git" { rest.iter().position(|word| word == "push")? + 1 } else { 0 };
+        matches!(program, "git" | "git-push").then(|| rest.get(place..).map(<[String]>::to_vec))?
+    })?;
+    // git takes any unambiguous start of a long option, and short ones in a cluster, where `o` takes the rest.
+    let says_so = |word: &String| match word.strip_prefix("--") {
+        Some(long) => long.len() >= 2 && "dry-run".starts_with(long),
+        None => word.starts_with('-') && word.split('o').next().is_some_and(|flags| flags.contains('n')),
+    };
+    Some(arguments.iter().take_while(|word| *word != "--").any(says_so))
+}
+
+/// The fetched handoffs that wait, other than this worktree's own; those of this branch first.
+pub fn waiting(workspace: &Workspace) -> Result<Vec<Waiting>> {
+    const MOST: usize = 20;
+    let store = &workspace.store;
+    let names = store.tasks_said_to_wait()?;
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (state, branch) = (store.worktree_state(), store.repo.head()?.branch);
+    let mut waiting = Vec::new();
+    let current_first = state
+        .current
+        .iter()
+        .filter(|name| names.contains(name))
+        .chain(names.iter().filter(|name| Some(*name) != state.current.as_ref()));
+    for name in current_first.take(MOST) {
+        let task = match store.read(name) {
+            Ok(Some(task))
+                if task.relation != crate::store::tasks::Relation::Unreadable || !store.repo.is_partial() =>
+            {
+                task
+            }
+            _ if store.repo.is_partial() => {
+                waiting.push(Waiting { task: name.clone(), handoff: None });
+                continue;
+            }
+            _ => continue,
+        };
+        let is_held = |id| state.held.get(name).is_some_and(|held| held.handoffs.contains(id));
+        let newest = store.waiting_handoffs(&task).into_iter().rfind(|handoff| !is_held(&handoff.id));
+        waiting.extend(newest.map(|handoff| Waiting {
+            task: name.clone(),
+            handoff: Some(status::describe(workspace, &task, handoff, 20)),
+        }));
+    }
+    waiting.sort_by_key(|entry| {
+        (
+            Some(&entry.task) != state.current.as_ref(),
+            entry.handoff.as_ref().is_none_or(|handoff| handoff.branch != branch),
+        )
+    });
+    Ok(waiting)
+}

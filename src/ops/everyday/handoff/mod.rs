@@ -1,0 +1,246 @@
+//! Handing off: a checkpoint, a snapshot and a sync event, sent in one connection. The user's files, index,
+//! branches and stash stay as they are, and nothing is refused for being incomplete.
+
+mod packing;
+mod record;
+
+use super::{init, sync};
+use crate::error::{Error, Result};
+use crate::model::changes::Changes;
+use crate::model::entries::Withheld;
+use crate::model::event::{EventKind, SyncStatus};
+use crate::model::names::GitId;
+use crate::model::{Checkpoint, TaskName, ToolName};
+use crate::ops::transfer::launch::{self, Launch};
+use crate::ops::transfer::lineage;
+use crate::ops::workspace::{Workspace, require_open};
+use crate::ops::{exchange, teams};
+use crate::store::events::NewEvent;
+use crate::store::lineage::Relation;
+use crate::store::local::Held;
+use crate::store::snapshot::Purpose;
+use crate::store::tasks::{Change, Task};
+use crate::store::transport::Delivery;
+use crate::views::brief::Brief;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct HandOff {
+    pub reason: Option<String>,
+    /// Captured in the same checkpoint.
+    pub changes: Changes,
+    pub to: Option<ToolName>,
+    /// Sends the last exchange with the agent along, as a claim.
+    #[serde(skip)]
+    pub sends_recap: bool,
+    #[serde(skip)]
+    pub route: Route,
+    /// Only says what would travel.
+    #[serde(skip)]
+    pub dry_run: bool,
+    /// Paths and commits to send whatever screening finds, as typed.
+    #[serde(skip)]
+    pub allowed: Vec<String>,
+    /// The launch command is for the tool's latest session, not a new one.
+    #[serde(skip)]
+    pub continues_session: bool,
+    #[serde(skip)]
+    pub keeps_claims: bool,
+    /// The sender is not stopping, so its claims and lineage stay as they are.
+    #[serde(skip)]
+    pub is_incidental: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    #[default]
+    Now,
+    /// Saved for the next `git push` or `sync`.
+    NextPush,
+    /// For another tool on this machine. The task becomes private.
+    Local,
+    /// As files to commit on the working branch.
+    Package,
+}
+
+#[derive(Serialize)]
+pub struct HandedOff {
+    pub task: TaskName,
+    pub checkpoint_id: String,
+    pub handle: String,
+    pub route: Route,
+    pub dry_run: bool,
+    pub remote: Option<String>,
+    pub branch: Option<String>,
+    /// Absent when screening kept it back as a whole.
+    pub snapshot: Option<GitId>,
+    /// The unpushed commits that travel with it, each as its id and subject.
+    pub commits: Vec<String>,
+    pub files: Vec<String>,
+    pub staged: usize,
+    pub withheld: Vec<Withheld>,
+    pub left_behind: Option<String>,
+    pub ready: bool,
+    pub missing: Vec<String>,
+    /// The bounded context that a receiver reads. Absent if its essentials are too large.
+    pub context: Option<Brief>,
+    /// Present if sending was tried.
+    pub delivery: Option<Delivery>,
+    pub package: Option<exchange::Package>,
+    pub launch: Option<Launch>,
+}
+
+impl HandedOff {
+    /// Whether everything is where the route was to take it.
+    pub fn is_whole(&self) -> bool {
+        self.dry_run
+            || (self.withheld.is_empty() && self.delivery.as_ref().is_none_or(|delivery| delivery.problem.is_none()))
+    }
+}
+
+pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
+    let store = &workspace.store;
+    let HandOff { reason, changes, to, .. } = workspace.screened(request)?;
+    let request = &HandOff { reason, changes, to, ..request.clone() };
+    workspace.require_harmless("tool name", &workspace.tool)?;
+    // A remote that is gone must not cost someone their last command.
+    let chosen = store.choose_remote(None);
+    let remote = chosen.clone().ok().flatten();
+    let lock = if request.dry_run { None } else { Some(store.lock()?) };
+    let (name, stored) = task_to_hand_off(workspace)?;
+    let mut checkpoint = stored.as_ref().map_or_else(|| from_branch(workspace), |task| Ok(task.checkpoint.clone()))?;
+    request.changes.apply(&mut checkpoint, &workspace.tool)?;
+    let packed = packing::pack(workspace, &checkpoint, request, remote.as_deref())?;
+    let has_lineage =
+        !request.dry_run && !request.is_incidental && lineage::link_caller(workspace, &name, Relation::Source);
+    let (handoff, observed) = record::record(workspace, &name, &mut checkpoint, request, &packed, has_lineage)?;
+    let checkpoint_id = crate::model::canonical::digest(&checkpoint);
+    let mut result = HandedOff {
+        context: Brief::new(Some(&name), &checkpoint_id, &checkpoint, &observed).context().ok(),
+        task: name.clone(),
+        checkpoint_id,
+        handle: checkpoint.label_of(&handoff),
+        route: request.route,
+        dry_run: request.dry_run,
+        remote: remote.clone().filter(|_| request.route != Route::Local),
+        branch: handoff.branch.clone(),
+        snapshot: handoff.snapshot.clone(),
+        commits: packed.commit_lines(workspace),
+        files: packed
+            .snapshot
+            .paths()
+            .into_iter()
+            .filter(|_| packed.travels)
+            .map(|path| crate::git::paths::to_text(path))
+            .collect(),
+        staged: if packed.travels { packed.snapshot.staged.len() } else { 0 },
+        withheld: handoff.withheld.clone(),
+        left_behind: handoff.left_behind.clone(),
+        ready: handoff.missing.is_empty(),
+        missing: handoff.missing.clone(),
+        delivery: None,
+        package: None,
+        launch: None,
+    };
+    if request.dry_run {
+        return Ok(result);
+    }
+
+    if packed.travels && request.route != Route::Local {
+        store.publish_snapshot(&name, packed.snapshot.id)?;
+    } else {
+        store.keep_here(Purpose::Handoff, Some(&name), packed.snapshot.id, &[])?;
+    }
+    if request.route == Route::Local {
+        store.make_private(&name)?;
+    }
+    let subject = request.reason.as_ref().map_or_else(|| "handoff".into(), |reason| format!("handoff: {reason}"));
+    let is_new = stored.as_ref().is_none_or(|task| task.checkpoint.handoff(&handoff.id).is_none());
+    let change = Change { handoff: is_new.then(|| handoff.id.clone()), ..Change::new(subject, &workspace.tool) };
+    let saved = store.upsert(&name, request.route == Route::Local, |_| Ok((checkpoint, change)))?;
+    store.update_worktree_state(|state| {
+        if stored.is_none() || workspace.caller.task.is_none() {
+            state.current = Some(name.clone());
+        }
+        state.held.insert(
+            name.clone(),
+            Held { handoffs: vec![handoff.id.clone()], head: handoff.base_commit.clone(), was_picked_up: false },
+        );
+    })?;
+    if request.route != Route::Local && store.share(&name)? {
+        workspace.notice(format!("{name} was private and is shared now, history included."));
+    }
+    if saved.changed || is_new {
+        let event = NewEvent {
+            kind: EventKind::Handoff,
+            source: &handoff.by,
+            target: handoff.to.as_ref(),
+            status: SyncStatus::Recorded,
+            key: &handoff.id,
+        };
+        store.add_event(&saved.task, &event)?;
+    }
+    let keeps_claims = request.keeps_claims || request.is_incidental;
+    let released = if keeps_claims { Vec::new() } else { teams::release_own_claims(workspace, &name)? };
+    teams::register(workspace);
+    if matches!(request.route, Route::Now | Route::NextPush) && remote.is_some() && store.remote().is_none() {
+        init::connect(workspace, remote.as_deref())?;
+    }
+    drop(lock);
+
+    match (request.route, &remote) {
+        (Route::Now, Some(remote)) => {
+            let delivery = store.send_with(remote, std::slice::from_ref(&name), &released, store.repo.patience()?);
+            if delivery.problem.is_none() {
+                teams::settle_claims(workspace, remote, &name);
+            }
+            result.task = delivery.renamed.get(&name).unwrap_or(&name).clone();
+            result.delivery = Some(delivery);
+        }
+        (Route::Now, None) => {
+            result.delivery =
+                Some(Delivery { problem: Some(chosen.err().unwrap_or_else(sync::no_remote)), ..Delivery::default() })
+        }
+        (Route::Package, _) => result.package = Some(exchange::write_package(workspace, &saved.task)?),
+        (Route::NextPush | Route::Local, _) => {}
+    }
+    let task = Task { name: result.task.clone(), ..saved.task };
+    result.launch = launch::offer(workspace, &task, &handoff, &observed, request.continues_session)?;
+    Ok(result)
+}
+
+/// The open task meant, or a name for a new one.
+fn task_to_hand_off(workspace: &Workspace) -> Result<(TaskName, Option<Task>)> {
+    let (store, repo) = (&workspace.store, workspace.repo());
+    if let Some(name) = &workspace.caller.task {
+        workspace.require_harmless("task name", name)?;
+        let task = store.read(name)?.filter(|task| !task.is_purged());
+        task.iter().try_for_each(|task| require_open(name, &task.checkpoint))?;
+        return Ok((name.clone(), task));
+    }
+    if let Some(task) = workspace.chosen_task()?.filter(|task| task.checkpoint.is_open()) {
+        return Ok((task.name.clone(), Some(task)));
+    }
+    let branch = repo.head()?.branch;
+    // Everyone works on the default branch, so a task that a teammate has there is not this work.
+    let is_common_ground = store.is_default_branch(branch.as_deref(), store.remote().as_deref())?;
+    let is_ours = |task: &Task| {
+        !is_common_ground
+            || (task.refs.local.is_some()
+                && task.tips.iter().any(|tip| Some(&tip.commit.author_email) == repo.user_email().as_ref()))
+    };
+    if let Some(task) = workspace.task_of_branch()?.filter(is_ours) {
+        return Ok((task.name.clone(), Some(task)));
+    }
+    let slug = TaskName::slug(&workspace.screen().text(branch.as_deref().unwrap_or("detached work")).text);
+    let place = format!("{:?} {:?} {:?}", repo.user_email(), workspace.screen().host_name, repo.workdir());
+    let mut names = (0..10_000).map(|attempt| slug.suffixed(&format!("{place} {attempt}")));
+    let free = names.find(|name| matches!(store.read(name), Ok(None)));
+    Ok((free.ok_or_else(|| Error::refused("could not find a free task name").hint("give one with --task"))?, None))
+}
+
+fn from_branch(workspace: &Workspace) -> Result<Checkpoint> {
+    let branch = workspace.repo().head()?.branch.unwrap_or_else(|| "a detached HEAD".into());
+    Ok(Checkpoint::new(workspace.screened(&format!("Continue the work on {branch}"))?))
+}

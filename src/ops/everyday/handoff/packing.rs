@@ -1,0 +1,115 @@
+//! What of the worktree a handoff carries.
+
+use super::{HandOff, Route};
+use crate::error::Result;
+use crate::git::scan::ScanOptions;
+use crate::git::{BString, ObjectId, paths};
+use crate::model::entries::Withheld;
+use crate::model::{Checkpoint, limits};
+use crate::ops::Workspace;
+use crate::store::observe::{Worktree, options_for};
+use crate::store::snapshot::{Snapshot, shown};
+
+/// Withheld paths that are named one by one.
+const NAMED_PATHS: usize = 200;
+
+pub struct Packed<'w> {
+    pub worktree: Worktree<'w>,
+    pub snapshot: Snapshot,
+    /// False when the whole snapshot is kept back.
+    pub travels: bool,
+    pub withheld: Vec<Withheld>,
+    /// Newest first.
+    pub unpushed: Vec<ObjectId>,
+}
+
+pub fn pack<'w>(
+    workspace: &'w Workspace,
+    checkpoint: &Checkpoint,
+    request: &HandOff,
+    remote: Option<&str>,
+) -> Result<Packed<'w>> {
+    let (store, repo) = (&workspace.store, workspace.repo());
+    // A path may be typed from here, or copied from a message, where it is from the top. A commit id is the same in both.
+    let spellings = |typed: &String| {
+        [repo.relative(&workspace.caller.folder, typed).ok(), Some(typed.clone()).filter(|typed| typed != ".")]
+    };
+    let allowed: Vec<BString> =
+        request.allowed.iter().flat_map(spellings).flatten().map(|path| paths::from_text(&path)).collect();
+    let worktree =
+        store.look(&ScanOptions { keep_content: true, allowed: allowed.clone(), ..options_for(checkpoint) })?;
+    let head = Vec::from_iter(worktree.scan.head.commit);
+    // With no remote, every commit would count as unpushed, and a local handoff has no need to know.
+    let unpushed = if request.route == Route::Local { Vec::new() } else { store.unpushed_commits(remote, &head)? };
+    let screening = store.screening(&allowed);
+    let mut left_out = if request.route == Route::Local {
+        worktree.scan.uncarried.clone()
+    } else {
+        screening.files(&worktree.scan)?
+    };
+    let surplus: Vec<BString> = worktree
+        .scan
+        .working_edits()
+        .into_keys()
+        .filter(|path| !left_out.contains_key(path))
+        .skip(limits::SNAPSHOT_PATHS / 2)
+        .collect();
+    left_out.extend(
+        surplus
+            .into_iter()
+            .map(|path| (path, format!("is past the limit of {} changed files", limits::SNAPSHOT_PATHS / 2))),
+    );
+    let snapshot = store.snapshot(&worktree.scan, &left_out)?;
+    if request.route == Route::Local {
+        // The files are where they were, so nothing is missing for a tool on this machine.
+        return Ok(Packed { worktree, snapshot, travels: true, withheld: Vec::new(), unpushed });
+    }
+    let merging: Vec<_> = snapshot
+        .operation
+        .iter()
+        .flat_map(|operation| &operation.commits)
+        .filter_map(|id| repo.object_id(id))
+        .collect();
+    let tainted = screening.commits(&if merging.is_empty() {
+        unpushed.clone()
+    } else {
+        store.unpushed_commits(remote, &[head, merging].concat())?
+    })?;
+    let mut withheld: Vec<Withheld> = tainted.iter().cloned().collect();
+    withheld.extend(
+        left_out.iter().take(NAMED_PATHS).map(|(path, reason)| Withheld { path: shown(path), reason: reason.clone() }),
+    );
+    if left_out.len() > NAMED_PATHS {
+        withheld.push(Withheld {
+            path: format!("{} more files", left_out.len() - NAMED_PATHS),
+            reason: "is withheld likewise".into(),
+        });
+    }
+    Ok(Packed { worktree, snapshot, travels: tainted.is_none(), withheld, unpushed })
+}
+
+impl Packed<'_> {
+    pub fn commit_lines(&self, workspace: &Workspace) -> Vec<String> {
+        let line = |id: &ObjectId| {
+            let subject = workspace.repo().read_commit(*id).map(|commit| commit.subject()).unwrap_or_default();
+            format!("{} {}", id.to_hex_with_len(12), workspace.screen().text(&subject).text)
+        };
+        self.unpushed.iter().filter(|_| self.travels).map(line).collect()
+    }
+
+    /// The files that the work has changed and that still exist, committed or not.
+    pub fn changed_files(&self, workspace: &Workspace) -> Result<Vec<String>> {
+        let repo = workspace.repo();
+        let oldest = self.unpushed.last().map(|id| repo.read_commit(*id)).transpose()?;
+        let published = oldest.and_then(|commit| commit.parents.first().copied()).filter(|id| repo.has_object(*id));
+        let since = published.map_or(Ok(self.snapshot.base_tree), |id| repo.tree_of(Some(id)))?;
+        let edits = repo.edits_between(since, self.snapshot.working_tree)?;
+        let is_work = |path: &BString| crate::store::observe::is_in_scope(path, &Default::default());
+        let names = edits.iter().filter(|(path, node)| node.is_some() && is_work(path)).map(|(path, _)| shown(path));
+        Ok(names
+            .filter(|name| {
+                crate::model::names::repository_path(name).is_ok() && !crate::model::screened::has_label(name)
+            })
+            .collect())
+    }
+}

@@ -1,0 +1,50 @@
+//! The tasks of this clone, fetched ones included.
+
+use crate::error::Result;
+use crate::model::TaskName;
+use crate::model::checkpoint::{Phase, Status};
+use crate::ops::Workspace;
+use crate::store::tasks::Task;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Listed {
+    pub task: TaskName,
+    pub checkpoint_id: String,
+    pub objective: String,
+    pub next_action: Option<String>,
+    pub status: Status,
+    pub phase: Phase,
+    pub branch: Option<String>,
+    pub current: bool,
+    pub private: bool,
+    /// How many handoffs wait.
+    pub waiting: usize,
+    /// When it last changed, in seconds since 1970.
+    pub time: Option<i64>,
+}
+
+/// Newest first. Closed tasks are left out unless asked for.
+pub fn list(workspace: &Workspace, include_closed: bool) -> Result<Vec<Listed>> {
+    let current = workspace.store.worktree_state().current;
+    let tasks = workspace.store.read_all()?.into_iter().filter(|task| include_closed || task.checkpoint.is_open());
+    let mut listed: Vec<Listed> = tasks.map(|task| summarise(workspace, task, current.as_ref())).collect();
+    listed.sort_by_key(|entry| std::cmp::Reverse(entry.time));
+    Ok(listed)
+}
+
+pub fn summarise(workspace: &Workspace, task: Task, current: Option<&TaskName>) -> Listed {
+    Listed {
+        current: current == Some(&task.name),
+        private: workspace.store.is_private(&task.name),
+        waiting: workspace.store.waiting_handoffs(&task).len(),
+        time: task.time(),
+        checkpoint_id: task.id,
+        objective: task.checkpoint.objective,
+        next_action: task.checkpoint.next_action,
+        status: task.checkpoint.status,
+        phase: task.checkpoint.phase,
+        branch: task.checkpoint.branch,
+        task: task.name,
+    }
+}

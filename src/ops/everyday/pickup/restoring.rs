@@ -1,0 +1,159 @@
+//! Bringing a handoff's branch, commits and edits into a worktree.
+
+use crate::error::{Error, Result};
+use crate::git::checkout::{Checkout, HeadMove};
+use crate::git::paths;
+use crate::git::refs::{Head, is_branch_name};
+use crate::git::scan::ScanOptions;
+use crate::model::entries::Handoff;
+use crate::ops::Workspace;
+use crate::store::observe::{Worktree, options_for};
+use crate::store::restore::{Commits, Incoming};
+use crate::store::snapshot::Snapshot;
+use crate::store::tasks::Task;
+use serde::Serialize;
+use std::path::Path;
+
+#[derive(Debug, Serialize)]
+pub struct Restored {
+    /// The branch that has the work now. Absent for a detached HEAD.
+    pub branch: Option<String>,
+    /// How that branch stood to the sender's.
+    pub commits: Commits,
+    pub unpushed_commits: u32,
+    pub files: Vec<String>,
+    pub staged: usize,
+    /// The merge, cherry-pick or revert that is under way again.
+    pub operation: Option<crate::git::operation::OperationKind>,
+    /// False if everything was here already.
+    pub changed: bool,
+}
+
+impl Restored {
+    fn new(snapshot: &Snapshot, handoff: &Handoff) -> Self {
+        Self {
+            branch: handoff.branch.clone(),
+            commits: Commits::Same,
+            unpushed_commits: handoff.unpushed_commits,
+            files: snapshot.paths().into_iter().map(|path| paths::to_text(path)).collect(),
+            staged: snapshot.staged.len(),
+            operation: snapshot.operation.as_ref().map(|operation| operation.kind),
+            changed: false,
+        }
+    }
+}
+
+/// The handoff's snapshot. There is none if screening kept it back.
+fn snapshot_of(workspace: &Workspace, handoff: &Handoff) -> Result<Option<Snapshot>> {
+    match workspace.store.snapshot_of(handoff) {
+        Some(id) => workspace.store.read_snapshot(id).map(Some),
+        None if handoff.snapshot.is_none() => Ok(None),
+        None if handoff.expired || handoff.local => {
+            Err(Error::refused("that handoff's edits were dropped by gc, or stayed on the sender's machine"))
+        }
+        None => Err(Error::refused("the handoff's edits have not reached this clone, so nothing was changed")
+            .hint("run `git continuity sync` in the sender's clone; `pickup --no-apply` shows the brief meanwhile")),
+    }
+}
+
+/// What the handoff holds, without a look at this worktree.
+pub fn preview(workspace: &Workspace, handoff: &Handoff) -> Result<Option<Restored>> {
+    let snapshot =
+        snapshot_of(workspace, handoff).inspect_err(|error| workspace.notice(error.to_string())).ok().flatten();
+    Ok(snapshot.map(|snapshot| Restored::new(&snapshot, handoff)))
+}
+
+/// Adds a worktree at the commit that the work was made on.
+pub fn new_worktree(workspace: &Workspace, folder: &Path, handoff: Option<&Handoff>) -> Result<Workspace> {
+    let snapshot = handoff.map(|handoff| snapshot_of(workspace, handoff)).transpose()?.flatten();
+    let base = snapshot.as_ref().and_then(|snapshot| snapshot.base);
+    let base = base.ok_or_else(|| {
+        Error::refused("there is no handed-off commit to make a worktree from")
+            .hint("pick the task up without --worktree")
+    })?;
+    let folder = workspace.caller.folder.join(folder);
+    workspace.repo().add_worktree(&folder, base)?;
+    workspace.at(&folder)
+}
+
+/// Restores the work, and returns the files as they are afterwards.
+pub fn restore<'w>(
+    workspace: &'w Workspace,
+    task: &Task,
+    handoff: &Handoff,
+    remote: Option<&str>,
+    is_new_worktree: bool,
+) -> Result<(Option<Restored>, Worktree<'w>)> {
+    let (store, repo) = (&workspace.store, workspace.repo());
+    let Some(snapshot) = snapshot_of(workspace, handoff)? else {
+        return Ok((None, store.look(&options_for(&task.checkpoint))?));
+    };
+    let allowed = snapshot.edits.keys().filter(|_| snapshot.edits.len() < 1000).cloned().collect();
+    let worktree = store.look(&ScanOptions { allowed, ..options_for(&task.checkpoint) })?;
+    let (scan, mut restored) = (&worktree.scan, Restored::new(&snapshot, handoff));
+    let held = store.worktree_state().held.remove(&task.name);
+    let held_last = held.as_ref().and_then(|held| held.handoffs.last());
+    if let Some(held) = held.as_ref().filter(|_| held_last == Some(&handoff.id)) {
+        // Work has gone on here since, and what it changed or threw away must not come back.
+        let has_moved_on =
+            held.head != scan.head.commit.map(Into::into) && (held.was_picked_up || scan.head.branch == handoff.branch);
+        let is_on_it = scan.head.branch == task.checkpoint.branch;
+        if is_on_it && (has_moved_on || (held.was_picked_up && !scan.is_clean())) {
+            restored.branch.clone_from(&scan.head.branch);
+            return Ok((Some(restored), worktree));
+        }
+    }
+
+    let predecessors = task.checkpoint.predecessors(handoff);
+    let read = |handoff: &Handoff| store.read_snapshot(store.snapshot_of(handoff)?).ok();
+    let incoming = Incoming {
+        earlier: predecessors.iter().filter_map(|earlier| read(earlier)).collect(),
+        held: predecessors.iter().copied().chain([handoff]).find(|known| Some(&known.id) == held_last).and_then(read),
+        branch: handoff.branch.clone(),
+        withheld: handoff.withheld.iter().map(|withheld| paths::from_text(&withheld.path)).collect(),
+        unpushed_commits: handoff.unpushed_commits.min(100_000),
+        snapshot,
+    };
+    let mut plan = store.plan_restore(scan, &incoming, remote)?;
+    let sender = handoff.branch.as_deref().filter(|name| is_branch_name(name)).zip(incoming.snapshot.base);
+    if is_new_worktree && sender.is_some_and(|(branch, base)| can_take_branch(workspace, branch, base)) {
+        plan.head = Head { branch: handoff.branch.clone(), ..plan.head };
+        plan.checkout = Checkout { head: HeadMove::new(&scan.head, &plan.head), ..plan.checkout };
+    }
+    repo.check_out(&plan.checkout, scan)?;
+    if let Some((branch, base)) = sender {
+        bring_branch(workspace, branch, base, remote);
+    }
+    let restored =
+        Restored { branch: plan.head.branch, commits: plan.commits, changed: !plan.checkout.is_empty(), ..restored };
+    Ok((Some(restored), worktree.after(&plan.checkout)?))
+}
+
+/// Whether a new worktree can be on the sender's branch without taking it from another, or moving it backwards.
+fn can_take_branch(workspace: &Workspace, branch: &str, base: crate::git::ObjectId) -> bool {
+    let repo = workspace.repo();
+    let answer = || -> Result<bool> {
+        let is_free = repo.worktree_on(branch)?.is_none() && repo.branch_in_the_way(branch)?.is_none();
+        Ok(is_free
+            && repo.read_ref(&format!("refs/heads/{branch}"))?.map_or(Ok(true), |tip| repo.is_ancestor(tip, base))?)
+    };
+    answer().unwrap_or(false)
+}
+
+/// Gives the sender's branch a name here if it has none, and its upstream if it has been pushed. The work is
+/// restored by now, so a branch that cannot be made is no failure.
+fn bring_branch(workspace: &Workspace, branch: &str, base: crate::git::ObjectId, remote: Option<&str>) {
+    use crate::git::config::ConfigEdit::Set;
+    let repo = workspace.repo();
+    let exists = |name: String| repo.read_ref(&name).is_ok_and(|tip| tip.is_some());
+    if !exists(format!("refs/heads/{branch}")) && repo.advance_branch(branch, base).is_err() {
+        return;
+    }
+    let has_upstream = repo.setting(&format!("branch.{branch}.remote")).is_some();
+    if let Some(remote) = remote.filter(|remote| !has_upstream && exists(format!("refs/remotes/{remote}/{branch}"))) {
+        let _ = repo.edit_config(&[
+            Set(format!("branch.{branch}.remote"), remote.into()),
+            Set(format!("branch.{branch}.merge"), format!("refs/heads/{branch}")),
+        ]);
+    }
+}

@@ -1,0 +1,52 @@
+//! Recording what a tracker or other mirror reports. It is taken at its word, and verifies nothing.
+
+use crate::error::Result;
+use crate::model::event::{EventKind, ReportedSync, SyncStatus};
+use crate::model::evidence::Observed;
+use crate::model::lifecycle::{self, Step};
+use crate::model::{TaskName, ToolName, canonical};
+use crate::ops::Workspace;
+use crate::store::events::NewEvent;
+use crate::store::tasks::Change;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Recorded {
+    pub task: TaskName,
+    pub checkpoint_id: String,
+    pub idempotency_key: String,
+    pub target_tool: ToolName,
+    pub status: SyncStatus,
+    /// False if the same event was there already.
+    pub changed: bool,
+}
+
+pub fn record_sync(workspace: &Workspace, reported: &ReportedSync) -> Result<Recorded> {
+    let (store, by) = (&workspace.store, &workspace.tool);
+    let (task, reported) = (workspace.task()?, workspace.screened(reported)?);
+    let _lock = store.lock()?;
+    let mut key = String::new();
+    let saved = store.update(&task.name, |checkpoint| {
+        let known = checkpoint.syncs.len();
+        key = reported.clone().record(checkpoint, by)?;
+        if checkpoint.syncs.len() > known {
+            lifecycle::advance(checkpoint, Step::Sync, &Observed::default(), by)?;
+        }
+        Ok(Change::new(format!("sync to {}: {}", reported.target_tool, canonical::variant_name(&reported.status)), by))
+    })?;
+    if saved.changed {
+        let (source, target) = (&reported.source_tool, Some(&reported.target_tool));
+        store.add_event(
+            &saved.task,
+            &NewEvent { kind: EventKind::Mirror, source, target, status: reported.status, key: &key },
+        )?;
+    }
+    Ok(Recorded {
+        task: task.name,
+        checkpoint_id: saved.task.id,
+        idempotency_key: key,
+        target_tool: reported.target_tool,
+        status: reported.status,
+        changed: saved.changed,
+    })
+}

@@ -1,0 +1,143 @@
+//! The receiver's review of a transfer.
+
+use super::{Accept, lineage};
+use crate::error::Result;
+use crate::model::checkpoint::Finding;
+use crate::model::event::{EventKind, SyncStatus};
+use crate::model::evidence::Observed;
+use crate::model::lifecycle::{self, Step};
+use crate::model::review::{Arrival, Rerun, discrepancies};
+use crate::model::{Checkpoint, EntryId, TaskName};
+use crate::ops::Workspace;
+use crate::ops::everyday::check::{self, Watcher};
+use crate::store::events::NewEvent;
+use crate::store::lineage::Relation;
+use crate::store::observe::{Worktree, options_for, work_only};
+use crate::store::tasks::Change;
+use serde::Serialize;
+
+#[derive(Default)]
+pub struct Review {
+    /// Runs the declared commands again, each after being shown.
+    pub run: bool,
+    pub accept: Accept,
+}
+
+#[derive(Serialize)]
+pub struct Reviewed {
+    pub task: TaskName,
+    pub checkpoint_id: String,
+    pub passed: bool,
+    pub discrepancies: Vec<Finding>,
+    pub reruns: Vec<Rerun>,
+}
+
+pub fn review(workspace: &Workspace, request: &Review, watcher: &mut dyn Watcher) -> Result<Reviewed> {
+    let (store, by) = (&workspace.store, &workspace.tool);
+    let (task, accept) = (workspace.open_task()?, workspace.screened(&request.accept)?);
+    let held = store.worktree_state().held.remove(&task.name).and_then(|mut held| held.handoffs.pop());
+    let latest = task.checkpoint.latest_handoffs();
+    let handoff = latest.iter().find(|handoff| Some(&handoff.id) == held.as_ref()).or(latest.last()).copied();
+    // A task that was prepared again after its last handoff is passed on as prepared.
+    let handoff = handoff.filter(|_| {
+        task.checkpoint.phase > crate::model::checkpoint::Phase::Sync || task.checkpoint.prepared.is_none()
+    });
+    lifecycle::require_transfer(&task.checkpoint, handoff.is_some())?;
+    let mut reruns = Vec::new();
+    if request.run {
+        // What the sender saw, which the runs of an earlier review have replaced in the current checkpoint.
+        let sent = handoff.and_then(|handoff| store.record_of_handoff(&task, &handoff.id, usize::MAX));
+        let sent =
+            sent.or_else(|| store.history(&task).find(|record| record.subject().starts_with(super::prepare::SUBJECT)));
+        let sent = sent.map(|record| store.checkpoint_in(&record)).transpose()?.map(|(checkpoint, _)| checkpoint);
+        let reported = lifecycle::declared_commands(sent.as_ref().unwrap_or(&task.checkpoint), &Observed::default());
+        for declared in lifecycle::declared_commands(&task.checkpoint, &Observed::default()) {
+            let verdict = check::rerun(workspace, &task.name, &declared, watcher)?.verdict;
+            let recorded = reported
+                .iter()
+                .find(|sent| sent.command == declared.command && sent.paths == declared.paths)
+                .and_then(|sent| sent.exit_code);
+            reruns.push(Rerun {
+                command: declared.command,
+                recorded,
+                undisturbed: verdict.is_current(),
+                exit_code: verdict.exit_code.unwrap_or(1),
+            });
+        }
+    }
+    let _lock = store.lock()?;
+    let worktree = store.look(&options_for(&store.require(&task.name)?.checkpoint))?;
+    let handoff_id = handoff.map(|handoff| &handoff.id);
+    let saved = store.update(&task.name, |checkpoint| {
+        let observed = worktree.observe(checkpoint)?;
+        let mut open: Vec<Finding> = checkpoint.review.iter().flat_map(|review| review.discrepancies.clone()).collect();
+        open.extend(found(workspace, checkpoint, handoff_id, &worktree, &observed, reruns.clone())?);
+        accept.apply(checkpoint, &open, by)?;
+        let passed = compare(workspace, checkpoint, handoff_id, &worktree, &observed, reruns.clone())?;
+        Ok(Change::new(if passed { "review: passed" } else { "review: found discrepancies" }, by))
+    })?;
+    let discrepancies =
+        saved.task.checkpoint.review.iter().flat_map(|review| review.discrepancies.clone()).collect::<Vec<_>>();
+    if saved.changed {
+        let status = if discrepancies.is_empty() { SyncStatus::Recorded } else { SyncStatus::Blocked };
+        let key = format!("review:{}", crate::model::canonical::abbreviate(&saved.task.id));
+        let source = saved.task.checkpoint.source_tool.as_ref().unwrap_or(by);
+        store.add_event(
+            &saved.task,
+            &NewEvent { kind: EventKind::Review, source, target: Some(by), status, key: &key },
+        )?;
+    }
+    lineage::link_caller(workspace, &task.name, Relation::Reviewer);
+    Ok(Reviewed {
+        task: task.name,
+        checkpoint_id: saved.task.id,
+        passed: discrepancies.is_empty(),
+        discrepancies,
+        reruns,
+    })
+}
+
+/// Compares the worktree with the handoff, and records the outcome in the checkpoint. Returns whether it passed.
+pub fn compare(
+    workspace: &Workspace,
+    checkpoint: &mut Checkpoint,
+    handoff: Option<&EntryId>,
+    worktree: &Worktree<'_>,
+    observed: &Observed,
+    reruns: Vec<Rerun>,
+) -> Result<bool> {
+    let discrepancies = found(workspace, checkpoint, handoff, worktree, observed, reruns)?;
+    let passed = discrepancies.is_empty();
+    lifecycle::advance(
+        checkpoint,
+        Step::Review { handoff: handoff.cloned(), discrepancies },
+        observed,
+        &workspace.tool,
+    )?;
+    Ok(passed)
+}
+
+fn found(
+    workspace: &Workspace,
+    checkpoint: &Checkpoint,
+    handoff: Option<&EntryId>,
+    worktree: &Worktree<'_>,
+    observed: &Observed,
+    reruns: Vec<Rerun>,
+) -> Result<Vec<Finding>> {
+    let store = &workspace.store;
+    let handoff = handoff.and_then(|id| checkpoint.handoff(id));
+    let mut differing = Vec::new();
+    if let Some(handoff) = handoff.filter(|handoff| Some(&handoff.files) != observed.files.as_ref()) {
+        if let Some(snapshot) = store.snapshot_of(handoff).and_then(|id| store.read_snapshot(id).ok()) {
+            let names = worktree.differing(work_only(&store.repo, snapshot.working_tree)?, worktree.tree);
+            differing
+                .extend(names.iter().map(|name| crate::store::snapshot::shown(&crate::git::paths::from_text(name))));
+        }
+        differing.extend(handoff.withheld.iter().map(|withheld| withheld.path.clone()));
+        differing.sort();
+        differing.dedup();
+    }
+    let arrival = Arrival { branch: store.repo.head()?.branch, differing, reruns };
+    Ok(discrepancies(checkpoint, handoff, observed, &arrival))
+}

@@ -1,0 +1,1 @@
+//! Who holds which item, settled by compare-and-swap.

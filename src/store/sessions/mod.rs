@@ -1,0 +1,1 @@
+//! What agent hooks keep in the git directory.

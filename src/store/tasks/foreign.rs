@@ -1,0 +1,1 @@
+//! Taking in checkpoints that came without their commits.

@@ -1,0 +1,12 @@
+//! A checkpoint as people and agents read it.
+
+pub mod brief;
+pub mod fit;
+pub mod markdown;
+pub mod overview;
+pub mod prompt;
+pub mod report;
+pub mod schemas;
+pub mod session;
+pub mod text;
+pub mod words;

@@ -106,7 +106,7 @@ impl Repo {
         self.add(object.kind(), data)
     }
 
-    fn add(&self, kind: Kind, data: Vec<u8>) -> Result<ObjectId> {
+    pub(super) fn add(&self, kind: Kind, data: Vec<u8>) -> Result<ObjectId> {
         let id = gix::objs::compute_hash(self.gix.object_hash(), kind, &data).context("hash a git object")?;
         self.hold(id, kind, data);
         Ok(id)
@@ -162,7 +162,7 @@ impl Repo {
     }
 
     /// Stores the new objects that `tips` reach, for another process to use. No ref keeps them.
-    pub(super) fn store_objects(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+    pub fn store_objects(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<()> {
         let written = self.write_out(tips)?;
         if !written.files.is_empty() {
             self.stage_file(&self.lock()?, self.clone_state_dir().join("barrier"), b"\n")?.flush()?;

@@ -19,7 +19,6 @@ pub mod names;
 pub mod review;
 pub mod screen;
 pub mod screened;
-pub mod usage;
 pub mod validate;
 
 pub use checkpoint::Checkpoint;

@@ -13,7 +13,6 @@ pub mod overview;
 pub mod package;
 pub mod registry;
 pub mod restore;
-pub mod sessions;
 pub mod snapshot;
 pub mod tasks;
 pub mod transport;
@@ -30,11 +29,19 @@ pub struct Store {
     render: fn(&Checkpoint) -> String,
     notices: RefCell<Vec<String>>,
     has_taken_outbox: Cell<bool>,
+    /// Where local task refs would be with the packages that `pickup --no-apply` found.
+    previewed: RefCell<std::collections::BTreeMap<crate::model::TaskName, crate::git::ObjectId>>,
 }
 
 impl Store {
     pub fn new(repo: Repo, render: fn(&Checkpoint) -> String) -> Self {
-        Self { repo, render, notices: RefCell::default(), has_taken_outbox: Cell::new(false) }
+        Self {
+            repo,
+            render,
+            notices: RefCell::default(),
+            has_taken_outbox: Cell::new(false),
+            previewed: RefCell::default(),
+        }
     }
 
     /// The right to write. What a sandboxed command left in the outbox is taken in first.

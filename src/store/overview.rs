@@ -81,7 +81,8 @@ impl Store {
 
     /// The handoff's snapshot commit, if this clone has it.
     pub fn snapshot_of(&self, handoff: &Handoff) -> Option<crate::git::ObjectId> {
-        self.repo.object_id(handoff.snapshot.as_ref()?).filter(|id| self.repo.has_object(*id))
+        let id = self.repo.object_id(handoff.snapshot.as_ref()?)?;
+        if self.repo.has_object(id) { Some(id) } else { self.stand_in_for(id) }
     }
 
     pub fn is_contained(&self, handoff: &Handoff) -> Result<bool> {

@@ -13,9 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 /// Rounds of fetch, merge and push against other clones that push at the same time.
-const ROUNDS: u32 = 40;
+pub(super) const ROUNDS: u32 = 40;
 /// Rounds in a row in which the remote says that it moved on, and a fetch shows nothing new.
-const IDLE_ROUNDS: u32 = 4;
+pub(super) const IDLE_ROUNDS: u32 = 4;
 /// Refs in one push, which keeps the command line within every system's limit.
 const REFS_PER_PUSH: usize = if cfg!(windows) { 100 } else { 2000 };
 
@@ -341,7 +341,7 @@ fn obstacle(name: &TaskName, relation: Relation) -> Option<Error> {
 }
 
 /// Waits a while that differs between processes, so that clones which collided do not collide again.
-fn back_off(round: u32) {
+pub(super) fn back_off(round: u32) {
     let spread = canonical::sha256(format!("{} {round}", std::process::id()).as_bytes())
         .bytes()
         .take(4)

@@ -7,6 +7,5 @@ pub mod overview;
 pub mod prompt;
 pub mod report;
 pub mod schemas;
-pub mod session;
 pub mod text;
 pub mod words;

@@ -35,7 +35,7 @@ pub struct Target {
 impl Store {
     pub(super) fn target(&self, head: &Head, incoming: &Incoming, remote: Option<&str>) -> Result<Target> {
         let snapshot = &incoming.snapshot;
-        let start = self.starting_point(head, incoming, remote)?;
+        let start = self.past_package_commit(self.starting_point(head, incoming, remote)?, incoming, remote)?;
         let exact = |commits| Target {
             head: Head { branch: start.branch.clone(), commit: snapshot.base },
             commits,

@@ -60,7 +60,7 @@ impl Snapshot {
 }
 
 /// Equal work gives an equal commit, since nothing else goes into it.
-fn commit(repo: &Repo, tree: ObjectId, parents: &[ObjectId], what: &str) -> Result<ObjectId> {
+pub(super) fn commit(repo: &Repo, tree: ObjectId, parents: &[ObjectId], what: &str) -> Result<ObjectId> {
     // The empty tree is implied where it is read, and must still be stored for a push to find it.
     let tree = if tree == repo.empty_tree() { repo.add_folder(Default::default())? } else { tree };
     repo.add_commit(tree, parents, &format!("continuity: {what}"), Author::Neutral(FIXED_TIME))

@@ -51,7 +51,7 @@ impl Store {
     }
 
     /// Every clone that merges these two commits makes this same one, so merges do not beget merges.
-    fn commit_merge(&self, task: &Task) -> Result<crate::git::ObjectId> {
+    pub(super) fn commit_merge(&self, task: &Task) -> Result<crate::git::ObjectId> {
         let mut parents = task.tips.clone();
         parents.sort_by_key(|parent| parent.commit.id);
         let author =

@@ -69,7 +69,7 @@ impl Store {
                 self.repo.refs_under(prefix)?.into_iter().filter_map(|(name, id)| Some((name.try_into().ok()?, id))),
             )
         };
-        for (name, id) in named(layout::TASKS)? {
+        for (name, id) in named(layout::TASKS)?.chain(self.previewed.borrow().clone()) {
             all.entry(name).or_default().local = Some(id);
         }
         for (name, id) in named(&layout::fetched(layout::TASKS))? {
@@ -80,7 +80,8 @@ impl Store {
 
     pub fn refs_of(&self, name: &TaskName) -> Result<TaskRefs> {
         let local = layout::task(name);
-        Ok(TaskRefs { local: self.repo.read_ref(&local)?, fetched: self.repo.read_ref(&layout::fetched(&local))? })
+        let fetched = self.repo.read_ref(&layout::fetched(&local))?;
+        Ok(TaskRefs { local: self.previewed.borrow().get(name).copied().or(self.repo.read_ref(&local)?), fetched })
     }
 
     /// Reads a task. This writes nothing: fetched checkpoints and the outbox are merged in memory.

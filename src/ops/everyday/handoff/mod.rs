@@ -49,6 +49,9 @@ pub struct HandOff {
     /// The sender is not stopping, so its claims and lineage stay as they are.
     #[serde(skip)]
     pub is_incidental: bool,
+    /// With [`Route::Package`]: the caller writes its own file, so no package is written and a private task stays so.
+    #[serde(skip)]
+    pub is_export: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -168,7 +171,7 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
             Held { handoffs: vec![handoff.id.clone()], head: handoff.base_commit.clone(), was_picked_up: false },
         );
     })?;
-    if request.route != Route::Local && store.share(&name)? {
+    if request.route != Route::Local && !request.is_export && store.share(&name)? {
         workspace.notice(format!("{name} was private and is shared now, history included."));
     }
     if saved.changed || is_new {
@@ -202,6 +205,7 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
             result.delivery =
                 Some(Delivery { problem: Some(chosen.err().unwrap_or_else(sync::no_remote)), ..Delivery::default() })
         }
+        (Route::Package, _) if request.is_export => {}
         (Route::Package, _) => result.package = Some(exchange::write_package(workspace, &saved.task)?),
         (Route::NextPush | Route::Local, _) => {}
     }

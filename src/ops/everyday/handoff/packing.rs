@@ -36,8 +36,14 @@ pub fn pack<'w>(
     };
     let allowed: Vec<BString> =
         request.allowed.iter().flat_map(spellings).flatten().map(|path| paths::from_text(&path)).collect();
-    let worktree =
+    let mut worktree =
         store.look(&ScanOptions { keep_content: true, allowed: allowed.clone(), ..options_for(checkpoint) })?;
+    // A package must not end up inside the next one.
+    let is_work = |path: &BString| crate::store::observe::is_in_scope(path, &Default::default());
+    for edits in [&mut worktree.scan.staged, &mut worktree.scan.unstaged, &mut worktree.scan.untracked] {
+        edits.retain(|path, _| is_work(path));
+    }
+    worktree.scan.uncarried.retain(|path, _| is_work(path));
     let head = Vec::from_iter(worktree.scan.head.commit);
     // With no remote, every commit would count as unpushed, and a local handoff has no need to know.
     let unpushed = if request.route == Route::Local { Vec::new() } else { store.unpushed_commits(remote, &head)? };

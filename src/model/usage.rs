@@ -1,1 +1,0 @@
-//! How much of a usage window is left.

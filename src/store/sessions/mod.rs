@@ -1,1 +1,0 @@
-//! What agent hooks keep in the git directory.

@@ -1,12 +1,59 @@
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::files::{self, Durability};
 use crate::front::cli::Context;
-use crate::front::ui::Exit;
+use crate::front::ui::{Exit, Report};
+use crate::model::TaskName;
+use crate::ops::history::report::{Reported, default_path, report};
+use serde::Serialize;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Write the page to this file, or to standard output for -, instead of into the git directory
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Written {
+    task: TaskName,
+    checkpoint_id: String,
+    bytes: usize,
+    #[serde(flatten)]
+    page: Delivered,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Delivered {
+    Path(String),
+    Html(String),
+}
 
 impl Args {
-    pub fn run(self, _context: &Context) -> Result<Exit> {
-        Err(Error::refused("the report is not built yet"))
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let workspace = context.workspace()?;
+        let Reported { task, checkpoint_id, html } = report(workspace)?;
+        let bytes = html.len();
+        let at = |path: &Path| Delivered::Path(path.display().to_string());
+        let page = match self.output {
+            Some(path) if path == Path::new("-") => Delivered::Html(html),
+            Some(path) => context.write_output(&path, &html).map(|()| at(&path))?,
+            None => {
+                let path = default_path(workspace, &task);
+                files::write(&path, html.as_bytes(), files::PLAIN, Durability::Cached)
+                    .map_err(|error| error.hint("name another place with --output"))?;
+                at(&path)
+            }
+        };
+        context.report(&Written { task, checkpoint_id, bytes, page })
+    }
+}
+
+impl Report for Written {
+    /// The path stands alone, for `open "$(git continuity report)"`.
+    fn text(&self) -> String {
+        let (Delivered::Path(text) | Delivered::Html(text)) = &self.page;
+        text.clone()
     }
 }

@@ -1,1 +1,0 @@
-//! Gathering what the report shows.

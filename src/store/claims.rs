@@ -1,1 +1,0 @@
-//! Who holds which item, settled by compare-and-swap.

@@ -117,6 +117,9 @@ pub struct Review {
     /// Absent when the task was prepared and passed on without a handoff.
     pub handoff: Option<EntryId>,
     pub by: ToolName,
+    /// Tree id of the files that were reviewed.
+    pub files: Option<GitId>,
+    pub reruns: Vec<super::review::Rerun>,
     /// Empty when the review passed.
     pub discrepancies: Vec<Finding>,
 }

@@ -19,10 +19,7 @@ pub enum Step<'a> {
     Sync,
     /// The work was handed off, ready or not.
     Switch,
-    Review {
-        handoff: Option<EntryId>,
-        discrepancies: Vec<Finding>,
-    },
+    Review(Review),
     Resume,
 }
 
@@ -55,11 +52,11 @@ pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed,
             checkpoint.phase = Phase::Switch;
             checkpoint.review = None;
         }
-        Step::Review { handoff, discrepancies } => {
-            require_transfer(checkpoint, handoff.is_some())?;
-            let is_known = |earlier: &Review| earlier.handoff == handoff && earlier.discrepancies == discrepancies;
+        Step::Review(review) => {
+            require_transfer(checkpoint, review.handoff.is_some())?;
+            let is_known = |earlier: &Review| *earlier == Review { by: earlier.by.clone(), ..review.clone() };
             if !checkpoint.review.as_ref().is_some_and(is_known) || checkpoint.phase < Phase::Review {
-                checkpoint.review = Some(Review { handoff, by: by.clone(), discrepancies });
+                checkpoint.review = Some(review);
                 checkpoint.phase = Phase::Review;
             }
         }

@@ -136,7 +136,9 @@ impl Merger<'_> {
         for key in ours.keys().chain(theirs.keys()).collect::<BTreeSet<_>>() {
             let sides = [base.and_then(|base| base.get(key)), ours.get(key), theirs.get(key)];
             let value = if key == "handle" {
-                json!([handle_of(ours), handle_of(theirs)].into_iter().min_by_key(|handle| handle_number(handle)))
+                // One that a side gave anew, after removing the entry and adding it again, outweighs the base's.
+                let rank = |handle: &&str| (base.map(handle_of) == Some(handle), handle_number(handle));
+                json!([handle_of(ours), handle_of(theirs)].into_iter().min_by_key(rank))
             } else if SETS.contains(&key.as_str()) && sides.iter().flatten().all(|value| value.is_array()) {
                 let [base, ours, theirs] =
                     sides.map(|side| values(side.and_then(Value::as_array).into_iter().flatten()));

@@ -1,9 +1,9 @@
 //! The receiver's comparison of what it has with what was handed off.
 
-use super::checkpoint::Finding;
+use super::checkpoint::{Finding, Review};
 use super::entries::Handoff;
 use super::evidence::{Observed, name_some};
-use super::{Checkpoint, canonical};
+use super::{Checkpoint, EntryId, canonical};
 
 /// What the receiver found, beyond [`Observed`].
 #[derive(Debug, Default)]
@@ -15,7 +15,9 @@ pub struct Arrival {
     pub reruns: Vec<Rerun>,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+/// A check that the receiver ran for itself.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Rerun {
     pub command: String,
     /// The exit code on record before, if any.
@@ -30,6 +32,14 @@ impl Rerun {
     fn agrees(&self) -> bool {
         self.undisturbed && (self.exit_code == 0 || self.recorded.is_some_and(|recorded| recorded != 0))
     }
+}
+
+/// The reruns of an earlier review that still count: all of them on the same files, and otherwise those that
+/// disagreed, since a review that runs nothing cannot clear them.
+pub fn standing_reruns(checkpoint: &Checkpoint, handoff: Option<&EntryId>, observed: &Observed) -> Vec<Rerun> {
+    let earlier = checkpoint.review.iter().filter(|review| review.handoff.as_ref() == handoff);
+    let counts = |review: &Review, rerun: &Rerun| review.files == observed.files || !rerun.agrees();
+    earlier.flat_map(|review| review.reruns.iter().filter(move |rerun| counts(review, rerun))).cloned().collect()
 }
 
 /// A digest of what the receiver is asked to achieve.

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::git::checkout::Recovered;
+use crate::git::refs::Head;
 use crate::hosts::detect;
 use crate::model::screen::Screen;
 use crate::model::screened::{Replaced, screen_json};
@@ -63,7 +64,9 @@ impl Workspace {
         }
         let labelled = || std::env::var("CONTINUITY_TOOL").ok()?.parse().ok();
         let tool = caller.tool.clone().or_else(labelled).or_else(detect::host).unwrap_or_default();
-        Ok(Self { store, caller, tool, screen: OnceCell::new() })
+        let workspace = Self { store, caller, tool, screen: OnceCell::new() };
+        workspace.require_harmless("tool name", &workspace.tool)?;
+        Ok(workspace)
     }
 
     pub fn repo(&self) -> &Repo {
@@ -119,11 +122,16 @@ impl Workspace {
     }
 
     pub fn stamp_here(&self, checkpoint: &mut Checkpoint) -> Result<()> {
-        let head = self.repo().head()?;
-        checkpoint.branch = head.branch.filter(|name| crate::model::screen::find_secrets(name.as_bytes()).is_empty());
-        checkpoint.base_commit = head.commit.map(Into::into);
+        let head = self.storable_head()?;
+        (checkpoint.branch, checkpoint.base_commit) = (head.branch, head.commit.map(Into::into));
         checkpoint.source_tool.get_or_insert_with(|| self.tool.clone());
         Ok(())
+    }
+
+    /// HEAD as it may be recorded: a branch whose name gives something away counts as detached.
+    pub fn storable_head(&self) -> Result<Head> {
+        let head = self.repo().head()?;
+        Ok(Head { branch: head.branch.filter(|name| self.require_harmless("branch", name).is_ok()), ..head })
     }
 
     pub fn lineage(&self) -> Result<Lineage> {
@@ -171,7 +179,9 @@ impl Workspace {
 
     /// Refuses a name that screening would change, since a name cannot be stored with a label in it.
     pub fn require_harmless(&self, what: &str, name: &str) -> Result<()> {
-        let holds_session = self.screen().session_ids.iter().any(|id| id.len() >= 8 && name.contains(id));
+        // Short names, such as every usual tool's, are spared the look at the lineage store.
+        let holds_session =
+            name.len() >= 16 && self.screen().session_ids.iter().any(|id| id.len() >= 16 && name.contains(id));
         if holds_session || !crate::model::screen::find_secrets(name.as_bytes()).is_empty() {
             return Err(
                 Error::refused(format!("the {what} looks like a secret or a session id")).hint("choose another")

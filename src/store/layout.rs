@@ -21,6 +21,10 @@ pub fn task(name: &TaskName) -> String {
     format!("{TASKS}{name}")
 }
 
+pub fn claims(name: &TaskName) -> String {
+    format!("{CLAIMS}{name}")
+}
+
 pub fn snapshots_of(name: &TaskName) -> String {
     format!("{SNAPSHOTS}{name}/")
 }

@@ -232,7 +232,7 @@ impl Contents {
 }
 
 /// 64 random bits. The standard library seeds its hashers from the system's source of randomness.
-pub fn random_hex() -> String {
+pub(super) fn random_hex() -> String {
     use std::hash::{BuildHasher, RandomState};
     format!("{:016x}", RandomState::new().hash_one(()))
 }

@@ -1,7 +1,9 @@
 //! The brief as data: what someone needs to continue, with every piece of evidence judged.
 
 use crate::model::checkpoint::{Conflict, Mode, Phase, Status};
-use crate::model::entries::{Entry, Evidence, Handoff, Item, ItemState};
+use crate::model::entries::{
+    Blocker, Check, Criterion, Entry, Evidence, Handoff, Item, ItemState, Statement, SyncRecord,
+};
 use crate::model::evidence::{Observed, Verdict};
 use crate::model::lists::Kind;
 use crate::model::{Checkpoint, EntryId, TaskName, ToolName, canonical, lifecycle};
@@ -102,15 +104,9 @@ pub const LISTS: [(Kind, &str); 12] = [
 
 impl Brief {
     pub fn new(task: Option<&TaskName>, id: &str, checkpoint: &Checkpoint, observed: &Observed) -> Self {
-        let criterion = |criterion: &crate::model::entries::Criterion| CriterionRow {
-            id: criterion.id.clone(),
-            handle: checkpoint.label_of(criterion),
-            text: criterion.text.clone(),
-            accepted: checkpoint.acceptance_of(criterion).map(|acceptance| acceptance.reason.clone()),
-            verdict: checkpoint.judge_criterion(criterion, observed),
-        };
-        let criteria: Vec<CriterionRow> = checkpoint.criteria.iter().map(criterion).collect();
-        let check = |check: &crate::model::entries::Check| {
+        let criteria: Vec<CriterionRow> =
+            checkpoint.criteria.iter().map(|criterion| CriterionRow::new(checkpoint, criterion, observed)).collect();
+        let check = |check: &Check| {
             let verdict = checkpoint.judge_check(check, observed);
             let is_repeat = criteria.iter().any(|row| row.verdict.detail == verdict.detail);
             CheckRow {
@@ -151,6 +147,16 @@ impl Brief {
 }
 
 impl CriterionRow {
+    pub fn new(checkpoint: &Checkpoint, criterion: &Criterion, observed: &Observed) -> Self {
+        Self {
+            id: criterion.id.clone(),
+            handle: checkpoint.label_of(criterion),
+            text: criterion.text.clone(),
+            accepted: checkpoint.acceptance_of(criterion).map(|acceptance| acceptance.reason.clone()),
+            verdict: checkpoint.judge_criterion(criterion, observed),
+        }
+    }
+
     /// Its state and the reason for it.
     pub fn standing(&self) -> String {
         self.accepted
@@ -168,9 +174,7 @@ fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
         Row { id: entry.id().clone(), handle: checkpoint.label_of(entry), text: text.into(), detail, is_finished }
     }
     let c = checkpoint;
-    let statements = |list: &[crate::model::entries::Statement]| {
-        list.iter().map(|entry| row(c, entry, &entry.text, None, false)).collect()
-    };
+    let statements = |list: &[Statement]| list.iter().map(|entry| row(c, entry, &entry.text, None, false)).collect();
     match kind {
         Kind::Blockers => c
             .blockers
@@ -199,7 +203,7 @@ fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
             c.artifacts.iter().map(|entry| row(c, entry, &entry.path, entry.role.clone(), false)).collect()
         }
         Kind::Syncs => {
-            let detail = |sync: &crate::model::entries::SyncRecord| {
+            let detail = |sync: &SyncRecord| {
                 format!("{}: {} to {}", canonical::variant_name(&sync.status), sync.source_tool, sync.target_tool)
             };
             let open = c.unapplied_syncs();
@@ -231,7 +235,7 @@ fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
     }
 }
 
-fn blocker_detail(checkpoint: &Checkpoint, blocker: &crate::model::entries::Blocker) -> Option<String> {
+fn blocker_detail(checkpoint: &Checkpoint, blocker: &Blocker) -> Option<String> {
     if blocker.resolved {
         return Some("resolved".into());
     }

@@ -3,9 +3,16 @@
 use super::brief::Brief;
 use super::markdown::literal;
 use crate::error::Result;
+use crate::model::checkpoint::Phase;
 use crate::model::{TaskName, limits};
 
 pub fn launch_prompt(task: &TaskName, brief: &Brief) -> Result<String> {
+    let arrival = match brief.phase {
+        Phase::Prepare | Phase::Sync => {
+            format!("`git continuity review --task {task}`, then `git continuity resume --task {task}`")
+        }
+        _ => format!("`git continuity pickup {task}`"),
+    };
     let prompt = |brief: &Brief| {
         let from = brief.source_tool.as_ref().map(|tool| format!(" from {tool}")).unwrap_or_default();
         format!(
@@ -13,7 +20,7 @@ pub fn launch_prompt(task: &TaskName, brief: &Brief) -> Result<String> {
              \n\
              Before you edit anything:\n\
              1. Run `git continuity validate --task {task}`. If it fails, stop and report why.\n\
-             2. Run `git continuity pickup {task}`. It compares the files with what was handed off.\n\
+             2. Run {arrival}. That compares the files with what was passed on.\n\
              3. Do the action under Next, exactly as written. Record progress with `git continuity capture`, and results \
              with `git continuity check`.\n\
              \n\

@@ -194,10 +194,9 @@ impl Repo {
 
     /// HEAD, the index, git's status, and every file's kind, mode and bytes: what a pickup must reproduce.
     pub fn work(&self) -> String {
-        let git = self.sh(
-            "git symbolic-ref -q HEAD || true; git rev-parse -q --verify HEAD || true; git ls-files --stage; \
-             git --no-optional-locks status --porcelain=v2 --untracked-files=all",
-        );
+        let git = self
+            .sh("git symbolic-ref -q HEAD || true; git rev-parse -q --verify HEAD || true; git ls-files --stage; \
+             git --no-optional-locks status --porcelain=v2 --untracked-files=all");
         let files = self.sh(
             "find . -name .git -prune -o -name .continuity -prune -o -type l -printf '%p -> %l\\n' -o -type f -printf '%p %m ' \
              -exec sh -c 'cksum < \"$1\"' sh {} \\; | LC_ALL=C sort",
@@ -225,7 +224,8 @@ impl Output {
             scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input.unwrap_or_default())));
             child.wait_with_output().unwrap()
         });
-        let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy().chars().take(200).collect::<String>()).collect();
+        let words: Vec<_> =
+            command.get_args().map(|word| word.to_string_lossy().chars().take(200).collect::<String>()).collect();
         Self {
             command: format!("{} {}", command.get_program().display(), words.join(" ")),
             code: output.status.code().unwrap_or(-1),

@@ -54,7 +54,6 @@ pub fn capture(workspace: &Workspace, changes: &Changes) -> Result<Captured> {
 
 /// Applies screened changes to a task, which is created if it does not exist and they have an objective.
 pub fn apply(workspace: &Workspace, name: &TaskName, changes: &Changes, private_if_new: bool) -> Result<Captured> {
-    workspace.require_harmless("tool name", &workspace.tool)?;
     let (mut differences, mut started) = (Vec::new(), false);
     let saved = workspace.store.upsert(name, private_if_new, |stored| {
         let blank = Checkpoint::new("");

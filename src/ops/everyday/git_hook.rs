@@ -4,7 +4,7 @@ use super::handoff::{self, HandOff, Route};
 use super::status::{self, HandoffStatus};
 use crate::error::Result;
 use crate::model::TaskName;
-use crate::ops::Workspace;
+use crate::ops::{Workspace, teams};
 use crate::platform;
 use crate::store::transport::Delivery;
 use serde::Serialize;
@@ -50,7 +50,11 @@ pub fn pre_push(workspace: &Workspace) -> Result<Option<Delivery>> {
         }
     }
     let tasks = store.unsent_tasks()?;
-    Ok((!tasks.is_empty()).then(|| store.send(&remote, &tasks, patience)))
+    let delivery = (!tasks.is_empty()).then(|| store.send(&remote, &tasks, patience));
+    if delivery.as_ref().is_some_and(|delivery| delivery.problem.is_none()) {
+        tasks.iter().for_each(|name| teams::settle_claims(workspace, &remote, name));
+    }
+    Ok(delivery)
 }
 
 /// git runs the hook for a dry run too, and the only sign is the command line of the `git push` above us.

@@ -70,7 +70,7 @@ fn wipe_remote(workspace: &Workspace, name: &TaskName, remote: &str, patience: P
             .refs_under(&layout::fetched(&layout::snapshots_of(name)))?
             .into_keys()
             .map(|id| layout::snapshot(name, id));
-        let claims = format!("{}{name}", layout::CLAIMS);
+        let claims = layout::claims(name);
         let claims = store.repo.read_ref(&layout::fetched(&claims))?.map(|_| claims);
         pushes.extend(snapshots.chain(claims).map(|name| PushRef { name, to: None, replacing: None }));
         if pushes.is_empty() {

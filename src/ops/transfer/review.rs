@@ -2,11 +2,11 @@
 
 use super::{Accept, lineage};
 use crate::error::Result;
-use crate::model::checkpoint::Finding;
+use crate::model::checkpoint::{self, Finding, Phase};
 use crate::model::event::{EventKind, SyncStatus};
 use crate::model::evidence::Observed;
 use crate::model::lifecycle::{self, Step};
-use crate::model::review::{Arrival, Rerun, discrepancies};
+use crate::model::review::{Arrival, Rerun, discrepancies, standing_reruns};
 use crate::model::{Checkpoint, EntryId, TaskName};
 use crate::ops::Workspace;
 use crate::ops::everyday::check::{self, Watcher};
@@ -39,9 +39,7 @@ pub fn review(workspace: &Workspace, request: &Review, watcher: &mut dyn Watcher
     let latest = task.checkpoint.latest_handoffs();
     let handoff = latest.iter().find(|handoff| Some(&handoff.id) == held.as_ref()).or(latest.last()).copied();
     // A task that was prepared again after its last handoff is passed on as prepared.
-    let handoff = handoff.filter(|_| {
-        task.checkpoint.phase > crate::model::checkpoint::Phase::Sync || task.checkpoint.prepared.is_none()
-    });
+    let handoff = handoff.filter(|_| task.checkpoint.phase > Phase::Sync || task.checkpoint.prepared.is_none());
     lifecycle::require_transfer(&task.checkpoint, handoff.is_some())?;
     let mut reruns = Vec::new();
     if request.run {
@@ -70,10 +68,13 @@ pub fn review(workspace: &Workspace, request: &Review, watcher: &mut dyn Watcher
     let handoff_id = handoff.map(|handoff| &handoff.id);
     let saved = store.update(&task.name, |checkpoint| {
         let observed = worktree.observe(checkpoint)?;
+        let fresh = request.run.then(|| reruns.clone());
         let mut open: Vec<Finding> = checkpoint.review.iter().flat_map(|review| review.discrepancies.clone()).collect();
-        open.extend(found(workspace, checkpoint, handoff_id, &worktree, &observed, reruns.clone())?);
+        open.extend(compare(workspace, checkpoint, handoff_id, &worktree, &observed, fresh.clone())?.discrepancies);
         accept.apply(checkpoint, &open, by)?;
-        let passed = compare(workspace, checkpoint, handoff_id, &worktree, &observed, reruns.clone())?;
+        let outcome = compare(workspace, checkpoint, handoff_id, &worktree, &observed, fresh)?;
+        let passed = outcome.discrepancies.is_empty();
+        lifecycle::advance(checkpoint, Step::Review(outcome), &observed, by)?;
         Ok(Change::new(if passed { "review: passed" } else { "review: found discrepancies" }, by))
     })?;
     let discrepancies =
@@ -97,35 +98,17 @@ pub fn review(workspace: &Workspace, request: &Review, watcher: &mut dyn Watcher
     })
 }
 
-/// Compares the worktree with the handoff, and records the outcome in the checkpoint. Returns whether it passed.
+/// Compares the worktree with the handoff. Without `reruns` of its own, it goes by those of the last review.
 pub fn compare(
-    workspace: &Workspace,
-    checkpoint: &mut Checkpoint,
-    handoff: Option<&EntryId>,
-    worktree: &Worktree<'_>,
-    observed: &Observed,
-    reruns: Vec<Rerun>,
-) -> Result<bool> {
-    let discrepancies = found(workspace, checkpoint, handoff, worktree, observed, reruns)?;
-    let passed = discrepancies.is_empty();
-    lifecycle::advance(
-        checkpoint,
-        Step::Review { handoff: handoff.cloned(), discrepancies },
-        observed,
-        &workspace.tool,
-    )?;
-    Ok(passed)
-}
-
-fn found(
     workspace: &Workspace,
     checkpoint: &Checkpoint,
     handoff: Option<&EntryId>,
     worktree: &Worktree<'_>,
     observed: &Observed,
-    reruns: Vec<Rerun>,
-) -> Result<Vec<Finding>> {
+    reruns: Option<Vec<Rerun>>,
+) -> Result<checkpoint::Review> {
     let store = &workspace.store;
+    let reruns = reruns.unwrap_or_else(|| standing_reruns(checkpoint, handoff, observed));
     let handoff = handoff.and_then(|id| checkpoint.handoff(id));
     let mut differing = Vec::new();
     if let Some(handoff) = handoff.filter(|handoff| Some(&handoff.files) != observed.files.as_ref()) {
@@ -138,6 +121,12 @@ fn found(
         differing.sort();
         differing.dedup();
     }
-    let arrival = Arrival { branch: store.repo.head()?.branch, differing, reruns };
-    Ok(discrepancies(checkpoint, handoff, observed, &arrival))
+    let arrival = Arrival { branch: workspace.storable_head()?.branch, differing, reruns };
+    Ok(checkpoint::Review {
+        handoff: handoff.map(|handoff| handoff.id.clone()),
+        by: workspace.tool.clone(),
+        files: observed.files.clone(),
+        discrepancies: discrepancies(checkpoint, handoff, observed, &arrival),
+        reruns: arrival.reruns,
+    })
 }

@@ -82,6 +82,14 @@ impl Store {
             let name = layout::snapshot(&new, id);
             moves.push(RefMove { from: self.repo.read_ref(&name)?, name, to: Some(id) });
         }
+        if let Some(id) = self.repo.read_ref(&layout::claims(old))? {
+            moves.push(RefMove {
+                name: layout::claims(&new),
+                from: self.repo.read_ref(&layout::claims(&new))?,
+                to: Some(id),
+            });
+            moves.push(RefMove { name: layout::claims(old), from: Some(id), to: None });
+        }
         self.repo.move_refs(&moves)?;
         self.follow_rename(old, &new)?;
         self.notice(format!("The remote has a different task called {old}, so yours is now {new}."));

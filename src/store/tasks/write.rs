@@ -125,7 +125,7 @@ impl Store {
             Author::Neutral(FIXED_TIME),
         )?;
         self.repo.move_refs(&[RefMove { name: layout::task(name), from: refs.local, to: Some(record.commit.id) }])?;
-        let claims = format!("{}{name}", layout::CLAIMS);
+        let claims = layout::claims(name);
         self.repo.move_refs(&[RefMove { from: self.repo.read_ref(&claims)?, name: claims, to: None }])?;
         self.drop_snapshots(name)
     }

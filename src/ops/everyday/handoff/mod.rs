@@ -106,7 +106,7 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
     let store = &workspace.store;
     let HandOff { reason, changes, to, .. } = workspace.screened(request)?;
     let request = &HandOff { reason, changes, to, ..request.clone() };
-    workspace.require_harmless("tool name", &workspace.tool)?;
+
     // A remote that is gone must not cost someone their last command.
     let chosen = store.choose_remote(None);
     let remote = chosen.clone().ok().flatten();

@@ -10,7 +10,7 @@ use crate::model::evidence::{Observed, name_some};
 use crate::model::lifecycle::{self, Step};
 use crate::model::lists::{Kind, fields_of};
 use crate::model::{Checkpoint, EntryId, TaskName, audit, review, screened};
-use crate::ops::Workspace;
+use crate::ops::{Workspace, agents};
 use crate::views::brief::Brief;
 
 /// The role of the artifacts that a handoff takes from the changed files, and how many it takes.
@@ -56,7 +56,8 @@ pub fn record(
     lifecycle::advance(checkpoint, Step::Switch, &observed, by)?;
 
     let held = workspace.store.worktree_state().held.remove(name).map(|held| held.handoffs).unwrap_or_default();
-    let recap = request.sends_recap.then(|| crate::ops::agents::recap(workspace, name)).flatten();
+    let recap = request.sends_recap.then(|| agents::recap(workspace, name)).flatten();
+    let recap = recap.map(|recap| recap.to_text()).filter(|text| !text.is_empty());
     if request.sends_recap && recap.is_none() {
         workspace.notice("There is no recap to send: no agent hook has recorded one for this task.");
     }
@@ -78,7 +79,7 @@ pub fn record(
         left_behind: workspace.repo().unportable_operation().filter(|_| request.route != Route::Local).map(Into::into),
         missing,
         has_lineage,
-        recap: workspace.screened(&recap.map(|recap| recap.to_text()))?,
+        recap: workspace.screened(&recap)?,
         supersedes: held.into_iter().filter(|id| checkpoint.handoff(id).is_some()).collect(),
         taken_by: Default::default(),
     };

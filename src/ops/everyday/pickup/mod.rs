@@ -169,19 +169,19 @@ fn take(
     };
     let (restored, worktree) = restoring::restore(workspace, task, handoff, remote, is_new_worktree)?;
     let head = workspace.repo().head()?.commit.map(Into::into);
+    let is_taken = |held: &&Held| held.was_picked_up && held.handoffs.last() == Some(&handoff.id);
+    let is_repeat = store.worktree_state().held.get(&task.name).filter(is_taken).is_some();
     store.update_worktree_state(|state| {
         let superseded = task.checkpoint.predecessors(handoff);
         let earlier = state.held.get(&task.name);
-        let head = earlier
-            .filter(|held| held.was_picked_up && held.handoffs.last() == Some(&handoff.id))
-            .map_or(head, |held| held.head.clone());
+        let head = earlier.filter(is_taken).map_or(head, |held| held.head.clone());
         let mut handoffs = earlier.map(|held| held.handoffs.clone()).unwrap_or_default();
         handoffs.retain(|id| *id != handoff.id && superseded.iter().all(|earlier| earlier.id != *id));
         handoffs.push(handoff.id.clone());
         state.held.insert(task.name.clone(), Held { handoffs, head, was_picked_up: true });
         state.current = Some(task.name.clone());
     })?;
-    let task = leave_receipt(workspace, task, handoff, &worktree)?;
+    let task = leave_receipt(workspace, task, handoff, &worktree, is_repeat)?;
     store.adopt_snapshots(&task)?;
     launch::void(workspace, &task.name)?;
     lineage::link_caller(workspace, &task.name, Relation::Successor);
@@ -190,9 +190,15 @@ fn take(
 }
 
 /// Marks the handoff as taken, does the review that runs no commands, and resumes if it passes.
-fn leave_receipt(workspace: &Workspace, task: &Task, handoff: &Handoff, worktree: &Worktree<'_>) -> Result<Task> {
+fn leave_receipt(
+    workspace: &Workspace,
+    task: &Task,
+    handoff: &Handoff,
+    worktree: &Worktree<'_>,
+    is_repeat: bool,
+) -> Result<Task> {
     let (store, by) = (&workspace.store, &workspace.tool);
-    workspace.require_harmless("tool name", by)?;
+
     let saved = store.update(&task.name, |checkpoint| {
         let is_new =
             checkpoint.handoffs.iter_mut().any(|stored| stored.id == handoff.id && stored.taken_by.insert(by.clone()));
@@ -201,9 +207,10 @@ fn leave_receipt(workspace: &Workspace, task: &Task, handoff: &Handoff, worktree
             .review
             .as_ref()
             .is_some_and(|review| review.handoff.as_ref() == Some(&handoff.id) && review.discrepancies.is_empty());
-        if checkpoint.is_open() && !has_passed {
+        if checkpoint.is_open() && !(has_passed && is_repeat) {
             let observed = worktree.observe(checkpoint)?;
-            review::compare(workspace, checkpoint, Some(&handoff.id), worktree, &observed, Vec::new())?;
+            let outcome = review::compare(workspace, checkpoint, Some(&handoff.id), worktree, &observed, None)?;
+            lifecycle::advance(checkpoint, Step::Review(outcome), &observed, by)?;
             // A review that did not pass is in the brief, and the work is restored all the same.
             let _ = lifecycle::advance(checkpoint, Step::Resume, &observed, by);
         }

@@ -1,0 +1,107 @@
+//! Whatever state the sender's worktree is in, the receiver's ends up the same.
+
+use crate::support::{Repo, World};
+use crate::{receiver, sender};
+
+fn assert_travels(world: &World, clone: &Repo, name: &str) {
+    let (work, stash, branches) = (clone.work(), clone.git(&["stash", "list"]), world.remote().git(&["branch", "-v"]));
+    let index = clone.sh("cksum .git/index 2>/dev/null || true");
+    clone.ok(&["handoff"]);
+    assert_eq!(clone.sh("cksum .git/index 2>/dev/null || true"), index);
+    assert_eq!((clone.work(), clone.git(&["stash", "list"])), (work.clone(), stash), "the sender's work is untouched");
+    assert_eq!(world.remote().git(&["branch", "-v"]), branches, "no branch is pushed");
+    let other = receiver(world, name);
+    assert_eq!(other.work(), work);
+    assert_eq!(other.json(&["status"])["phase"], "resume");
+    other.fsck();
+}
+
+macro_rules! travels {
+    ($($name:ident: $script:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            let world = World::new();
+            let clone = sender(&world);
+            clone.sh($script);
+            assert_travels(&world, &clone, "receiver");
+        }
+    )*};
+}
+
+travels! {
+    nothing_at_all: "true",
+    staged_against_unstaged: "echo a >> README.md; git add README.md; echo b >> README.md; echo c >> src/tide.rs",
+    content_only_in_the_index: "echo a > new; git add new; rm new; echo b >> README.md; git add README.md; git show HEAD:README.md > README.md",
+    intent_to_add: "echo a > planned; : > empty; git add -N planned empty",
+    untracked_binary_and_empty: "mkdir -p a/b; head -c 3000 /dev/urandom > a/b/blob; : > a/empty",
+    symlinks: "ln -s nowhere dangling; ln -s src to-folder; git add to-folder; rm README.md; ln -s src/tide.rs README.md",
+    executable_bits: "chmod +x README.md; echo a > run; chmod +x run src/tide.rs; git add src/tide.rs",
+    deletions: "rm README.md; git rm -q src/tide.rs",
+    removed_from_the_index_only: "git rm -q --cached README.md",
+    a_rename_with_an_edit: "git mv src/tide.rs src/height.rs; echo a >> src/height.rs",
+    a_file_replaced_by_a_folder: "rm README.md; mkdir README.md; echo a > README.md/inside",
+    a_folder_replaced_by_a_file: "git rm -rq src; echo a > src; git add src",
+    a_folder_replaced_by_a_symlink: "mv src real; ln -s real src",
+    a_staged_file_that_is_a_folder_on_disk: "echo a > both; git add both; rm both; mkdir both; echo b > both/inside",
+    odd_names: "echo a > 'with space'; echo b > 'new\nline'; echo c > \"$(printf 'caf\\351')\"; echo d > -rf; echo e > '\"quoted\" *'; git add -- new* -rf; git add -N caf*",
+    an_ignored_file_that_was_added: "echo a > kept.log; git add -f kept.log",
+    unpushed_commits: "echo a > one; git add one; git commit -qm one; git rm -q README.md; git commit -qm two; echo b >> one",
+    a_detached_head: "echo a > one; git add one; git commit -qm one; git switch -q --detach; echo b >> one",
+    with_a_stash_of_its_own: "echo a >> README.md; git stash -q; echo b >> README.md",
+    line_endings: "echo '*.bat text eol=crlf' > .gitattributes; printf 'a\\r\\nb\\r\\n' > run.bat; git add run.bat; printf 'c\\r\\n' >> run.bat; printf 'x\\r\\ny\\n' > mixed",
+}
+
+#[test]
+fn an_unborn_branch() {
+    let world = World::empty();
+    world.at("").git(&["init", "-q", "--bare", "remote.git"]);
+    let clone = sender(&world);
+    clone.sh("echo a > staged; git add staged; echo b > untracked");
+    assert_travels(&world, &clone, "receiver");
+}
+
+#[test]
+fn filters_and_autocrlf_behave_as_in_git() {
+    let world = World::new();
+    let clone = sender(&world);
+    clone.git(&["config", "--global", "filter.shout.clean", "tr A-Z a-z"]);
+    clone.git(&["config", "--global", "filter.shout.smudge", "tr a-z A-Z"]);
+    clone
+        .write(".gitattributes", "*.loud filter=shout\n")
+        .write("note.loud", "HELLO\n")
+        .write("README.md", "one\ntwo\n");
+    let snapshot = clone.json(&["handoff"])["snapshot"].as_str().unwrap().to_owned();
+    assert_eq!(clone.git(&["show", &format!("{snapshot}^3:note.loud")]), "hello");
+    let other = world.clone_with("other", &["-c", "core.autocrlf=true"]);
+    other.ok(&["pickup"]);
+    assert_eq!(other.read("README.md"), "one\r\ntwo\r\n");
+    assert_eq!(other.read("note.loud").trim_end(), "HELLO");
+    assert_eq!(other.json(&["handoff", "--dry-run"])["snapshot"], snapshot, "equal work gives an equal id");
+}
+
+#[test]
+fn random_work_arrives_exactly() {
+    const PATHS: [&str; 7] = ["README.md", "src/tide.rs", "src", "a", "a/b", "a/b/c", "a.b"];
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let world = World::new();
+        let clone = sender(&world);
+        let steps = (0..14).map(|step| {
+            let path = PATHS[random.usize(..PATHS.len())];
+            let room = format!("rm -rf {path}; p={path}; while [ $p != . ]; do p=$(dirname $p); [ -d $p -a ! -L $p ] || rm -f $p; done; mkdir -p $(dirname {path})");
+            match random.u8(..10) {
+                0..=2 => format!("{room}; echo {step} > {path}"),
+                3 => format!("{room}; ln -s nowhere{step} {path}"),
+                4 => format!("rm -rf {path}"),
+                5 => format!("[ -f {path} ] && chmod +x {path}"),
+                6 | 7 => format!("git add -A -- {path}"),
+                8 => format!("git rm -rq --cached -f -- {path}"),
+                _ => format!("git commit -qm {step}"),
+            }
+        });
+        let script: String = steps.map(|step| format!("( {step} ) >/dev/null 2>&1 || true\n")).collect();
+        println!("seed {seed}:\n{script}");
+        clone.sh(&script);
+        assert_travels(&world, &clone, "receiver");
+    }
+}

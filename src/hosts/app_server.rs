@@ -1,0 +1,123 @@
+//! Asks Codex itself which hooks it trusts and which skills it sees.
+
+use super::setup::{SKILL_NAME, is_our_hook};
+use crate::error::{Context, Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// Only what is ours. Codex lists no project hook while the project is not trusted.
+#[derive(Debug)]
+pub struct CodexView {
+    pub hooks: Vec<ListedHook>,
+    pub skills: Vec<ListedSkill>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedHook {
+    pub event_name: String,
+    command: Option<String>,
+    enabled: bool,
+    trust_status: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ListedSkill {
+    name: String,
+    pub path: PathBuf,
+    enabled: bool,
+}
+
+impl ListedHook {
+    /// Why Codex would skip this hook.
+    pub fn obstacle(&self) -> Option<&str> {
+        match self.trust_status.as_str() {
+            _ if !self.enabled => Some("disabled"),
+            "trusted" | "managed" => None,
+            status => Some(status),
+        }
+    }
+}
+
+pub fn ask_codex(program: &Path, worktree: &Path) -> Result<CodexView> {
+    let mut server = AppServer::start(program, worktree)?;
+    let client = json!({"name": "git-continuity", "version": env!("CARGO_PKG_VERSION")});
+    server.call("initialize", json!({"clientInfo": client}))?;
+    server.send(&json!({"method": "initialized"}))?;
+
+    let mut hooks: Vec<ListedHook> = server.list("hooks", worktree)?;
+    hooks.retain(|hook| hook.command.as_deref().is_some_and(is_our_hook));
+    let mut skills: Vec<ListedSkill> = server.list("skills", worktree)?;
+    skills.retain(|skill| skill.enabled && skill.name == SKILL_NAME);
+    Ok(CodexView { hooks, skills })
+}
+
+struct AppServer {
+    process: Child,
+    messages: mpsc::Receiver<Value>,
+    deadline: Instant,
+    calls: u64,
+}
+
+impl AppServer {
+    fn start(program: &Path, worktree: &Path) -> Result<Self> {
+        let mut command = Command::new(program);
+        command
+            .arg("app-server")
+            .current_dir(worktree)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut process = command.spawn().context("start `codex app-server`")?;
+        let (sender, messages) = mpsc::channel();
+        if let Some(output) = process.stdout.take() {
+            std::thread::spawn(move || {
+                let lines = BufReader::new(output).lines().map_while(Result::ok);
+                lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|message| sender.send(message))
+            });
+        }
+        Ok(Self { process, messages, deadline: Instant::now() + PATIENCE, calls: 0 })
+    }
+
+    fn send(&mut self, message: &Value) -> Result<()> {
+        let input = self.process.stdin.as_mut().ok_or_else(|| Error::failed("`codex app-server` takes no input"))?;
+        writeln!(input, "{message}").context("write to `codex app-server`")
+    }
+
+    fn call(&mut self, method: &str, params: Value) -> Result<Value> {
+        self.calls += 1;
+        self.send(&json!({"id": self.calls, "method": method, "params": params}))?;
+        loop {
+            let mut message = (self.messages.recv_timeout(self.deadline.saturating_duration_since(Instant::now())))
+                .map_err(|_| Error::failed(format!("`codex app-server` did not answer {method}")))?;
+            // Notifications and the server's own requests come in between.
+            if message["id"] == self.calls && message.get("method").is_none() {
+                return message.get_mut("result").map(Value::take).ok_or_else(|| {
+                    Error::failed(format!("`codex app-server` refused {method}: {}", message["error"]["message"]))
+                });
+            }
+        }
+    }
+
+    fn list<T: DeserializeOwned>(&mut self, what: &str, worktree: &Path) -> Result<Vec<T>> {
+        let result = self.call(&format!("{what}/list"), json!({"cwds": [worktree.to_string_lossy()]}))?;
+        Vec::deserialize(&result["data"][0][what]).context(format_args!("read Codex's list of {what}"))
+    }
+}
+
+impl Drop for AppServer {
+    fn drop(&mut self) {
+        // npm's `codex` is a wrapper: the end of input is what stops the program behind it.
+        drop(self.process.stdin.take());
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

@@ -1,0 +1,25 @@
+//! A hook's output, in the one shape that its caller passes on to the model.
+
+use super::event::Event;
+use super::table::ReplyFormat;
+use serde_json::json;
+
+/// Past about 10,000 bytes, Claude Code and Codex replace the text by an excerpt.
+pub const MAX_CONTEXT_BYTES: usize = 9_000;
+
+impl Event {
+    pub fn reaches_model(&self) -> bool {
+        self.host.profile().listens_at.contains(&self.moment)
+    }
+
+    pub fn reply_with(&self, context: &str) -> String {
+        match self.host.profile().reply {
+            ReplyFormat::HookSpecificOutput => {
+                json!({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": context}}).to_string()
+            }
+            ReplyFormat::TopLevelKey(key) => json!({key: context}).to_string(),
+            ReplyFormat::PlainText => context.to_owned(),
+            ReplyFormat::Ignored => String::new(),
+        }
+    }
+}

@@ -1,28 +1,38 @@
+use super::install::{Target, change_line};
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
+use crate::hosts::table::Host;
+use crate::ops::agents::install::Uninstalled;
 
 #[derive(clap::Args)]
-pub struct Args {}
-
-#[derive(serde::Serialize)]
-struct Uninstalled {
-    changed: bool,
+pub struct Args {
+    /// Only these agents' settings [default: every agent's, and git's hooks and refspecs]
+    #[arg(value_name = "HOST")]
+    hosts: Vec<Host>,
+    #[command(flatten)]
+    target: Target,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(&Uninstalled { changed: context.workspace()?.store.disconnect()? })
+        context.report(&self.target.setup(context)?.uninstall(&self.hosts, self.target.dry_run)?)
     }
 }
 
 impl Report for Uninstalled {
     fn text(&self) -> String {
-        if self.changed {
-            "Removed the git hooks, refspecs and settings. Tasks and snapshots are kept."
-        } else {
-            "Nothing was installed."
+        if !self.changed {
+            return "Nothing was installed.".into();
         }
-        .into()
+        let verb = if self.dry_run { "Would remove" } else { "Removed" };
+        let mut lines = Vec::new();
+        lines.extend((!self.changes.is_empty()).then(|| format!("{verb} from agents' files:")));
+        lines.extend(self.changes.iter().map(change_line));
+        lines.extend(
+            self.disconnected
+                .then(|| format!("{verb} the git hooks, refspecs and settings. Tasks and snapshots are kept.")),
+        );
+        lines.join("\n")
     }
 }

@@ -1,0 +1,124 @@
+//! What hooks remember between events in one worktree. All of it can be lost without losing work.
+
+use super::gauge::Gauge;
+use super::recap::Exchange;
+use crate::error::{Context, Result};
+use crate::files::{self, Durability};
+use crate::hosts::setup::Level;
+use crate::hosts::table::Host;
+use crate::model::entries::Withheld;
+use crate::model::names::GitId;
+use crate::model::{TaskName, canonical};
+use crate::ops::Workspace;
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::path::PathBuf;
+
+const SESSIONS_KEPT: usize = 12;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Activity {
+    /// The one last heard from is last.
+    pub sessions: Vec<SessionState>,
+    pub exchange: Option<Exchange>,
+    /// The task that a hook last started. It is private only because nobody has chosen yet.
+    pub started: Option<TaskName>,
+    /// What the last autosave had to leave out.
+    pub omitted: Vec<Withheld>,
+    /// What a hook could not do.
+    pub problem: Option<String>,
+}
+
+/// Tells sessions apart without holding their ids.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionKey {
+    pub host: Host,
+    session: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SessionState {
+    pub key: SessionKey,
+    /// The working files before the session's edits.
+    pub baseline: Option<Baseline>,
+    pub first_prompt: Option<FirstPrompt>,
+    pub gauges: Vec<Gauge>,
+    pub context_tokens: Option<u64>,
+    /// The context was compacted, and the brief has not been given since.
+    pub is_owed_brief: bool,
+    /// Which installed hook last gave the brief at a start, and when.
+    pub briefed: Option<(Registration, i64)>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub tree: GitId,
+    pub branch: Option<String>,
+}
+
+/// Becomes a task's objective if the session edits a file before it has a task.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FirstPrompt {
+    pub text: String,
+    /// The task that was current, and closed, at the time.
+    pub after: Option<TaskName>,
+}
+
+/// One place where our hook is installed. A host may run several for one event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Registration {
+    pub host: Host,
+    pub level: Level,
+}
+
+impl SessionKey {
+    pub fn new(host: Host, native_id: Option<&str>) -> Self {
+        Self { host, session: canonical::short_digest(&native_id) }
+    }
+}
+
+impl Activity {
+    fn path(workspace: &Workspace) -> PathBuf {
+        workspace.repo().worktree_state_dir().join("agents.json")
+    }
+
+    pub fn read(workspace: &Workspace) -> Self {
+        files::read_state(&Self::path(workspace))
+    }
+
+    /// Hooks run side by side. This has a lock of its own, so that a status line never waits for a save.
+    pub fn update<T>(workspace: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        let _lock = lock(workspace, "agents.lock")?;
+        let mut activity = Self::read(workspace);
+        let outcome = change(&mut activity);
+        files::write_state(&Self::path(workspace), &activity, Durability::Cached).map(|()| outcome)
+    }
+
+    /// The session's state, which also becomes the latest.
+    pub fn session(&mut self, key: &SessionKey) -> &mut SessionState {
+        let known =
+            self.sessions.iter().position(|session| session.key == *key).map(|place| self.sessions.remove(place));
+        self.sessions.drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT - 1));
+        self.sessions.push_mut(known.unwrap_or_else(|| SessionState {
+            key: key.clone(),
+            baseline: None,
+            first_prompt: None,
+            gauges: Vec::new(),
+            context_tokens: None,
+            is_owed_brief: false,
+            briefed: None,
+        }))
+    }
+}
+
+/// Held until the file is dropped.
+pub fn lock(workspace: &Workspace, name: &str) -> Result<File> {
+    let folder = workspace.repo().worktree_state_dir();
+    let open = || {
+        std::fs::create_dir_all(&folder)?;
+        let file = File::options().append(true).create(true).open(folder.join(name))?;
+        file.lock().map(|()| file)
+    };
+    open().context("lock the hooks' state")
+}

@@ -1,0 +1,85 @@
+//! Whether the open items fit into what is left of the window, going by the task's own pace.
+
+use super::threshold::{self, Signal};
+use crate::error::Result;
+use crate::model::entries::ItemState;
+use crate::model::{Checkpoint, TaskName};
+use crate::ops::Workspace;
+use crate::store::now;
+use crate::store::tasks::Task;
+use serde::Serialize;
+
+/// The latest checkpoints, which say most about the present pace.
+const REACH: usize = 200;
+/// Of a longer gap between checkpoints, the rest was a break. In seconds.
+const LONGEST_STRETCH: i64 = 3600;
+
+#[derive(Serialize)]
+pub struct Assessment {
+    pub task: Option<TaskName>,
+    /// The fullest first.
+    pub signals: Vec<Signal>,
+    pub percent_left: Option<f64>,
+    pub minutes_left: Option<f64>,
+    pub open_items: usize,
+    pub pace: Option<Pace>,
+    pub minutes_needed: Option<f64>,
+    /// Absent when it cannot be told.
+    pub fits: Option<bool>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Pace {
+    pub items_done: usize,
+    pub minutes_per_item: f64,
+}
+
+pub fn assess(workspace: &Workspace) -> Result<Assessment> {
+    let signals = threshold::check(Some(workspace), threshold::DEFAULT_PERCENT)?.signals;
+    let task = workspace.current_task()?;
+    let open_items = task
+        .as_ref()
+        .map_or(0, |task| count(&task.checkpoint, |state| !matches!(state, ItemState::Done | ItemState::Skipped)));
+    let pace = task.as_ref().map(|task| pace(workspace, task)).transpose()?.flatten();
+    let minutes_needed = pace.map(|pace| pace.minutes_per_item * open_items as f64);
+
+    // A slower window with a known rate says nothing about a fuller one without.
+    let is_known = signals.first().is_some_and(|fullest| fullest.minutes_left.is_some());
+    let minutes_left =
+        signals.iter().filter_map(|signal| signal.minutes_left).min_by(f64::total_cmp).filter(|_| is_known);
+    let lasts = |signal: &Signal, needed: f64| {
+        let resets_first =
+            |left: f64| signal.resets_at.is_some_and(|reset| (reset.saturating_sub(now()) as f64) < 60.0 * left);
+        signal.minutes_left.is_none_or(|left| (left > 0.0 && left >= needed) || resets_first(left))
+    };
+    let fits = minutes_needed
+        .filter(|_| is_known)
+        .map(|needed| open_items == 0 || signals.iter().all(|signal| lasts(signal, needed)));
+    Ok(Assessment {
+        task: task.map(|task| task.name),
+        percent_left: signals.first().map(|fullest| (100.0 - fullest.used_percent).max(0.0)),
+        signals,
+        minutes_left,
+        open_items,
+        pace,
+        minutes_needed,
+        fits,
+    })
+}
+
+fn count(checkpoint: &Checkpoint, is_counted: fn(ItemState) -> bool) -> usize {
+    checkpoint.items.iter().filter(|item| is_counted(item.state)).count()
+}
+
+/// Absent until an item has been finished.
+fn pace(workspace: &Workspace, task: &Task) -> Result<Option<Pace>> {
+    let records: Vec<_> = workspace.store.history(task).take(REACH).collect();
+    let Some(oldest) = records.last() else { return Ok(None) };
+    let done = |checkpoint: &Checkpoint| count(checkpoint, |state| state == ItemState::Done);
+    let items_done = done(&task.checkpoint).saturating_sub(done(&workspace.store.checkpoint_in(oldest)?.0));
+    let stretches = records
+        .array_windows()
+        .map(|[later, earlier]| later.commit.time.saturating_sub(earlier.commit.time).clamp(0, LONGEST_STRETCH));
+    let minutes = stretches.sum::<i64>() as f64 / 60.0;
+    Ok((items_done > 0).then(|| Pace { items_done, minutes_per_item: minutes / items_done as f64 }))
+}

@@ -1,0 +1,49 @@
+//! Proof that a host really ran our hook. Receipts are only ever appended.
+
+use crate::error::{Context, Result};
+use crate::hosts::table::Host;
+use crate::model::{TaskName, canonical};
+use crate::ops::Workspace;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+
+/// At this size the log becomes the earlier one, and a new one starts.
+const LOG_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LiveReceipt {
+    /// In seconds since 1970.
+    pub time: i64,
+    pub host: Host,
+    /// Stands for the session, as in lineage.
+    pub receipt: String,
+    /// The task whose brief the session was given.
+    pub task: Option<TaskName>,
+}
+
+fn logs(workspace: &Workspace) -> [PathBuf; 2] {
+    ["receipts.earlier.jsonl", "receipts.jsonl"].map(|name| workspace.repo().worktree_state_dir().join(name))
+}
+
+pub fn append(workspace: &Workspace, receipt: &LiveReceipt) -> Result<()> {
+    let [earlier, log] = logs(workspace);
+    let append = || {
+        if log.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
+            fs::rename(&log, earlier)?;
+        }
+        File::options()
+            .append(true)
+            .create(true)
+            .open(&log)?
+            .write_all(&[canonical::to_bytes(receipt), b"\n".into()].concat())
+    };
+    append().context("record the hook's receipt")
+}
+
+/// Oldest first.
+pub fn read(workspace: &Workspace) -> Vec<LiveReceipt> {
+    let bytes = logs(workspace).map(|log| fs::read(log).unwrap_or_default()).concat();
+    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+}

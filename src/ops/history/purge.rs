@@ -1,10 +1,11 @@
 //! Wiping a task that let something out. This is the only operation that forces a push.
 
 use crate::error::{Error, Result};
+use crate::files;
 use crate::git::network::{Patience, PushRef, Pushed};
 use crate::model::TaskName;
-use crate::ops::Workspace;
 use crate::ops::transfer::launch;
+use crate::ops::{Workspace, agents};
 use crate::store::layout;
 use crate::store::tasks::{TaskRefs, no_such_task};
 use serde::Serialize;
@@ -37,7 +38,8 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
     }
     store.entomb(name)?;
     launch::void(workspace, name)?;
-    crate::ops::agents::forget(workspace, name)?;
+    agents::forget(workspace, name)?;
+    files::remove(&super::report::default_path(workspace, name))?;
     store.update_worktree_state(|state| {
         state.current.take_if(|current| current == name);
         state.held.remove(name);
@@ -49,7 +51,7 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
         store.make_private(name)?;
         return Ok(Purged { task: name.clone(), remote: None, problem: None });
     };
-    crate::files::remove(&store.privacy_marker(name))?;
+    files::remove(&store.privacy_marker(name))?;
     if problem.is_none() {
         problem = wipe_remote(workspace, name, &remote, patience).err();
     }

@@ -5,7 +5,7 @@ use crate::git::ObjectId;
 use crate::git::commits::{Author, Commit};
 use crate::git::trees::{Folder, Node};
 use crate::model::{Checkpoint, EntryId, TaskName, ToolName, canonical, validate};
-use crate::store::{Store, layout};
+use crate::store::{Store, claims, layout};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -140,6 +140,10 @@ impl Store {
         let mut message = format!("continuity({name}): {}\n\n{CHECKPOINT}: {id}\n", subject.trim_end());
         let mut trailer = |key: &str, value: Option<String>| value.map(|value| writeln!(message, "{key}: {value}"));
         trailer(TOOL, change.by.as_ref().map(ToString::to_string));
+        trailer(
+            claims::HOLDER_TRAILER,
+            change.by.as_ref().and_then(|_| self.holder()).map(|holder| holder.to_string()),
+        );
         trailer(ROOT, lineup.parents.first().map(|parent| parent.root().to_string()));
         trailer(
             GENERATION,

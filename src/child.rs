@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 /// How often a silent child is looked at.
 const TICK: Duration = Duration::from_millis(50);
 /// How long to read on after the child has ended. Something that it started can hold its pipes open for ever.
-const LINGER: Duration = Duration::from_secs(1);
+const LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -47,12 +47,12 @@ impl Running {
         let received = self.chunks.recv_timeout(TICK);
         self.lingered += ended.map_or(Duration::ZERO, |_| start.elapsed());
         Ok(match (received, ended) {
-            (Ok((stream, chunk)), _) if self.lingered < LINGER => Progress::Output(stream, chunk),
-            (_, Some(status)) => Progress::Ended(status),
-            (Err(RecvTimeoutError::Disconnected), None) => {
+            (_, Some(status)) if self.lingered > LINGER => Progress::Ended(status),
+            (Ok((stream, chunk)), _) => Progress::Output(stream, chunk),
+            (Err(RecvTimeoutError::Timeout), _) => Progress::Silence,
+            (Err(RecvTimeoutError::Disconnected), _) => {
                 Progress::Ended(self.child.wait().context("wait for a command")?)
             }
-            (_, None) => Progress::Silence,
         })
     }
 }

@@ -85,7 +85,8 @@ impl Repo {
         let name = target.strip_prefix(&self.common_dir).unwrap_or(&target).to_string_lossy().replace(['/', '\\'], "~");
         let twin = self.held_dir().join(name);
         let write = || {
-            let mut file = File::create(&twin)?;
+            // Never opened if it exists: an earlier twin may be another name of the live file.
+            let mut file = File::create_new(&twin)?;
             file.write_all(content)?;
             self.share(&twin).and_then(|()| platform::write_out(&file))
         };

@@ -93,6 +93,15 @@ impl Repo {
         let finished = self.converse(push, patience, remote)?;
         let results: BTreeMap<_, _> =
             finished.stdout.lines().filter_map(|line| parse_result(line, &finished.stderr)).collect();
+        // A proxy that allows only some refs answers 403 to the push as a whole.
+        if ["HTTP 403", "error: 403"].iter().any(|answer| finished.stderr.contains(answer))
+            && !results.values().any(|result| *result == Pushed::Accepted)
+        {
+            return Ok(refs
+                .iter()
+                .map(|step| (step.name.clone(), Pushed::Refused(complaint(&finished.stderr))))
+                .collect());
+        }
         if results.is_empty() { Err(failure("push to", remote, &finished.stderr)) } else { Ok(results) }
     }
 

@@ -35,8 +35,7 @@ pub fn is_branch_name(name: &str) -> bool {
 impl Repo {
     pub fn read_ref(&self, name: &str) -> Result<Option<ObjectId>> {
         if self.is_reftable && !name.starts_with("refs/") {
-            let found = process::output(&mut self.git(["rev-parse", "--quiet", "--verify", name])).ok();
-            return Ok(found.and_then(|id| ObjectId::from_hex(id.trim()).ok()));
+            return Ok(self.resolve_with_git(name));
         }
         if self.is_reftable {
             return self.with_listing(|listing| listing.get(name).copied());
@@ -49,6 +48,10 @@ impl Repo {
             .context(format_args!("read {name}"))?
             .filter(|found| found.name.as_bstr() == name);
         Ok(found.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))
+    }
+
+    fn resolve_with_git(&self, name: &str) -> Option<ObjectId> {
+        ObjectId::from_hex(process::output(&mut self.git(["rev-parse", "--quiet", "--verify", name])).ok()?.trim()).ok()
     }
 
     /// The refs whose names start with `prefix`, which ends in `/`, by the rest of their names.
@@ -78,6 +81,10 @@ impl Repo {
 
     pub fn head(&self) -> Result<Head> {
         let target = self.read_symbolic_ref("HEAD")?;
+        // A branch whose name is not UTF-8 cannot be recorded, and counts as detached.
+        if target.as_ref().is_some_and(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+            return Ok(Head { branch: None, commit: self.resolve_with_git("HEAD") });
+        }
         Ok(Head {
             commit: self.read_ref(target.as_deref().unwrap_or("HEAD"))?,
             branch: target.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())),

@@ -24,6 +24,8 @@ pub const SNAPSHOT_BYTES: u64 = 500 << 20;
 pub const SNAPSHOT_PATHS: usize = 100_000;
 /// Paths that a pickup changes, the sender's commits included.
 pub const CHANGED_PATHS: usize = 2_000_000;
+/// Unpushed commits that a snapshot takes along, each of which has to be screened.
+pub const UNPUSHED_COMMITS: usize = 10_000;
 /// Folders above a file.
 pub const PATH_DEPTH: usize = 256;
 

@@ -59,7 +59,7 @@ impl Workspace {
                     store.notice("Undid an interrupted pickup; the files are as they were before it.")
                 }
                 Ok(None) => {}
-                Err(error) => return Err(error.about("an interrupted pickup could not be finished")),
+                Err(error) => store.notice(format!("An interrupted pickup is still to be finished or undone: {error}")),
             }
         }
         let labelled = || std::env::var("CONTINUITY_TOOL").ok()?.parse().ok();

@@ -149,3 +149,14 @@ fn linked_worktrees_have_tasks_of_their_own() {
     );
     assert_eq!(each(&clone.json(&["list"]), "task").len(), 2);
 }
+
+#[test]
+fn a_server_that_declines_any_push_with_notes_still_gets_the_handoff() {
+    let world = World::new();
+    world.remote().write_script("hooks/pre-receive", "#!/bin/sh\necho push >> ../pushes\n! grep -q refs/notes\n");
+    let clone = sender(&world);
+    clone.write("new.txt", "first").ok(&["handoff"]).says("does not take sync events");
+    clone.write("new.txt", "second").ok(&["handoff"]);
+    assert_eq!(clone.read("../pushes").lines().count(), 3, "the second handoff knows, and takes one connection");
+    assert_eq!(receiver(&world, "other").read("new.txt"), "second");
+}

@@ -83,6 +83,10 @@ impl Repo {
             operation: checkout.operation.clone().map(|operation| (operation,)),
             ..Journal::default()
         };
+        if self.journal_path().exists() {
+            return Err(Error::refused("an interrupted pickup has to be finished first")
+                .hint("run `git continuity status` to see why it is not"));
+        }
         self.check_paths(checkout)?;
         self.check_head_move(&checkout.head)?;
         let mut index_lock = self.stage_file(&lock, self.gix.index_path(), b"locked by git continuity\n")?;

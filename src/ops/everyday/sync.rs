@@ -46,6 +46,7 @@ pub fn sync(workspace: &Workspace) -> Result<Synced> {
     received.sort();
     received.dedup();
     let tasks = named.map_or_else(|| store.unsent_tasks(), |name| Ok(vec![name]))?;
+    store.note_contact(|contact| contact.refuses_notes = false);
     let delivery = store.send(&remote, &tasks, patience);
     for name in store.repo.refs_under(layout::CLAIMS)?.into_keys().filter(|_| delivery.problem.is_none()) {
         name.parse().iter().for_each(|name| teams::settle_claims(workspace, &remote, name));

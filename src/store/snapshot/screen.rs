@@ -133,6 +133,13 @@ impl Screening<'_> {
         if unpushed.is_empty() {
             return Ok(None);
         }
+        if unpushed.len() > limits::UNPUSHED_COMMITS {
+            let reason = format!(
+                "has more than the limit of {} commits that the remote is not known to have; fetch or push it",
+                limits::UNPUSHED_COMMITS
+            );
+            return Ok(Some(Withheld { path: "the branch".into(), reason }));
+        }
         // What an earlier snapshot took to the remote is there already.
         let delivered: Vec<_> = repo.refs_under(&layout::fetched(layout::SNAPSHOTS))?.into_values().collect();
         let undelivered: BTreeSet<_> = repo

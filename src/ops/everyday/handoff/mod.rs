@@ -146,7 +146,11 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
         package: None,
         launch: None,
     };
-    if request.dry_run {
+    // A push with everything committed has nothing to add, unless an earlier one left edits waiting.
+    let is_needless = request.is_incidental
+        && packed.snapshot.paths().is_empty()
+        && stored.as_ref().is_none_or(|task| store.waiting_handoffs(task).is_empty());
+    if request.dry_run || is_needless {
         return Ok(result);
     }
 

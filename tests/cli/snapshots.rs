@@ -79,14 +79,45 @@ fn filters_and_autocrlf_behave_as_in_git() {
     assert_eq!(other.json(&["handoff", "--dry-run"])["snapshot"], snapshot, "equal work gives an equal id");
 }
 
+/// With a monitor and a large index, git is asked what changed. Its answer must lead to the same snapshot.
+#[test]
+fn a_file_system_monitor_changes_nothing_but_the_speed() {
+    let world = World::new();
+    let clone = sender(&world);
+    let folder = "long-name-".repeat(20);
+    (0..1000).for_each(|number| _ = clone.write(&format!("{folder}/{number}"), ""));
+    clone.commit("Many files");
+    clone.git(&["push", "-q", "origin", "feature"]);
+    clone.write_script("../monitor", "#!/bin/sh\necho asked >> ../asked\nprintf 'token\\0/\\0'\n");
+    let conflict = "git switch -qc side; echo a > README.md; git commit -qam a; git switch -q feature; echo b > README.md; git commit -qam b; ! git merge side";
+    let scripts = (0..8).map(random_steps).chain(["echo a > planned; git add -N planned".into(), conflict.into()]);
+    for script in scripts {
+        clone.sh(&format!("git reset -q --hard origin/feature; git clean -fdq\n{script}"));
+        let snapshot = || clone.json(&["handoff", "--dry-run"])["snapshot"].clone();
+        let walked = snapshot();
+        clone.sh("rm -f ../asked; git config core.fsmonitor ../monitor; git update-index --fsmonitor; rm -f ../asked");
+        assert_eq!(snapshot(), walked, "{script}");
+        assert!(clone.has("../asked"));
+        clone.git(&["config", "--unset", "core.fsmonitor"]);
+    }
+}
+
 #[test]
 fn random_work_arrives_exactly() {
-    const PATHS: [&str; 7] = ["README.md", "src/tide.rs", "src", "a", "a/b", "a/b/c", "a.b"];
     for seed in 0..12 {
-        let mut random = fastrand::Rng::with_seed(seed);
         let world = World::new();
         let clone = sender(&world);
-        let steps = (0..14).map(|step| {
+        println!("seed {seed}:\n{}", random_steps(seed));
+        clone.sh(&random_steps(seed));
+        assert_travels(&world, &clone, "receiver");
+    }
+}
+
+/// A script of random edits, deletions, stagings and commits among a few paths that get in each other's way.
+fn random_steps(seed: u64) -> String {
+    const PATHS: [&str; 7] = ["README.md", "src/tide.rs", "src", "a", "a/b", "a/b/c", "a.b"];
+    let mut random = fastrand::Rng::with_seed(seed);
+    let steps = (0..14).map(|step| {
             let path = PATHS[random.usize(..PATHS.len())];
             let room = format!("rm -rf {path}; p={path}; while [ $p != . ]; do p=$(dirname $p); [ -d $p -a ! -L $p ] || rm -f $p; done; mkdir -p $(dirname {path})");
             match random.u8(..10) {
@@ -99,9 +130,5 @@ fn random_work_arrives_exactly() {
                 _ => format!("git commit -qm {step}"),
             }
         });
-        let script: String = steps.map(|step| format!("( {step} ) >/dev/null 2>&1 || true\n")).collect();
-        println!("seed {seed}:\n{script}");
-        clone.sh(&script);
-        assert_travels(&world, &clone, "receiver");
-    }
+    steps.map(|step| format!("( {step} ) >/dev/null 2>&1 || true\n")).collect()
 }

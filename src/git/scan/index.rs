@@ -59,10 +59,14 @@ pub fn note_special_entries(index: &State, scan: &mut Scan) {
             scan.intent_to_add.insert(path.into());
         } else if entry.stage_raw() != 0 {
             scan.unmerged.extend(node_of(entry).map(|node| ((path.into(), entry.stage_raw()), node)));
-        } else if path.ends_with(b".gitattributes") {
-            scan.attribute_files.insert(path.into(), node_of(entry));
         }
     }
+    scan.attribute_files = Some(attribute_files(index));
+}
+
+pub fn attribute_files(index: &State) -> Edits {
+    let found = index.entries().iter().filter(|entry| entry.path(index).ends_with(b".gitattributes"));
+    found.filter_map(|entry| Some((entry.path(index).into(), Some(staged_node(entry)?)))).collect()
 }
 
 /// One name in a folder, with the entries at it (several in a conflict) or under it.

@@ -5,6 +5,7 @@
 
 mod content;
 mod index;
+mod monitored;
 mod untracked;
 mod walk;
 
@@ -50,8 +51,8 @@ pub struct Scan {
     pub(super) started: (i64, i64),
     /// The index file as it was read.
     pub(super) index_stamp: Option<Stamp>,
-    /// The `.gitattributes` files in the index.
-    pub(super) attribute_files: Edits,
+    /// The `.gitattributes` files in the index, if it was read.
+    attribute_files: Option<Edits>,
 }
 
 impl Repo {
@@ -60,14 +61,19 @@ impl Repo {
         Ok(self.number("continuity.maxFileSize")?.unwrap_or(limits::DEFAULT_FILE_BYTES).min(limits::FILE_BYTES))
     }
 
+    /// The `.gitattributes` files in the index.
+    pub(super) fn attribute_files(&self, scan: &Scan) -> Result<Edits> {
+        scan.attribute_files.clone().map_or_else(|| Ok(index::attribute_files(&index::load(self)?)), Ok)
+    }
+
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
         let now = jiff::Timestamp::now();
         let head = self.head()?;
         let head_tree = self.tree_of(head.commit)?;
         let index_stamp = Stamp::at(&self.gix.index_path());
-        let index = index::load(self)?;
+
         let mut scan = Scan {
-            staged: index::staged(self, &index, head_tree)?,
+            staged: Edits::new(),
             head,
             head_tree,
             unstaged: Edits::new(),
@@ -78,10 +84,17 @@ impl Repo {
             stamps: BTreeMap::new(),
             started: (now.as_second(), now.subsec_nanosecond().into()),
             index_stamp,
-            attribute_files: Edits::new(),
+            attribute_files: None,
         };
-        index::note_special_entries(&index, &mut scan);
-        let mut found = walk::tracked_folders(self, &index, options.stamps_since)?;
+        let (index, mut found) = if options.stamps_since.is_none() && monitored::is_worthwhile(self, &scan) {
+            monitored::ask_git(self, &mut scan)?
+        } else {
+            let index = index::load(self)?;
+            scan.staged = index::staged(self, &index, head_tree)?;
+            index::note_special_entries(&index, &mut scan);
+            let found = walk::tracked_folders(self, &index, options.stamps_since)?;
+            (index, found)
+        };
         scan.stamps.extend(std::mem::take(&mut found.recent));
         scan.uncarried.extend(std::mem::take(&mut found.unreadable));
         let untracked = untracked::files(self, &index, found.strangers, &mut scan.uncarried)?;

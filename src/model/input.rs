@@ -14,8 +14,17 @@ pub fn text(bytes: &[u8]) -> Result<&str> {
 }
 
 pub fn json(bytes: &[u8]) -> Result<Value> {
-    let value =
-        serde_json::from_str(text(bytes)?).map_err(|cause| Error::refused(format!("not valid JSON: {cause}")))?;
+    let text = text(bytes)?;
+    let value = serde_json::from_str(text).map_err(|cause| {
+        let line = text.lines().nth(cause.line().saturating_sub(1)).unwrap_or_default().trim_start();
+        let plainly = match line {
+            _ if text.trim().is_empty() => "it is empty; ",
+            _ if line.starts_with("```") => "it is inside a Markdown code fence; ",
+            _ if line.starts_with("//") || line.starts_with('#') => "it has a comment; ",
+            _ => "",
+        };
+        Error::refused(format!("not valid JSON: {plainly}{cause}"))
+    })?;
     validate::within_nesting(&value)?;
     Ok(value)
 }

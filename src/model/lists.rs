@@ -125,7 +125,7 @@ impl Checkpoint {
     /// Adds an entry under the next handle, unless one with this id is there already.
     pub fn add(&mut self, kind: Kind, id: &EntryId, by: &ToolName, entry: Value) -> Result<()> {
         let Value::Object(mut fields) = entry else {
-            return Err(Error::refused(format!("a {} must be an object", kind.singular())));
+            return Err(Error::refused(format!("an entry in {} must be an object", kind.key())));
         };
         if self.list(kind).fields(id).is_some() {
             return Ok(());

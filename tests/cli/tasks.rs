@@ -106,6 +106,8 @@ fn bad_input_names_its_cause_and_changes_nothing() {
     let deep = format!("{{\"evidence\":[{{\"text\":\"x\",\"deep\":{}1{}}}]}}", "[".repeat(50), "]".repeat(50));
     for (input, cause) in [
         ("{", "not valid JSON"),
+        ("", "it is empty"),
+        ("```json\n{}\n```", "code fence"),
         ("{\"nxet\": \"x\"}", "unknown field `nxet`"),
         ("{\"notes\": [\"fine\", \" \"]}", "cannot be blank"),
         ("{\"notes\": [3]}", "a string or an object"),

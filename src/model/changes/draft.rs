@@ -165,7 +165,7 @@ fn overlay(kind: Kind, fields: &mut Fields, changes: Fields) -> Result<()> {
     if fields.contains_key(main) || kind == Kind::Handoffs || (kind == Kind::Checks && fields.contains_key("text")) {
         return Ok(());
     }
-    Err(Error::refused(format!("the {main} of a {} cannot be blank", kind.singular())))
+    Err(Error::refused(format!("the {main} of an entry in {} cannot be blank", kind.key())))
 }
 
 /// Gives typed fields their stored names and shapes. A field to clear comes out as null.
@@ -180,13 +180,13 @@ fn clean(checkpoint: &Checkpoint, kind: Kind, typed: Fields, applied: &mut Appli
         };
         if typable(kind).contains(&field) && (kind != Kind::Evidence || value.is_string()) {
             if fields.insert(field.into(), clean_value(checkpoint, field, value, applied)?).is_some() {
-                return Err(Error::refused(format!("a {} has its {field} twice", kind.singular())));
+                return Err(Error::refused(format!("an entry in {} has its {field} twice", kind.key())));
             }
         } else if kind == Kind::Evidence {
             keep_large_integers(&mut value);
             extra.insert(key, value);
         } else {
-            return Err(Error::refused(format!("a {} has no field {key:?} that can be typed", kind.singular()))
+            return Err(Error::refused(format!("an entry in {} has no field {key:?} that can be typed", kind.key()))
                 .hint(format!("its fields are {}", typable(kind).join(", "))));
         }
     }

@@ -62,10 +62,13 @@ impl Recovery {
         let mut checks = Vec::new();
         for mut check in self.verification {
             // A result that the input reports is a claim about the check, not part of it.
-            if let Some(status) = check.remove("status").filter(|status| status != "pending") {
+            let status = check.remove("status").filter(|status| !status.is_null());
+            let status = status
+                .map(|status| status.as_str().map_or_else(|| status.to_string(), |text| text.trim().to_lowercase()));
+            if let Some(status) = status.filter(|status| !matches!(status.trim_end_matches('.'), "pending" | "")) {
                 let subject =
                     check.get("command").or(check.get("check")).and_then(|text| text.as_str()).unwrap_or_default();
-                let status = status.as_str().map_or_else(|| status.to_string(), str::to_owned);
+
                 evidence
                     .push(Draft::of([("text", format!("{subject}: {status}").into()), ("provenance", subject.into())]));
             }

@@ -1,0 +1,104 @@
+//! Measures the selected rows, and prints each as soon as it is known.
+
+use crate::action::Action;
+use crate::fixtures::{Shape, TENFOLD, USUAL};
+use crate::scene::Stage;
+use crate::{Options, commands, footprint, targets};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Runs that fill the caches, and are not counted.
+const WARM_UP: usize = 2;
+
+struct Row {
+    /// Its first cells, which the filter looks at.
+    name: String,
+    measure: Box<dyn Fn(&mut Stage<'_>) -> String>,
+}
+
+/// Returns whether every selected row could be measured.
+pub fn print_all(options: &Options) -> bool {
+    let runs = options.runs.into();
+    let tables = [
+        (
+            "targets",
+            "Command | Repository | Ours, ms | Baseline | Baseline, ms | Ratio | At most | Target",
+            against_git(runs),
+        ),
+        ("footprint", "Measure | Repository | Figure | At most | Target", counted()),
+        ("tenfold", "Command | Usual size, ms | Ten times that, ms | Ratio", at_two_sizes(runs)),
+    ];
+    let (mut stage, mut selected, mut failed) = (Stage::new(options), 0, 0);
+    for (title, header, mut rows) in tables {
+        rows.retain(|row| options.filter.iter().all(|word| format!("{title} {}", row.name).contains(word)));
+        selected += rows.len();
+        if !rows.is_empty() && !options.list {
+            println!("\n| {header} |\n|{}", " --- |".repeat(header.split('|').count()));
+        }
+        for Row { name, measure } in rows {
+            if options.list {
+                println!("{title}: {name}");
+                continue;
+            }
+            // The panic has said why, and the other rows are still worth having.
+            let cells = catch_unwind(AssertUnwindSafe(|| measure(&mut stage))).inspect_err(|_| failed += 1);
+            println!("| {name} | {} |", cells.as_deref().unwrap_or("**could not be measured**"));
+        }
+    }
+    if selected == 0 {
+        eprintln!("No row has all of those words; --list names the rows.");
+    }
+    selected > 0 && failed == 0
+}
+
+fn against_git(runs: usize) -> Vec<Row> {
+    let row = |targets::Comparison { ours, baseline, target }| Row {
+        name: format!("`{}` | {}", ours.0.name, ours.1.name),
+        measure: Box::new(move |stage| {
+            let [time, yardstick] = medians(stage, [(&ours.0, ours.1), (&baseline.0, baseline.1)], runs);
+            let ratio = time / yardstick;
+            format!("{time:.1} | {} | {yardstick:.1} | {ratio:.2} | {}", baseline.0.name, verdict(ratio, target))
+        }),
+    };
+    targets::all().into_iter().map(row).collect()
+}
+
+fn counted() -> Vec<Row> {
+    let row = |footprint::Count { name, shape, limit, take }| Row {
+        name: format!("{name} | {}", shape.name),
+        measure: Box::new(move |stage| {
+            let figure = take(&stage.fresh(shape));
+            format!("{} | {}", (figure * 10.0).round() / 10.0, verdict(figure, limit))
+        }),
+    };
+    footprint::all().into_iter().map(row).collect()
+}
+
+fn at_two_sizes(runs: usize) -> Vec<Row> {
+    let row = |action: Action| Row {
+        name: format!("`{}`", action.name),
+        measure: Box::new(move |stage| {
+            let [usual, tenfold] = medians(stage, [(&action, USUAL), (&action, TENFOLD)], runs);
+            format!("{usual:.1} | {tenfold:.1} | {:.1}", tenfold / usual)
+        }),
+    };
+    commands::all().into_iter().map(row).collect()
+}
+
+fn verdict(figure: f64, limit: f64) -> String {
+    format!("{limit} | {}", if figure <= limit { "met" } else { "**missed**" })
+}
+
+/// In milliseconds. The sides take turns, so that a busy moment costs both alike.
+fn medians(stage: &mut Stage<'_>, sides: [(&Action, Shape); 2], runs: usize) -> [f64; 2] {
+    let mut sides = sides.map(|(action, shape)| (action, stage.fresh(shape), Vec::new()));
+    for _ in 0..WARM_UP + runs {
+        for (action, scene, times) in &mut sides {
+            times.push(action.time(scene));
+        }
+    }
+    sides.map(|(_, _, mut times)| {
+        let counted = &mut times[WARM_UP..];
+        counted.sort();
+        (counted[(runs - 1) / 2] + counted[runs / 2]).as_secs_f64() * 500.0
+    })
+}

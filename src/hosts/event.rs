@@ -18,6 +18,8 @@ pub struct Event {
     pub directory: Option<PathBuf>,
     pub prompt: Option<String>,
     pub reply: Option<String>,
+    /// A reply would go to a subagent, and the agent itself would never hear it.
+    pub is_from_subagent: bool,
     pub rate_limited: bool,
     /// Whether the context is certain to be compacted next.
     pub compacts: bool,
@@ -68,6 +70,7 @@ impl Event {
             reply: text(&["/last_assistant_message", "/lastAssistantMessage", "/prompt_response"])
                 .filter(|_| moment == Moment::TurnEnd)
                 .map(Into::into),
+            is_from_subagent: moment == Moment::ToolUsed && text(&["/agent_id"]).is_some(),
             rate_limited: transcript.rate_limited || (moment == Moment::TurnFailed && names_rate_limit(&payload)),
             // Gemini announces an automatic compression before every request, and then rarely makes one.
             compacts: moment == Moment::BeforeCompaction

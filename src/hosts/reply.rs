@@ -9,7 +9,7 @@ pub const MAX_CONTEXT_BYTES: usize = 9_000;
 
 impl Event {
     pub fn reaches_model(&self) -> bool {
-        self.host.profile().listens_at.contains(&self.moment)
+        !self.is_from_subagent && self.host.profile().listens_at.contains(&self.moment)
     }
 
     pub fn reply_with(&self, context: &str) -> String {

@@ -1,4 +1,5 @@
-use crate::session::{OBJECTIVE, Session, assert_has, installed, with_task};
+use crate::expect::{assert_has, eventually};
+use crate::session::{OBJECTIVE, Session, installed, with_task};
 use crate::support::{Repo, World, made_up_token};
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
@@ -53,6 +54,30 @@ fn only_an_edit_starts_a_task_and_from_the_first_prompt() {
     session.prompt("Thanks");
     session.stop("Welcome");
     assert_eq!(repo.json(&["list"]), json!([]), "the closed task's edits start nothing");
+}
+
+#[test]
+fn a_long_first_prompt_is_kept_beyond_the_objective() {
+    let world = World::new();
+    let repo = installed(&world);
+    let session = Session::new(&repo, "claude-code");
+    session.start();
+    session.prompt(&format!("{OBJECTIVE}. {}Keep the old format working.", "Mind the tides. ".repeat(60)));
+    repo.write("README.md", "edited");
+    session.stop("done");
+    assert_has(&Session::new(&repo, "codex").start(), &["Keep the old format working."]);
+}
+
+#[test]
+fn uncommitted_settings_on_both_sides_do_not_stop_a_pickup() {
+    let world = World::new();
+    let (sender, receiver) = (world.clone("ada"), world.clone("bob"));
+    sender.ok(&["install", "claude-code", "codex"]);
+    receiver.ok(&["install", "codex"]);
+    sender.write("README.md", "edited").ok(&["handoff"]);
+    receiver.ok(&["pickup"]);
+    assert_eq!(receiver.read("README.md"), "edited");
+    assert!(!receiver.has(".claude/settings.local.json"));
 }
 
 #[test]
@@ -272,11 +297,11 @@ fn the_save_outlives_an_end_hook_that_the_host_kills() {
         .unwrap()
         .write_all(Session::new(&repo, "codex").payload("SessionEnd", json!({})).as_bytes())
         .unwrap();
-    crate::session::eventually("the save begins", || repo.has("../saving"));
+    eventually("the save begins", || repo.has("../saving"));
     repo.sh(&format!("kill -KILL -{}; touch ../killed", hook.id()));
     assert!(!hook.wait().unwrap().success());
 
-    crate::session::eventually("the save ends", || !autosaves(&repo).is_empty());
+    eventually("the save ends", || !autosaves(&repo).is_empty());
     assert_eq!(
         repo.git(&["show", &format!("{}^3:new.txt", autosaves(&repo)[0]["id"].as_str().unwrap())]),
         "last words"

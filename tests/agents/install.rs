@@ -1,4 +1,4 @@
-use crate::session::assert_has;
+use crate::expect::assert_has;
 use crate::support::{Output, Repo, World};
 use serde_json::{Value, json};
 

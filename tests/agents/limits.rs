@@ -1,4 +1,5 @@
-use crate::session::{OBJECTIVE, Session, assert_has, eventually, installed, now, with_task};
+use crate::expect::{assert_has, eventually};
+use crate::session::{OBJECTIVE, Session, installed, now, with_task};
 use crate::support::{Repo, World};
 use serde_json::json;
 
@@ -34,6 +35,7 @@ fn suggest_speaks_once_in_each_window_and_pushes_nothing() {
     assert_eq!(session.tool(), "");
     session.report_usage(95, reset);
     session.stop("done");
+    assert_eq!(session.context("PostToolUse", json!({"agent_id": "a-subagent"})), "");
     assert_has(&session.prompt("go on"), &["95% of the 5-hour limit", "git continuity handoff"]);
     session.report_usage(99, reset + 2);
     assert_eq!(session.tool() + &session.prompt("more"), "");

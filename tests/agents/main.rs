@@ -4,6 +4,7 @@
 mod support;
 
 mod doctor;
+mod expect;
 mod hooks;
 mod install;
 mod limits;

@@ -1,4 +1,5 @@
-use crate::session::{OBJECTIVE, assert_has};
+use crate::expect::assert_has;
+use crate::session::OBJECTIVE;
 use crate::support::{BINARY, Repo, World};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};

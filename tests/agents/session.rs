@@ -2,7 +2,7 @@
 
 use crate::support::{Output, Repo, World};
 use serde_json::{Value, json};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
 pub const OBJECTIVE: &str = "Accept comma decimals in tide heights";
 
@@ -29,16 +29,6 @@ pub fn with_task(world: &World) -> Repo {
 
 pub fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()
-}
-
-/// For what a detached process does.
-#[track_caller]
-pub fn eventually(what: &str, is_done: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !is_done() {
-        assert!(Instant::now() < deadline, "never happened: {what}");
-        std::thread::sleep(Duration::from_millis(50));
-    }
 }
 
 impl Session {
@@ -96,12 +86,5 @@ impl Session {
         let limit = json!({"used_percentage": percent, "resets_at": resets_at});
         let input = json!({"session_id": self.id, "rate_limits": {"five_hour": limit}}).to_string();
         assert_eq!(self.repo.run_with_input(&["hook", self.host, "StatusLine"], &input).exits(0).stdout, input);
-    }
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const KEY: &str = "made-up-key";
+pub const KEY: &str = "made-up-key";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Client {
@@ -17,6 +17,8 @@ pub enum Client {
 }
 
 impl Client {
+    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Copilot];
+
     pub fn program(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -26,7 +28,9 @@ impl Client {
         let write = |path: &str, text: String| {
             let path = home.join(path);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
+            if !path.exists() {
+                fs::write(path, text).unwrap();
+            }
         };
         match self {
             Self::Claude => {

@@ -4,15 +4,19 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../agents/expect.rs"]
+mod expect;
+
 mod client;
 mod isolation;
 mod mock;
 
 use client::Client;
+use expect::{assert_has, eventually};
 use isolation::{client_programs, isolated};
 use mock::{Model, Step, shell};
 use serde_json::json;
-use std::time::Duration;
+use std::process::{Command, Stdio};
 use support::{Output, Repo, World};
 
 const OBJECTIVE: &str = "Accept comma decimals in tide heights";
@@ -31,27 +35,22 @@ fn installed(world: &World) -> Repo {
     repo
 }
 
-/// Runs one prompt, and returns the requests that the model received.
-fn run(client: Client, repo: &Repo, model: &Model, words: &[&str]) -> Vec<String> {
+fn command(client: Client, repo: &Repo, model: &Model) -> Command {
     let mut command = repo.command(client_programs().join(client.program()));
     client.configure(&mut command, &repo.path.with_file_name("home"), &repo.path, &model.url);
-    let output = Output::of(command.args(words), None);
+    command
+}
+
+/// Runs one prompt, and returns the requests that the model received.
+fn run(client: Client, repo: &Repo, model: &Model, words: &[&str]) -> Vec<String> {
+    let output = Output::of(command(client, repo, model).args(words), None);
     println!("{client:?} exited {}:\n{}", output.code, output.both());
     model.take_requests()
 }
 
-#[track_caller]
-fn assert_told(request: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(request.contains(part), "the model was not told {part:?}:\n{request}");
-    }
-}
-
 fn await_handoff(world: &World) {
-    let has_arrived =
-        || ["continuity/snapshots/", "continuity/tasks/"].iter().all(|folder| world.remote().refs().contains(folder));
-    let mut waits = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(100))).take(300);
-    assert!(waits.any(|()| has_arrived()), "no handoff arrived");
+    let has = |folder| world.remote().refs().contains(folder);
+    eventually("the handoff arrives", || has("continuity/snapshots/") && has("continuity/tasks/"));
 }
 
 fn gets_the_brief_and_leaves_a_recap(client: Client, host: &str) {
@@ -66,7 +65,7 @@ fn gets_the_brief_and_leaves_a_recap(client: Client, host: &str) {
     let requests = run(client, &repo, &model, &["Go on please"]);
 
     assert_eq!(requests[0].matches("git continuity brief of the task").count(), 1, "{}", requests[0]);
-    assert_told(
+    assert_has(
         &requests[0],
         &[
             OBJECTIVE,
@@ -122,6 +121,8 @@ client_tests! {
     sandboxed_codex_picks_up_checks_and_hands_back: there_and_back();
     codex_is_warned_once_and_briefed_after_compaction: codex_near_its_limits();
     claude_code_is_briefed_after_compaction: claude_code_compacts();
+    user_level_settings_reach_every_client: user_level();
+    claude_codes_status_line_reports_usage: claude_code_in_a_terminal();
     doctor_reads_trust_and_skills_from_codex: codex_app_server();
 }
 
@@ -133,7 +134,7 @@ fn same_checkout() {
 
     model.will(&[]);
     let requests = run(Client::Codex, &repo, &model, &["continue"]);
-    assert_told(
+    assert_has(
         &requests[0],
         &[&format!("Objective  {OBJECTIVE}"), "src/comma.rs", "claimed, from claude-code", "died on a rate limit"],
     );
@@ -164,11 +165,11 @@ fn there_and_back() {
     // The approval that `install` names and leaves to the user.
     let approval = "mcp_servers.continuity.default_tools_approval_mode='approve'";
     let requests = run(Client::Codex, &bob, &model, &["-c", approval, "pick up"]);
-    assert_told(&requests[1], &["read-only here", "MCP server"]);
-    assert_told(&requests[2], &["Picked up accept-comma-decimals from claude-code"]);
-    assert_told(&requests[3], &["waits in .continuity/outbox", "Commas parse   verified"]);
+    assert_has(&requests[1], &["read-only here", "MCP server"]);
+    assert_has(&requests[2], &["Picked up accept-comma-decimals from claude-code"]);
+    assert_has(&requests[3], &["waits in .continuity/outbox", "Commas parse   verified"]);
     assert_eq!(requests[4].matches("read-only here").count(), 2);
-    assert_told(&requests[5], &["Handed off accept-comma-decimals to origin"]);
+    assert_has(&requests[5], &["Handed off accept-comma-decimals to origin"]);
 
     ada.ok(&["pickup"]).says("from codex").says("back to you").says("Commas parse   verified");
     assert_eq!(ada.read("src/comma.rs"), "fn comma() {}\nfn minus() {}\n");
@@ -182,12 +183,12 @@ fn codex_near_its_limits() {
     model.will(&[shell("true"), shell("true"), shell("git continuity check-threshold; echo exit=$?")]);
     let requests = run(Client::Codex, &repo, &model, &["go on"]);
     assert_eq!(requests[3].matches("96% of the 5-hour limit is used").count(), 1);
-    assert_told(&requests[3], &["exit=2"]);
+    assert_has(&requests[3], &["exit=2"]);
 
     model.reports_tokens(120_000);
     model.will(&[shell("git continuity capture --next \"Written $((6 * 7)) before compaction\"")]);
     let requests = run(Client::Codex, &repo, &model, &["go on"]);
-    assert_told(requests.last().unwrap(), &["Next       Written 42 before compaction"]);
+    assert_has(requests.last().unwrap(), &["Next       Written 42 before compaction"]);
 }
 
 fn claude_code_compacts() {
@@ -198,7 +199,49 @@ fn claude_code_compacts() {
     run(Client::Claude, &repo, &model, &["--continue", "/compact"]);
     // Resuming briefs too, so the hook is taken out: what the model gets now was injected after the compaction.
     repo.ok(&["uninstall", "claude-code"]);
-    assert_told(&run(Client::Claude, &repo, &model, &["--continue", "go on"])[0], &[OBJECTIVE]);
+    assert_has(&run(Client::Claude, &repo, &model, &["--continue", "go on"])[0], &[OBJECTIVE]);
+}
+
+fn user_level() {
+    let (world, model) = (World::new(), Model::start());
+    let repo = clone(&world, "ada");
+    // The clients' own settings first, so that `install` edits them.
+    Client::ALL.into_iter().for_each(|client| drop(command(client, &repo, &model)));
+    repo.ok(&["install", "--user"]);
+    repo.ok(&["init", OBJECTIVE]);
+    for client in Client::ALL {
+        model.will(&[Step::Tool("capture", json!({"summary": client.program()}))]);
+        let requests = run(client, &repo, &model, &["go on"]);
+        assert_has(&requests[0], &[OBJECTIVE, "git-continuity-handoff-and-pickup"]);
+        assert_eq!(repo.json(&["status"])["summary"], client.program());
+    }
+}
+
+/// The status line runs only at a terminal, which `script` provides.
+fn claude_code_in_a_terminal() {
+    let (world, model) = (World::new(), Model::start());
+    let repo = clone(&world, "ada");
+    let own = json!({"statusLine": {"type": "command", "command": "grep -q session_id && echo My_own_line"}});
+    let answers = json!({
+        "hasCompletedOnboarding": true,
+        "customApiKeyResponses": {"approved": [client::KEY]},
+        "projects": {repo.path.to_str().unwrap(): {"hasTrustDialogAccepted": true, "enabledMcpjsonServers": ["continuity"]}},
+    });
+    repo.write("../home/.claude/settings.json", &own.to_string()).write("../home/.claude.json", &answers.to_string());
+    repo.ok(&["install", "claude-code"]);
+    model.reports_tokens(100_000);
+
+    let mut terminal = repo.with_env("TERM", "xterm").command("script");
+    terminal.envs(command(Client::Claude, &repo, &model).get_envs().filter_map(|(name, value)| Some((name, value?))));
+    terminal
+        .args(["-qfc", "stty cols 120 rows 40; exec claude hello", "../screen"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null());
+    let mut terminal = terminal.spawn().unwrap();
+    eventually("usage is reported", || repo.ok(&["auto", "status"]).stdout.contains("% of the claude-code context"));
+    eventually("the user's line is shown", || repo.sh("cat ../screen").contains("My_own_line"));
+    terminal.kill().unwrap();
+    terminal.wait().unwrap();
 }
 
 fn codex_app_server() {

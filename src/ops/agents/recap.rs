@@ -11,8 +11,8 @@ use crate::views::words::{age, clip, one_line};
 use serde::{Deserialize, Serialize};
 
 /// What is kept of a prompt or a reply, in characters.
-const LENGTH: usize = 400;
-/// What is screened of one: so far past `LENGTH` that no secret is cut in two before it is recognised.
+pub(super) const LENGTH: usize = 400;
+/// What is screened of one: so far past what is kept that no secret is cut in two before it is recognised.
 const SCREENED_LENGTH: usize = 20_000;
 const FILES_NAMED: usize = 20;
 
@@ -67,8 +67,8 @@ pub fn forget(workspace: &Workspace, task: &TaskName) -> Result<()> {
     Activity::update(workspace, |activity| activity.exchange = None)
 }
 
-pub(super) fn excerpt(workspace: &Workspace, text: &str) -> Option<String> {
-    Some(one_line(&workspace.screen().text(&clip(text, SCREENED_LENGTH)).text, LENGTH)).filter(|text| !text.is_empty())
+pub(super) fn excerpt(workspace: &Workspace, text: &str, length: usize) -> Option<String> {
+    Some(one_line(&workspace.screen().text(&clip(text, SCREENED_LENGTH)).text, length)).filter(|text| !text.is_empty())
 }
 
 impl Exchange {

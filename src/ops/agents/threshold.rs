@@ -49,7 +49,7 @@ pub fn check(workspace: Option<&Workspace>, at: u8) -> Result<Threshold> {
         problems.push(problem);
         None
     });
-    for signal in [context(started), elapsed(started), transcript(started)] {
+    for signal in [context(started), elapsed(started), transcript(workspace, started)] {
         match signal {
             Ok(signal) => signals.extend(signal),
             Err(problem) => problems.push(problem),
@@ -144,8 +144,10 @@ fn elapsed(started: Option<i64>) -> Result<Option<Signal>> {
     }))
 }
 
-fn transcript(started: Option<i64>) -> Result<Option<Signal>> {
-    let Some((path, most)) = variable("HANDOFF_TRANSCRIPT_PATH").zip(limit("HANDOFF_MAX_CHARS")?) else {
+fn transcript(workspace: Option<&Workspace>, started: Option<i64>) -> Result<Option<Signal>> {
+    let Some(path) = variable("HANDOFF_TRANSCRIPT_PATH") else { return Ok(None) };
+    let Some(most) = limit("HANDOFF_MAX_CHARS")? else {
+        workspace.inspect(|workspace| workspace.notice("The transcript is not measured without HANDOFF_MAX_CHARS."));
         return Ok(None);
     };
     let size = match std::fs::metadata(&path) {

@@ -8,10 +8,7 @@ use crate::ops::Workspace;
 const REMOTE: &str = "remote";
 
 pub fn examine(workspace: &Workspace, hosts: &[Host]) -> Vec<Finding> {
-    let unreachable = |error| {
-        let finding = State::Fail.because(REMOTE, error);
-        if finding.fix.is_some() { finding } else { finding.fix("check the remote's address, and your access to it") }
-    };
+    let unreachable = |error| State::Fail.because(REMOTE, error, "check the remote's address, and your access to it");
     let mut findings = vec![remote(workspace).unwrap_or_else(unreachable)];
     for host in hosts {
         let profile = host.profile();

@@ -39,7 +39,9 @@ pub fn examine(workspace: &Workspace, hosts: &[Host]) -> (Option<Readiness>, Vec
         findings.extend(briefs(workspace, &task, &worktree, hosts)?);
         Ok((Some(readiness), findings))
     };
-    examine().unwrap_or_else(|error| (None, vec![State::Unknown.because(NAME, error)]))
+    examine().unwrap_or_else(|error| {
+        (None, vec![State::Unknown.because(NAME, error, "mend what `git continuity status` reports")])
+    })
 }
 
 fn readiness(workspace: &Workspace, task: &Task, worktree: &Worktree) -> Result<Readiness> {

@@ -18,7 +18,10 @@ pub fn examine(workspace: &Workspace, hosts: &[Host]) -> Vec<Finding> {
         for setup in setups_of(workspace, host) {
             let name =
                 if setup.site.level == Level::User { format!("{host} user files") } else { format!("{host} files") };
-            findings.push(files(&setup, host, &name).unwrap_or_else(|error| State::Fail.because(&name, error)));
+            findings.push(
+                files(&setup, host, &name)
+                    .unwrap_or_else(|error| State::Fail.because(&name, error, "make that a readable file")),
+            );
         }
         let copies = sites(workspace)
             .into_iter()
@@ -51,7 +54,7 @@ fn refspecs(workspace: &Workspace) -> Finding {
             State::Fail.of(NAME, format!("git fetch does not bring checkpoints from {remote}")).fix(FIX)
         }
         Ok(None) => State::Unsupported.of(NAME, "this clone has no remote"),
-        Err(error) => State::Fail.because(NAME, error),
+        Err(error) => State::Fail.because(NAME, error, FIX),
     }
 }
 
@@ -113,7 +116,7 @@ fn codex(workspace: &Workspace) -> Vec<Finding> {
     };
     let CodexView { hooks, skills } = match app_server::ask_codex(&program, workspace.repo().workdir()) {
         Ok(view) => view,
-        Err(error) => return vec![State::Unknown.because(TRUST, error).fix("check that `codex app-server` starts")],
+        Err(error) => return vec![State::Unknown.because(TRUST, error, "check that `codex app-server` starts")],
     };
     let skipped: Vec<String> =
         hooks.iter().filter_map(|hook| Some(format!("{} ({})", hook.event_name, hook.obstacle()?))).collect();

@@ -83,8 +83,9 @@ impl State {
         }
     }
 
-    fn because(self, name: impl Into<String>, error: Error) -> Finding {
-        Finding { fix: error.hint, ..self.of(name, error.message) }
+    /// `fix` is for an error that has no hint of its own.
+    fn because(self, name: impl Into<String>, error: Error, fix: &str) -> Finding {
+        self.of(name, error.message).fix(error.hint.as_deref().unwrap_or(fix))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::views::words::count;
 
 pub fn examine(workspace: &Workspace) -> Vec<Finding> {
     let site = Site::project(workspace.repo().workdir());
-    let schemas = schemas(workspace).unwrap_or_else(|error| State::Fail.because("schemas", error));
+    let schemas = schemas(workspace).unwrap_or_else(|error| State::Fail.because("schemas", error, "git fsck"));
     vec![schemas, one_instruction_file(&site), size(&site)]
 }
 

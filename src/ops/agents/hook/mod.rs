@@ -22,6 +22,7 @@ use crate::ops::transfer::lineage;
 use crate::store::lineage::Relation;
 use crate::store::now;
 use crate::store::tasks::Task;
+use crate::views::words::clip;
 use save::Saved;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -30,6 +31,8 @@ use std::time::{Duration, Instant};
 const FETCH_PATIENCE: Duration = Duration::from_millis(1800);
 /// Two registrations that fire within this many seconds are answering the same event.
 const SAME_EVENT: i64 = 10;
+/// What a task keeps of the prompt that started it, in characters: about what a brief shows of one entry.
+const FIRST_PROMPT_LENGTH: usize = 1900;
 
 #[derive(Default)]
 pub struct Response {
@@ -172,7 +175,9 @@ impl Hook<'_> {
     /// At once, since a turn that dies has no end.
     fn note_prompt(&self) -> Result<()> {
         let workspace = self.workspace;
-        let Some(prompt) = self.event.prompt.as_deref().and_then(|prompt| recap::excerpt(workspace, prompt)) else {
+        let Some(prompt) =
+            self.event.prompt.as_deref().and_then(|prompt| recap::excerpt(workspace, prompt, FIRST_PROMPT_LENGTH))
+        else {
             return Ok(());
         };
         let task = workspace.current_task()?;
@@ -185,13 +190,14 @@ impl Hook<'_> {
                 .or_else(|| Some(FirstPrompt { text: prompt.clone(), after: name.clone() }))
                 .filter(|_| !is_open);
             let changed = activity.exchange.take().map(|exchange| exchange.changed).unwrap_or_default();
-            activity.exchange = Some(Exchange { changed, ..Exchange::new(&self.key, name, Some(prompt)) });
+            activity.exchange =
+                Some(Exchange { changed, ..Exchange::new(&self.key, name, Some(clip(&prompt, recap::LENGTH))) });
         })?;
         workspace.caller.session.iter().try_for_each(|session| workspace.lineage()?.sight(session).map(drop))
     }
 
     fn note_ending(&self) -> Result<()> {
-        let reply = self.event.reply.as_deref().and_then(|reply| recap::excerpt(self.workspace, reply));
+        let reply = self.event.reply.as_deref().and_then(|reply| recap::excerpt(self.workspace, reply, recap::LENGTH));
         let ending = match self.event.moment {
             _ if self.event.rate_limited => Ending::RateLimited,
             Moment::TurnEnd => Ending::Finished,

@@ -7,12 +7,13 @@ use crate::hosts::table::Moment;
 use crate::model::TaskName;
 use crate::model::changes::Changes;
 use crate::ops::agents::activity::{Activity, Baseline, SessionState};
-use crate::ops::agents::recap::{ChangedFiles, Ending};
+use crate::ops::agents::recap::{self, ChangedFiles, Ending};
 use crate::ops::everyday::init;
 use crate::ops::history::autosave::autosave;
 use crate::ops::transfer::launch;
 use crate::store::observe::{Worktree, options_for};
 use crate::store::tasks::Task;
+use crate::views::words::clip;
 
 const OMISSIONS_NAMED: usize = 5;
 
@@ -78,8 +79,15 @@ impl<'h> Hook<'h> {
         let Some(prompt) = prompts.find(|prompt| prompt.after.as_ref() == closed.map(|task| &task.name)) else {
             return Ok(None);
         };
-        let changes = Changes { objective: Some(prompt.text.clone()), ..Changes::default() };
+        // The objective is never cut from a brief, so the whole of a long prompt goes into a note, which can be.
+        let objective = clip(&prompt.text, recap::LENGTH);
+        let notes = Vec::from_iter((objective != prompt.text).then(|| format!("First prompt: {}", prompt.text).into()));
+        let changes = Changes { objective: Some(objective), notes, ..Changes::default() };
         let task = self.workspace.store.require(&init::start(self.workspace, &changes, true)?.task)?;
+        // The same prompt may lead back to a task that is on the remote, and must not stop it from being sent.
+        if task.refs.fetched.is_some() {
+            self.workspace.store.share(&task.name)?;
+        }
         self.link_session(&task);
         Ok(Some(task))
     }

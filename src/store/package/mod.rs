@@ -1,17 +1,127 @@
-//! The portable package.
+//! The portable package: a task as plain files under `.continuity/`, for routes that carry only a branch.
+//!
+//! It holds the task's commits and its snapshots as text that rebuilds to the same ids. So what arrives this way
+//! has its ancestors, and merges as a fetched task does.
+
+mod commits;
+mod content;
+mod find;
+mod snapshots;
+mod write;
+
+pub use commits::Noted;
+pub use write::Contents;
 
 use super::Store;
-use super::restore::Incoming;
-use crate::error::Result;
+use crate::error::{Context, Error, Result};
 use crate::git::ObjectId;
-use crate::git::refs::Head;
+use crate::git::trees::EntryKind;
+use crate::model::names::GitId;
+use crate::model::{TaskName, input, limits};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+pub const MANIFEST: &str = "manifest.json";
+pub const PATCH: &str = "edits.patch";
+pub const REPLY: &str = "reply.md";
+const HISTORY: &str = "history.jsonl";
+const SNAPSHOTS: &str = "snapshots.jsonl";
+const ATTRIBUTES: &str = ".gitattributes";
+
+const FORMAT_VERSION: u32 = 1;
+/// A bundle, one of a package's large files, or all that such a file expands to, in bytes.
+pub const LARGEST: u64 = 2 * limits::SNAPSHOT_BYTES;
+/// What else is kept in `.continuity/`, by us and by a tool that we import from.
+const TAKEN_NAMES: [&str; 3] = ["launch", "outbox", "continuity.json"];
+
+/// Says enough to tell, without reading the rest, whether a package has anything new.
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    format_version: u32,
+    pub task: TaskName,
+    /// The task's first commit.
+    pub root: GitId,
+    /// The commit of its latest checkpoint.
+    pub tip: GitId,
+    pub checkpoint_id: String,
+    pub snapshots: Vec<GitId>,
+}
+
+/// Where a package's files are.
+#[derive(Clone)]
+pub enum Files {
+    Folder(PathBuf),
+    Tree(ObjectId),
+}
+
+/// A package that was found, and has not been looked into.
+#[derive(Clone)]
+pub struct Found {
+    pub files: Files,
+    /// Its place, as the user is told.
+    pub label: String,
+    /// The commit that it came with: a branch's tip, or HEAD.
+    pub carrier: Option<ObjectId>,
+    pub branch: Option<String>,
+}
+
+/// The package's folder inside `.continuity/`. No task's name starts with `_`.
+pub fn folder_of(name: &TaskName) -> String {
+    if TAKEN_NAMES.contains(&&**name) { format!("_{name}") } else { name.to_string() }
+}
 
 impl Store {
-    pub(super) fn stand_in_for(&self, _snapshot: ObjectId) -> Option<ObjectId> {
-        None
+    pub fn manifest_of(&self, package: &Found) -> Result<Manifest> {
+        let read = || {
+            let json = input::json(&self.required_file(package, MANIFEST, limits::DOCUMENT_BYTES as u64)?)?;
+            if json.get("format_version").and_then(|version| version.as_u64()) > Some(FORMAT_VERSION.into()) {
+                return Err(Error::damaged("it is in a newer format").hint("install a newer git-continuity"));
+            }
+            input::typed(json, "a package's manifest")
+        };
+        read().map_err(|error| error.about(MANIFEST))
     }
 
-    pub(super) fn past_package_commit(&self, start: Head, _incoming: &Incoming, _remote: Option<&str>) -> Result<Head> {
-        Ok(start)
+    /// An id that a manifest names.
+    pub fn id_in_package(&self, id: &GitId) -> Result<ObjectId> {
+        self.repo.object_id(id).ok_or_else(|| Error::damaged("it comes from a repository with another hash function"))
+    }
+
+    /// One of the files that people read and write, if it is there.
+    pub fn package_document(&self, package: &Found, name: &str) -> Result<Option<Vec<u8>>> {
+        self.package_file(package, name, limits::DOCUMENT_BYTES as u64).map_err(|error| error.about(name))
+    }
+
+    fn required_file(&self, package: &Found, name: &str, limit: u64) -> Result<Vec<u8>> {
+        self.package_file(package, name, limit)?.ok_or_else(|| Error::damaged("the file is missing"))
+    }
+
+    fn package_file(&self, package: &Found, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let admit = |is_file: bool, size: u64| match (is_file, size <= limit) {
+            (false, _) => Err(Error::damaged("it is a symlink or a folder, not a plain file")),
+            (_, false) => Err(Error::damaged(format!("it is larger than the limit of {}", limits::in_units(limit)))),
+            _ => Ok(()),
+        };
+        match &package.files {
+            Files::Folder(folder) => {
+                let path = folder.join(name);
+                let Ok(metadata) = path.symlink_metadata() else { return Ok(None) };
+                admit(metadata.is_file(), metadata.len())?;
+                std::fs::read(path).context("read it").map(Some)
+            }
+            Files::Tree(tree) => {
+                let Some(node) = self.repo.node_at(*tree, name.as_bytes())? else { return Ok(None) };
+                let is_file = matches!(node.kind, EntryKind::Blob | EntryKind::BlobExecutable);
+                admit(is_file, if is_file { self.repo.size_of(node.id)? } else { 0 })?;
+                self.repo.read_blob(node.id).map(Some)
+            }
+        }
+    }
+
+    /// Rebuilds the package's checkpoints, in memory, and returns the sync events on them.
+    pub fn rebuild_history(&self, package: &Found) -> Result<Noted> {
+        self.required_file(package, HISTORY, LARGEST)
+            .and_then(|lines| commits::Replay::new(&self.repo).history(&lines))
+            .map_err(|error| error.about(HISTORY))
     }
 }

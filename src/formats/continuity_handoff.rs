@@ -1,0 +1,61 @@
+//! continuity-handoff: `.handoff/state.json`.
+
+use super::{Foreign, json};
+use crate::error::Result;
+use crate::model::changes::Draft;
+use crate::model::checkpoint::Mode;
+use serde_json::Value;
+
+pub fn read(mut document: Value) -> Result<Foreign> {
+    let (state, mut foreign) = (&mut document, Foreign::new("continuity-handoff")?);
+    json::require_first_version(state)?;
+    let changes = &mut foreign.changes;
+    changes.objective = json::text(state, "/goal");
+    changes.next_action = json::text(state, "/next_step");
+    changes.criteria = json::drafts(state, "/definition_of_done");
+    changes.mode = json::one_of(state, "/mode", &["normal", "acaba"])
+        .map(|mode| if mode == "acaba" { Mode::Autonomous } else { Mode::Normal });
+    for entry in json::entries(state, "/checklist") {
+        let Some((id, text)) = open(&mut foreign, entry, "/text") else { continue };
+        let state = json::one_of(entry, "/status", &["pending", "in_progress", "done", "blocked", "skipped"]);
+        foreign.changes.items.push(Draft::of([("id", id), ("text", text.into()), ("state", state.into())]));
+    }
+    for entry in json::entries(state, "/decisions") {
+        let Some((id, text)) = open(&mut foreign, entry, "/summary") else { continue };
+        let rationale = json::text(entry, "/rationale").into();
+        foreign.changes.decisions.push(Draft::of([("id", id), ("text", text.into()), ("rationale", rationale)]));
+    }
+    for entry in json::entries(state, "/assumptions") {
+        let Some((id, text)) = open(&mut foreign, entry, "/text") else { continue };
+        foreign.changes.assumptions.push(Draft::of([("id", id), ("text", text.into())]));
+    }
+    for entry in json::entries(state, "/blockers") {
+        let Some((id, text)) = open(&mut foreign, entry, "/summary") else { continue };
+        let resolved = json::one_of(entry, "/status", &["open", "resolved"]).map(|status| status == "resolved");
+        foreign.changes.blockers.push(Draft::of([("id", id), ("text", text.into()), ("resolved", resolved.into())]));
+    }
+    for entry in json::entries(state, "/commands") {
+        let Some((id, command)) = open(&mut foreign, entry, "/command") else { continue };
+        if let Some(status) = json::text(entry, "/status").filter(|status| status != "not_run") {
+            foreign.claim(format!("{command}: {status}"));
+        }
+        foreign.changes.checks.push(Draft::of([("id", id), ("command", command.into())]));
+    }
+    let root = state.pointer("/project/root").and_then(Value::as_str).map(str::to_owned);
+    for entry in json::entries(state, "/files_touched") {
+        let Some((_, path)) = open(&mut foreign, entry, "/path") else { continue };
+        let inside = root.as_ref().and_then(|root| path.strip_prefix(root.as_str())?.strip_prefix(['/', '\\']));
+        foreign.artifact(inside.unwrap_or(&path), json::text(entry, "/status"));
+    }
+    foreign.keep_rest("", document);
+    Ok(foreign)
+}
+
+/// Takes what every entry has: an id, a text, and notes, which become ours.
+fn open(foreign: &mut Foreign, entry: &mut Value, pointer: &str) -> Option<(Value, String)> {
+    let text = json::main_text(entry, pointer)?;
+    if let Some(notes) = json::text(entry, "/notes") {
+        foreign.note(format!("{text}: {notes}"));
+    }
+    Some((foreign.id(json::text(entry, "/id")), text))
+}

@@ -1,0 +1,88 @@
+//! Taking values out of a JSON document, so that what is left over is exactly what was not understood.
+
+use super::Foreign;
+use crate::error::{Error, Result};
+use crate::model::changes::Draft;
+use serde_json::Value;
+
+/// Takes the text at a JSON pointer. Anything else that is there stays.
+pub fn text(document: &mut Value, pointer: &str) -> Option<String> {
+    let slot = document.pointer_mut(pointer)?;
+    let text = match slot {
+        Value::String(text) => text.trim().to_owned(),
+        Value::Number(number) => number.to_string(),
+        _ => return None,
+    };
+    slot.take();
+    Some(text).filter(|text| !text.is_empty())
+}
+
+/// Takes the text of an entry that is either a bare string, or an object with it under `pointer`.
+pub fn main_text(entry: &mut Value, pointer: &str) -> Option<String> {
+    text(entry, "").or_else(|| text(entry, pointer))
+}
+
+/// Takes the text only if it is one of `known`, whatever its case and separators.
+pub fn one_of(document: &mut Value, pointer: &str, known: &[&'static str]) -> Option<&'static str> {
+    let slot = document.pointer_mut(pointer)?;
+    let word = slot.as_str()?.trim().to_lowercase().replace([' ', '-'], "_");
+    known.iter().find(|known| **known == word).copied().inspect(|_| drop(slot.take()))
+}
+
+/// The entries of a list. A lone value counts as a list of one.
+pub fn entries<'v>(document: &'v mut Value, pointer: &str) -> &'v mut [Value] {
+    match document.pointer_mut(pointer) {
+        Some(Value::Array(entries)) => entries,
+        Some(one) => std::slice::from_mut(one),
+        None => &mut [],
+    }
+}
+
+pub fn texts(document: &mut Value, pointer: &str) -> Vec<String> {
+    entries(document, pointer).iter_mut().filter_map(|entry| main_text(entry, "/text")).collect()
+}
+
+pub fn drafts(document: &mut Value, pointer: &str) -> Vec<Draft> {
+    texts(document, pointer).into_iter().map(Draft::Text).collect()
+}
+
+/// Refuses a state of another major version, whose fields may mean something else.
+pub fn require_first_version(document: &mut Value) -> Result<()> {
+    match text(document, "/schema_version") {
+        Some(version) if version.split('.').next() != Some("1") => {
+            Err(Error::refused(format!("its schema_version is {version:.20}, and only 1.x can be read"))
+                .hint("install a newer git-continuity"))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Foreign {
+    /// Keeps what has not been taken out of `document`, under `place`.
+    pub(super) fn keep_rest(&mut self, place: &str, mut document: Value) {
+        if !prune(&mut document) {
+            return;
+        }
+        match document {
+            Value::Object(fields) if place.is_empty() => self.rest.extend(fields),
+            other => drop(self.rest.insert(place.into(), other)),
+        }
+    }
+}
+
+/// Removes what is empty. Returns whether anything is left.
+fn prune(value: &mut Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::String(text) => !text.trim().is_empty(),
+        Value::Array(items) => {
+            items.retain_mut(prune);
+            !items.is_empty()
+        }
+        Value::Object(fields) => {
+            fields.retain(|_, field| prune(field));
+            !fields.is_empty()
+        }
+        _ => true,
+    }
+}

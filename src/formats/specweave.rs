@@ -1,0 +1,258 @@
+//! SpecWeave 3: `spec.md` and `ledger.jsonl` in `.specweave/increments/NNNN-slug/`.
+
+use super::markdown::{self, Block};
+use super::{Foreign, json, read_file};
+use crate::error::{Error, Result};
+use crate::model::changes::Draft;
+use crate::model::input;
+use serde_json::Value;
+use std::path::Path;
+
+pub const INCREMENTS: &str = ".specweave/increments";
+const SPEC: &str = "spec.md";
+const LEDGER: &str = "ledger.jsonl";
+const EVENTS: [&str; 10] =
+    ["claim", "done", "release", "block", "skip", "note", "session", "handoff", "pickup", "wait"];
+
+#[derive(Default)]
+struct Task {
+    id: String,
+    title: String,
+    criteria: Vec<String>,
+    files: Vec<String>,
+    test: Option<String>,
+    state: &'static str,
+}
+
+/// A `block` or a `wait`.
+struct Obstacle {
+    task: String,
+    text: String,
+    is_wait: bool,
+    is_resolved: bool,
+}
+
+#[derive(Default)]
+struct Increment {
+    foreign: Foreign,
+    criteria: Vec<String>,
+    tasks: Vec<Task>,
+    obstacles: Vec<Obstacle>,
+}
+
+pub fn is_increment(folder: &Path) -> bool {
+    let is_in_place = folder.parent().is_some_and(|above| above.ends_with("increments"));
+    let has_tasks = || read_file(&folder.join(SPEC)).is_ok_and(|spec| bstr::ByteSlice::contains_str(&*spec, "### T-"));
+    folder.join(SPEC).is_file() && (is_in_place || folder.join(LEDGER).is_file() || has_tasks())
+}
+
+pub fn is_own_file(path: &Path) -> bool {
+    path.ends_with(SPEC) || path.ends_with(LEDGER)
+}
+
+pub fn read(folder: &Path) -> Result<Foreign> {
+    let text_of = |name: &str| {
+        let bytes = read_file(&folder.join(name))?;
+        input::text(&bytes).map(str::to_owned).map_err(|error| error.about(name))
+    };
+    let mut increment = Increment { foreign: Foreign::new("specweave")?, ..Increment::default() };
+    let prose = increment.read_spec(&text_of(SPEC)?);
+    let ledger = if folder.join(LEDGER).exists() { text_of(LEDGER)? } else { String::new() };
+    let mut events = Vec::new();
+    for (line, number) in ledger.lines().zip(1usize..).filter(|(line, _)| !line.trim().is_empty()) {
+        let about =
+            |error: Error| error.about(format_args!("{LEDGER}, line {number}")).hint("mend or remove that line");
+        events.push((number, input::json(line.as_bytes()).map_err(about)?));
+    }
+    // Two branches' ledgers are merged line by line, which can leave them out of order.
+    let time = |event: &Value| event.get("at")?.as_str()?.parse::<jiff::Timestamp>().ok();
+    if events.iter().all(|(_, event)| time(event).is_some()) {
+        events.sort_by_key(|(_, event)| time(event));
+    }
+    for (number, mut event) in events {
+        increment.apply(&mut event);
+        increment.foreign.keep_rest(&format!("ledger line {number}"), event);
+    }
+    let mut foreign = markdown::read_blocks(increment.finish(), prose);
+    if foreign.changes.objective.is_none() {
+        foreign.changes.objective = folder.file_name().map(|name| name.display().to_string());
+    }
+    Ok(foreign)
+}
+
+/// The id, such as `AC-01`, that a text starts with, and the rest.
+fn split_id<'t>(text: &'t str, prefix: &str) -> Option<(&'t str, &'t str)> {
+    let text = text.trim_start_matches('*');
+    let end = text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-').unwrap_or(text.len());
+    let (id, rest) = text.split_at_checked(end)?;
+    let rest = rest.trim_start_matches(|letter: char| letter.is_whitespace() || "*:–—".contains(letter));
+    (id.starts_with(prefix) && id.ends_with(|last: char| last.is_ascii_digit())).then_some((id, rest))
+}
+
+fn list(text: &str) -> impl Iterator<Item = String> {
+    text.split(',').map(|part| part.trim().trim_matches('`').to_owned()).filter(|part| !part.is_empty() && part != "-")
+}
+
+impl Task {
+    /// Takes `AC: … | Files: … | Test: …`, and says whether it was that. A test may hold a bar of its own.
+    fn read_fields(&mut self, bullet: &str) -> bool {
+        let mut fields: Vec<(String, String)> = Vec::new();
+        for part in bullet.split('|') {
+            let field =
+                part.split_once(':').map(|(label, value)| (label.trim().trim_matches('*').to_lowercase(), value));
+            match (field.filter(|(label, _)| ["ac", "files", "test"].contains(&label.as_str())), fields.last_mut()) {
+                (Some((label, value)), _) => fields.push((label, value.trim_start_matches("**").into())),
+                (None, Some((_, value))) => *value = format!("{value}|{part}"),
+                (None, None) => return false,
+            }
+        }
+        for (label, value) in fields {
+            match label.as_str() {
+                "ac" => self.criteria.extend(list(&value)),
+                "files" => self.files.extend(list(&value)),
+                _ => self.test = Some(value.trim().trim_matches('`').to_owned()).filter(|test| test != "-"),
+            }
+        }
+        true
+    }
+}
+
+impl Increment {
+    /// Takes the criteria and tasks, and returns the rest of the document.
+    fn read_spec(&mut self, spec: &str) -> Vec<Block> {
+        let (mut prose, mut is_in_task) = (Vec::new(), false);
+        for block in markdown::blocks(spec) {
+            match &block {
+                Block::Heading { text, .. } => {
+                    let task = split_id(text, "T-");
+                    is_in_task = task.is_some();
+                    let Some((id, title)) = task else {
+                        prose.push(block);
+                        continue;
+                    };
+                    let title = if title.is_empty() { id } else { title }.into();
+                    self.tasks.push(Task { id: id.into(), title, state: "pending", ..Task::default() });
+                }
+                Block::Item { text, checked }
+                    if let Some((id, text)) = split_id(text, "AC-").filter(|_| !is_in_task) =>
+                {
+                    let text = if text.is_empty() { id } else { text };
+                    let own_id = self.foreign.id(Some(id.into()));
+                    self.criteria.extend(own_id.as_str().map(Into::into));
+                    self.foreign.changes.criteria.push(Draft::of([("id", own_id), ("text", text.into())]));
+                    if *checked == Some(true) {
+                        self.foreign.claim(format!("Ticked as met: {text}"));
+                    }
+                }
+                Block::Item { text, .. } | Block::Paragraph(text) | Block::Verbatim(text) => {
+                    match self.tasks.last_mut().filter(|_| is_in_task) {
+                        Some(task) => {
+                            if !task.read_fields(text) {
+                                self.foreign.note(format!("{}: {text}", task.id));
+                            }
+                        }
+                        None => prose.push(block),
+                    }
+                }
+            }
+        }
+        prose
+    }
+
+    fn apply(&mut self, event: &mut Value) {
+        // What follows the `@` is a host's name.
+        let by = json::text(event, "/by").map(|by| match by.split_once('@') {
+            Some((tool, _)) => {
+                self.foreign.left_out.insert("the host names in the ledger".into());
+                tool.to_owned()
+            }
+            None => by,
+        });
+        let by = by.unwrap_or_else(|| "someone".into());
+        let Some(kind) = json::one_of(event, "/e", &EVENTS) else { return };
+        if json::text(event, "/at").is_some() {
+            self.foreign.left_out.insert("the times in the ledger".into());
+        }
+        let subject = json::text(event, "/t").unwrap_or_else(|| "*".into());
+        let (mut note, evidence) = (json::text(event, "/note"), json::text(event, "/evidence"));
+        let about = if subject == "*" { String::new() } else { format!("{subject} ") };
+        let state = match kind {
+            "claim" => Some("in_progress"),
+            "release" => Some("pending"),
+            "done" => Some("done"),
+            "block" => Some("blocked"),
+            "skip" => Some("skipped"),
+            _ => None,
+        };
+        let task = self.tasks.iter_mut().find(|task| task.id == subject);
+        let is_known = task.is_some();
+        if let (Some(task), Some(state)) = (task, state) {
+            // Letting go of a task does not undo it.
+            if kind != "release" || task.state == "in_progress" {
+                task.state = state;
+            }
+        }
+        let ends_wait = kind == "wait" && note.as_ref().is_some_and(|note| note.eq_ignore_ascii_case("resolved"));
+        let ends_block = matches!(kind, "claim" | "done" | "skip");
+        for obstacle in &mut self.obstacles {
+            let is_meant = obstacle.task == subject || (ends_wait && subject == "*");
+            obstacle.is_resolved |= is_meant && if obstacle.is_wait { ends_wait } else { ends_block };
+        }
+        match kind {
+            _ if ends_wait => note = None,
+            "block" | "wait" => {
+                let text = note.take().unwrap_or_else(|| format!("{about}{kind} by {by}"));
+                self.obstacles.push(Obstacle { task: subject, text, is_wait: kind == "wait", is_resolved: false });
+            }
+            "session" => {
+                self.foreign.left_out.insert("the session records in the ledger".into());
+                return;
+            }
+            _ if note.is_none() && !(is_known && state.is_some()) => {
+                self.foreign.note(format!("{about}{kind} by {by}"))
+            }
+            _ => {}
+        }
+        if let Some(note) = note {
+            self.foreign.note(format!("{about}{kind} by {by}: {note}"));
+        }
+        if let Some(evidence) = evidence {
+            self.foreign.claim(format!("{about}{kind} by {by}: {evidence}"));
+        }
+    }
+
+    fn finish(mut self) -> Foreign {
+        let foreign = &mut self.foreign;
+        let next =
+            ["in_progress", "pending"].iter().find_map(|state| self.tasks.iter().find(|task| task.state == *state));
+        foreign.changes.next_action = next.map(|task| task.title.clone());
+        let mut ids = Vec::new();
+        for task in self.tasks {
+            let (criteria, unknown): (Vec<_>, Vec<_>) =
+                task.criteria.into_iter().partition(|id| self.criteria.contains(id));
+            if !unknown.is_empty() {
+                foreign.note(format!("{} names criteria that the spec lacks: {}", task.id, unknown.join(", ")));
+            }
+            let files: Vec<String> = task.files.iter().filter_map(|path| foreign.file(path)).collect();
+            let id = foreign.id(Some(task.id));
+            ids.push(id.clone());
+            foreign.changes.items.push(Draft::of([
+                ("id", id),
+                ("text", task.title.into()),
+                ("state", task.state.into()),
+                ("criteria", criteria.into()),
+                ("files", files.into()),
+                ("test", task.test.into()),
+            ]));
+        }
+        foreign.changes.blockers.extend(self.obstacles.into_iter().map(|obstacle| {
+            Draft::of([
+                ("text", obstacle.text.into()),
+                ("items", Some(Value::from(obstacle.task)).filter(|id| ids.contains(id)).into()),
+                ("waiting_on", obstacle.is_wait.then_some("a person").into()),
+                ("resolved", obstacle.is_resolved.into()),
+            ])
+        }));
+        self.foreign
+    }
+}

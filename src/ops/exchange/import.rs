@@ -1,0 +1,190 @@
+//! Finding and reading whatever holds a task: our packages and bundles, and other tools' states.
+
+use super::intake::{Arrivals, Arrived};
+use super::{bundle, foreign};
+use crate::error::{Context, Error, Result};
+use crate::formats::{self, exported};
+use crate::model::{TaskName, input};
+use crate::ops::{Workspace, teams};
+use crate::store::layout;
+use crate::store::package::{Found, REPLY};
+use crate::store::tasks::foreign::Intake;
+use serde::Serialize;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+#[derive(Default, Serialize)]
+pub struct Import {
+    pub imported: Vec<Imported>,
+    /// Each names its source.
+    pub failures: Vec<Error>,
+}
+
+#[derive(Serialize)]
+pub struct Imported {
+    pub source: String,
+    pub format: String,
+    pub task: TaskName,
+    pub changed: bool,
+    /// The task was purged, and stays so.
+    pub purged: bool,
+    /// `pickup` has work to restore.
+    pub handoff_waits: bool,
+    /// Parts of the source that fit no field, and are kept in the record of the import.
+    pub other_fields: Vec<String>,
+    /// Parts of the source that must not be stored.
+    pub left_out: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct Sources {
+    packages: Vec<Found>,
+    bundles: Vec<PathBuf>,
+    foreign: Vec<PathBuf>,
+}
+
+/// Imports what is at `path`, or without one, all that can be found. One bad source does not stop the others.
+pub fn import(workspace: &Workspace, path: Option<&Path>) -> Result<Import> {
+    let store = &workspace.store;
+    let remote = store.choose_remote(None).ok().flatten();
+    let sources = match path {
+        Some(path) => sources_at(workspace, path)?,
+        None => Sources {
+            packages: store.find_packages(remote.as_deref(), true)?,
+            ..sources_under(workspace, workspace.repo().workdir())?
+        },
+    };
+    let arrivals =
+        Arrivals { workspace, remote: remote.as_deref(), intake: Intake::Keep, name: workspace.caller.task.as_ref() };
+    let ours = |source: &str, format: &str, arrived: Result<Arrived>| {
+        let arrived = arrived.map_err(|error| error.about(source))?;
+        Ok(Imported { purged: arrived.is_purged, ..Imported::new(source, format, arrived.task, arrived.changed) })
+    };
+    let mut outcomes: Vec<Result<Imported>> = Vec::new();
+    outcomes.extend(
+        arrivals
+            .take_in(&sources.packages)
+            .into_iter()
+            .map(|(package, arrived)| ours(&package.label, "package", arrived)),
+    );
+    for file in &sources.bundles {
+        let tasks = bundle::import_bundle(&arrivals, file).unwrap_or_else(|error| vec![Err(error)]);
+        outcomes.extend(tasks.into_iter().map(|arrived| ours(&label(workspace, file), "bundle", arrived)));
+    }
+    for path in &sources.foreign {
+        let label = label(workspace, path);
+        outcomes.push(import_foreign(workspace, path, &label).map_err(|error| error.about(label)));
+    }
+    let mut import = Import::default();
+    for outcome in outcomes {
+        match outcome {
+            Ok(imported) => import.imported.push(imported),
+            Err(error) => import.failures.push(error),
+        }
+    }
+    if import.imported.is_empty() && import.failures.len() < 2 {
+        return Err(import.failures.pop().unwrap_or_else(|| {
+            Error::refused("found nothing to import").hint("give a path; `git continuity import -h` lists what is read")
+        }));
+    }
+    settle(workspace, &mut import.imported)?;
+    Ok(import)
+}
+
+impl Imported {
+    fn new(source: &str, format: &str, task: TaskName, changed: bool) -> Self {
+        Self {
+            source: source.into(),
+            format: format.into(),
+            task,
+            changed,
+            purged: false,
+            handoff_waits: false,
+            other_fields: Vec::new(),
+            left_out: BTreeSet::new(),
+        }
+    }
+}
+
+/// Sees which handoffs wait, and makes a task current if just one open one came with news.
+fn settle(workspace: &Workspace, imported: &mut [Imported]) -> Result<()> {
+    let (store, mut candidates) = (&workspace.store, BTreeSet::new());
+    let has_current = workspace.chosen_task()?.is_some_and(|task| task.checkpoint.is_open());
+    for imported in imported {
+        let Some(task) = store.read(&imported.task)?.filter(|task| task.checkpoint.is_open()) else { continue };
+        let held = store.worktree_state().held.remove(&task.name).map(|held| held.handoffs).unwrap_or_default();
+        imported.handoff_waits = store.waiting_handoffs(&task).iter().any(|handoff| !held.contains(&handoff.id));
+        candidates.extend((imported.changed || !has_current).then_some(task.name));
+    }
+    if let Some(only) = candidates.first().filter(|_| candidates.len() == 1) {
+        store.set_current(only)?;
+        teams::register(workspace);
+    }
+    Ok(())
+}
+
+fn import_foreign(workspace: &Workspace, path: &Path, label: &str) -> Result<Imported> {
+    if let Some(task) = exported_from(workspace, path) {
+        return Ok(Imported::new(label, "markdown", task, false));
+    }
+    let foreign = workspace.screened(&formats::read(path)?)?;
+    let name = workspace.screened(&path.file_name().unwrap_or_default().display().to_string())?;
+    let (task, changed) = foreign::store(workspace, &foreign, &name)?;
+    Ok(Imported {
+        other_fields: foreign.rest.keys().cloned().collect(),
+        left_out: foreign.left_out,
+        ..Imported::new(label, &foreign.tool, task, changed)
+    })
+}
+
+/// The task here that this file is an export of. It would come back with its verdicts as part of its text.
+fn exported_from(workspace: &Workspace, path: &Path) -> Option<TaskName> {
+    let exported = exported::parse(input::text(&formats::read_file(path).ok()?).ok()?)?;
+    let task = workspace.store.read(&exported.task.parse().ok()?).ok()??;
+    if exported.is_edited || !exported.kept.is_empty() {
+        workspace.notice(format!(
+            "{} is an export of {}, so what was written into it is not read; record that with `git continuity capture`.",
+            label(workspace, path),
+            task.name
+        ));
+    }
+    Some(task.name)
+}
+
+fn label(workspace: &Workspace, path: &Path) -> String {
+    path.strip_prefix(workspace.repo().workdir()).unwrap_or(path).display().to_string()
+}
+
+/// The path is one that the user gave, so if it is a symlink, they mean what it points to.
+fn sources_at(workspace: &Workspace, typed: &Path) -> Result<Sources> {
+    let path = workspace.caller.folder.join(typed).canonicalize().context(format_args!("read {}", typed.display()))?;
+    let store = &workspace.store;
+    let ours = [crate::store::package::MANIFEST, layout::HANDOFF_FILE, layout::CHECKPOINT_FILE, REPLY];
+    let folder = path.parent().filter(|_| ours.iter().any(|name| path.ends_with(name))).unwrap_or(&path);
+    // Other projects have a manifest too.
+    let is_package = |found: &Found| folder.join(layout::CHECKPOINT_FILE).exists() || store.manifest_of(found).is_ok();
+    if let Some(package) = store.package_in(folder, label(workspace, folder))?.filter(is_package) {
+        return Ok(Sources { packages: vec![package], ..Sources::default() });
+    }
+    if bundle::is_bundle_file(&path) {
+        return Ok(Sources { bundles: vec![path], ..Sources::default() });
+    }
+    if !path.is_dir() || formats::is_state_folder(&path) {
+        return Ok(Sources { foreign: vec![path], ..Sources::default() });
+    }
+    let mut sources = sources_under(workspace, &path)?;
+    // A folder such as `.handoff` is on the way to a state, and not the top of a project.
+    for top in path.ancestors().skip(1).take(2) {
+        sources.foreign.extend(formats::discover(top).into_iter().filter(|found| found.starts_with(&path)));
+    }
+    sources.packages.extend(store.packages_under(&path)?.into_iter().filter(|found| store.manifest_of(found).is_ok()));
+    Ok(sources)
+}
+
+/// What is in the usual places under a project's top folder.
+fn sources_under(workspace: &Workspace, top: &Path) -> Result<Sources> {
+    let ours = top.join(layout::WORKTREE_FOLDER);
+    let mut bundles = [formats::children(top), formats::children(&ours)].concat();
+    bundles.retain(|path| path.extension().is_some_and(|end| end == "bundle") && bundle::holds_task(path));
+    Ok(Sources { packages: workspace.store.packages_under(&ours)?, bundles, foreign: formats::discover(top) })
+}

@@ -1,32 +1,24 @@
 //! Many tasks and many people.
 
+pub mod claim;
+pub mod everywhere;
+pub mod handoff_all;
+pub mod pickup_all;
+mod pull_requests;
+pub mod release;
+mod settling;
+mod survey;
+mod task_line;
+mod teamwork;
+
+pub use release::release_own_claims;
+pub use settling::{Standing, settle_claims};
+pub use teamwork::{Teamwork, teamwork};
+
 use super::Workspace;
-use crate::error::Result;
-use crate::model::TaskName;
-use crate::model::evidence::Observed;
-use crate::store::tasks::Task;
+use crate::store::registry;
 
-/// What `status` adds about claims and the reader's item.
-#[derive(Default, serde::Serialize)]
-pub struct Teamwork {}
-
-impl Teamwork {
-    pub fn rows(&self) -> String {
-        String::new()
-    }
+/// Notes that this user works in this repository. It only serves `list --everywhere`, so it fails nothing.
+pub fn register(workspace: &Workspace) {
+    let _ = registry::register(workspace.repo());
 }
-
-pub fn teamwork(_workspace: &Workspace, _task: &Task, _observed: &Observed) -> Result<Teamwork> {
-    Ok(Teamwork::default())
-}
-
-/// Releases the caller's claims here, and returns the ref updates that should ride in the handoff's push.
-pub fn release_own_claims(_workspace: &Workspace, _task: &TaskName) -> Result<Vec<crate::git::network::PushRef>> {
-    Ok(Vec::new())
-}
-
-/// After a push that got through: finishes what the remote has not accepted of this clone's claims.
-pub fn settle_claims(_workspace: &Workspace, _remote: &str, _task: &TaskName) {}
-
-/// Notes that this user works in this repository.
-pub fn register(_workspace: &Workspace) {}

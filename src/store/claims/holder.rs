@@ -1,9 +1,9 @@
 //! Who holds a claim: a worktree, under a name that says nothing about its machine.
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, Durability};
 use crate::model::canonical;
-use crate::store::Store;
+use crate::store::{Store, lineage};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
@@ -41,5 +41,18 @@ impl Store {
         let seed = files::read(&self.holder_seed_path()).ok()??;
         let digest = canonical::sha256(&[&seed, self.repo.workdir().as_os_str().as_encoded_bytes()].concat());
         Some(Holder(canonical::abbreviate(&digest).into()))
+    }
+
+    pub fn become_holder(&self) -> Result<Holder> {
+        let _lock = self.lock()?;
+        if self.holder().is_none() {
+            files::write(
+                &self.holder_seed_path(),
+                lineage::random_hex().as_bytes(),
+                files::PLAIN,
+                Durability::Flushed,
+            )?;
+        }
+        self.holder().ok_or_else(|| Error::failed(format!("could not read {}", self.holder_seed_path().display())))
     }
 }

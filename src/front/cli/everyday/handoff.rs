@@ -5,13 +5,15 @@ use crate::front::ui::{Exit, Report, with_hint};
 use crate::model::ToolName;
 use crate::model::entries::Withheld;
 use crate::ops::everyday::handoff::{HandOff, HandedOff, Route, handoff};
+use crate::ops::teams::handoff_all::{HandOffAll, handoff_all};
 use crate::views::words::{count, one_line};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   git continuity handoff --reason \"usage limit\" --next \"Handle a leading minus sign\"
-  git continuity handoff --local --to claude-code")]
+  git continuity handoff --local --to claude-code
+  git continuity handoff --all --push")]
 pub struct Args {
     /// Why the work stops here
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -52,10 +54,27 @@ pub struct Args {
     /// Keep your claims on items
     #[arg(long)]
     keep_claims: bool,
+    /// Save every task, worktree and nested repository under this folder, and write an index of them
+    #[arg(long, conflicts_with_all = ["next", "summary", "input", "to", "route", "allow", "recap"])]
+    all: bool,
+    /// With --all: also send the shared tasks, and release your claims
+    #[arg(long, requires = "all")]
+    push: bool,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        if self.all {
+            let request = HandOffAll {
+                reason: self.reason,
+                dry_run: self.dry_run,
+                push: self.push,
+                keeps_claims: self.keep_claims,
+            };
+            let handed_off = handoff_all(&context.caller, &request)?;
+            handed_off.notices.iter().for_each(|notice| context.ui.say(notice));
+            return context.report(&handed_off);
+        }
         let mut changes = changes_from(self.input.as_deref())?;
         changes.next_action = self.next.or(changes.next_action);
         changes.summary = self.summary.or(changes.summary);

@@ -1,9 +1,11 @@
 use crate::error::Result;
 use crate::front::cli::Context;
+use crate::front::cli::teams::date;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical;
 use crate::model::checkpoint::Status;
-use crate::ops::everyday::list::{Listed, list};
+use crate::ops::everyday::list::Listed;
+use crate::ops::teams::everywhere::{Selection, everywhere};
 use crate::views::words::{age, one_line};
 
 #[derive(clap::Args)]
@@ -11,11 +13,23 @@ pub struct Args {
     /// Include closed tasks
     #[arg(long)]
     all: bool,
+    /// Cover every repository that you have used git continuity in
+    #[arg(long)]
+    everywhere: bool,
+    /// Only tasks that changed since then, such as 2027-01-31, yesterday or "3 days ago"
+    #[arg(long, value_name = "DATE", value_parser = date::parse)]
+    since: Option<i64>,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(&list(context.workspace()?, self.all)?)
+        let selection = Selection { include_closed: self.all, since: self.since };
+        if !self.everywhere {
+            return context.report(&selection.of(context.workspace()?)?);
+        }
+        let found = everywhere(&context.caller, selection)?;
+        found.notices.iter().for_each(|notice| context.ui.say(notice));
+        context.report(&found)
     }
 }
 

@@ -6,13 +6,15 @@ use crate::front::ui::{Exit, Report};
 use crate::model::canonical;
 use crate::ops::everyday::pickup::{PickUp, PickedUp, Restored, pickup, send_receipt};
 use crate::ops::everyday::status::{HandoffState, HandoffStatus};
+use crate::ops::teams::pickup_all::pickup_all;
 use crate::store::restore::Commits;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   git continuity pickup
-  git continuity pickup comma decimals --worktree ../commas")]
+  git continuity pickup comma decimals --worktree ../commas
+  git continuity pickup --all")]
 pub struct Args {
     /// A task's name, the start of one, or words of its objective
     #[arg(id = "name", value_name = "TASK")]
@@ -29,10 +31,18 @@ pub struct Args {
     /// The remote to connect this clone to [default: origin]
     #[arg(long, value_name = "NAME")]
     remote: Option<String>,
+    /// Restore nothing; list what can be acted on, what waits, and local-only work under this folder
+    #[arg(long, conflicts_with_all = ["name", "handoff", "worktree", "remote"])]
+    all: bool,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        if self.all {
+            let agenda = pickup_all(&context.caller)?;
+            agenda.notices.iter().for_each(|notice| context.ui.say(notice));
+            return context.report(&agenda);
+        }
         let workspace = context.workspace()?;
         let task = Some(self.words.join(" ")).filter(|words| !words.is_empty());
         let picked_up = pickup(

@@ -1,14 +1,45 @@
-//! Commands of this group.
+//! The commands for teams, and the text of `handoff --all`, `pickup --all` and `list --everywhere`.
+
+mod claim;
+pub mod date;
+mod overview;
+mod release;
 
 use super::Context;
 use crate::error::Result;
 use crate::front::ui::Exit;
+use crate::ops::teams::Standing;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Take an item, so that nobody else starts on it
+    Claim(claim::Args),
+    /// Give a claimed item back
+    Release(release::Args),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Result<Exit> {
-        match self {}
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        match self {
+            Self::Claim(args) => args.run(context),
+            Self::Release(args) => args.run(context),
+        }
     }
+}
+
+/// Why a claim or release holds only in this clone, and what changes that.
+fn caveat(standing: &Standing) -> Option<String> {
+    let reason = match standing {
+        Standing::Settled { .. } => return None,
+        Standing::Private => "the task is private, so it holds in this clone only.".into(),
+        Standing::NoRemote => "this clone has no remote, so it holds here only.".into(),
+        Standing::Unsent { problem } => {
+            format!("{problem}\nOthers cannot see it until `git continuity sync` settles it.")
+        }
+    };
+    Some(format!("This is provisional: {reason}"))
+}
+
+fn exit(standing: &Standing) -> Exit {
+    if matches!(standing, Standing::Unsent { .. }) { Exit::Undelivered } else { Exit::Done }
 }

@@ -1,0 +1,34 @@
+use crate::error::Result;
+use crate::front::cli::Context;
+use crate::front::ui::{Exit, Report};
+use crate::ops::teams::release::{Release, Released, release};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The item's handle or id [default: all that you hold]
+    item: Option<String>,
+    /// Release it although someone else holds it
+    #[arg(long, requires = "item")]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        context.report(&release(context.workspace()?, &Release { item: self.item, force: self.force })?)
+    }
+}
+
+impl Report for Released {
+    fn text(&self) -> String {
+        let headline = match self.released.as_slice() {
+            [] => format!("Nothing to release in {}.", self.task),
+            items => format!("Released {} of {}.", items.join(", "), self.task),
+        };
+        let caveat = super::caveat(&self.standing).filter(|_| self.provisional);
+        std::iter::once(headline).chain(caveat).collect::<Vec<_>>().join("\n")
+    }
+
+    fn exit(&self) -> Exit {
+        if self.provisional { super::exit(&self.standing) } else { Exit::Done }
+    }
+}

@@ -1,0 +1,37 @@
+//! Coming back to many tasks: what is open under this folder, as the remotes have it now. It restores nothing.
+
+use super::survey::Survey;
+use crate::error::Result;
+use crate::ops::{Caller, Workspace, exchange};
+use crate::views::overview::{CheckoutLine, Overview, Problem};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Agenda {
+    #[serde(flatten)]
+    pub overview: Overview,
+    #[serde(skip)]
+    pub notices: Vec<String>,
+}
+
+pub fn pickup_all(caller: &Caller) -> Result<Agenda> {
+    let mut survey = Survey::of(caller)?;
+    for first in survey.clones.iter().filter_map(|worktrees| worktrees.first()) {
+        survey.problems.extend(catch_up(first).err().map(|error| Problem::new(first.repo().workdir(), error)));
+    }
+    let mut overview = survey.overview();
+    overview.checkouts.retain(CheckoutLine::is_local_only);
+    Ok(Agenda { overview, notices: survey.take_notices() })
+}
+
+/// Fetches our refs alone. The branches of a repository that merely lies here are not ours to move.
+fn catch_up(workspace: &Workspace) -> Result<()> {
+    let store = &workspace.store;
+    let remote = store.choose_remote(None)?;
+    if let Some(remote) = &remote
+        && let Err(problem) = store.fetch(remote, &[], false, store.repo.patience()?)
+    {
+        workspace.notice(format!("Using what was fetched earlier, since {problem}"));
+    }
+    exchange::take_in_packages(workspace, remote.as_deref(), true)
+}

@@ -28,6 +28,8 @@ const STATE_FILES: [&str; 2] = [".continuity/continuity.json", ".handoff/state.j
 pub struct Foreign {
     /// The format's name, which is also the tool that its entries are from.
     pub tool: ToolName,
+    /// Tells it from other sources of the same format and objective, where a project can have several.
+    pub part: Option<String>,
     pub changes: Changes,
     /// What fits no field of ours, by its place in the source.
     pub rest: Fields,
@@ -106,7 +108,8 @@ pub fn read(path: &Path) -> Result<Foreign> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     if extension != "json" && !text.trim_start().starts_with('{') {
         let is_markdown = ["md", "markdown", "txt"].iter().any(|known| extension == *known) || text.starts_with('#');
-        return if is_markdown { markdown::read(text) } else { Err(unknown_format()) };
+        let part = path.file_name().map(|name| name.display().to_string());
+        return if is_markdown { Ok(Foreign { part, ..markdown::read(text)? }) } else { Err(unknown_format()) };
     }
     let state = input::json(&bytes)?;
     let has = |key| state.get(key).is_some();

@@ -37,7 +37,10 @@ pub fn read_folder(folder: &Path) -> Result<Foreign> {
 pub fn read_file(path: &Path, document: Value) -> Result<Foreign> {
     match path.ancestors().nth(2).filter(|folder| archive_in(folder).as_deref() == Some(path)) {
         Some(folder) => read_folder(folder),
-        None => read(vec![document]),
+        None => {
+            let part = document.get("event_id").and_then(Value::as_str).map(Into::into);
+            Ok(Foreign { part, ..read(vec![document])? })
+        }
     }
 }
 

@@ -56,10 +56,16 @@ pub fn read(folder: &Path) -> Result<Foreign> {
         input::text(&bytes).map(str::to_owned).map_err(|error| error.about(name))
     };
     let mut increment = Increment { foreign: Foreign::new("specweave")?, ..Increment::default() };
-    let prose = increment.read_spec(&text_of(SPEC)?);
+    let spec = text_of(SPEC)?;
+    if spec.trim().is_empty() {
+        return Err(Error::refused(format!("{SPEC} is empty")).hint("restore it, or remove the increment"));
+    }
+    let prose = increment.read_spec(&spec);
     let ledger = if folder.join(LEDGER).exists() { text_of(LEDGER)? } else { String::new() };
     let mut events = Vec::new();
-    for (line, number) in ledger.lines().zip(1usize..).filter(|(line, _)| !line.trim().is_empty()) {
+    for (line, number) in
+        ledger.replace("\r\n", "\n").split(['\n', '\r']).zip(1usize..).filter(|(line, _)| !line.trim().is_empty())
+    {
         let about =
             |error: Error| error.about(format_args!("{LEDGER}, line {number}")).hint("mend or remove that line");
         events.push((number, input::json(line.as_bytes()).map_err(about)?));
@@ -74,9 +80,8 @@ pub fn read(folder: &Path) -> Result<Foreign> {
         increment.foreign.keep_rest(&format!("ledger line {number}"), event);
     }
     let mut foreign = markdown::read_blocks(increment.finish(), prose);
-    if foreign.changes.objective.is_none() {
-        foreign.changes.objective = folder.file_name().map(|name| name.display().to_string());
-    }
+    foreign.part = folder.file_name().map(|name| name.display().to_string());
+    foreign.changes.objective = foreign.changes.objective.or(foreign.part.clone());
     Ok(foreign)
 }
 

@@ -176,3 +176,14 @@ fn bad_sources_are_named_change_nothing_and_stop_no_other() {
     repo.write("CONTEXT.md", "# Log buoy drift\n").run(&["import"]).exits(1).says("Imported CONTEXT.md");
     assert_eq!(repo.json(&["status"])["objective"], "Log buoy drift");
 }
+
+#[test]
+fn two_documents_about_one_objective_make_one_task() {
+    let world = World::new();
+    let repo = world.clone("laptop");
+    repo.write("CONTEXT.md", "#\u{a0}Log buoy drift\n## Next\nRead fixes\n");
+    repo.write("HANDOFF.md", "# Log buoy drift\n## Next\nRound it\n");
+    import_twice(&repo);
+    assert_eq!(texts(&repo, "evidence"), ["Imported from CONTEXT.md", "Imported from HANDOFF.md"]);
+    assert_eq!(repo.json(&["show"])["next_action"], "Round it");
+}

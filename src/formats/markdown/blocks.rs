@@ -27,7 +27,8 @@ struct OpenItem {
 }
 
 pub fn blocks(source: &str) -> Vec<Block> {
-    let source = &source.replace("\r\n", "\n").replace('\r', "\n");
+    // Text copied from a web page has no-break spaces, after which `#` and `-` would not be markup.
+    let source = &source.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let options = Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let slice = |range: Range<usize>| source.get(range).unwrap_or_default();
     let parser = Parser::new_ext(source, options);

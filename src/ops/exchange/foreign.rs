@@ -14,14 +14,16 @@ const DIGEST: &str = "source_digest";
 const REST: &str = "other_fields";
 
 /// Stores screened state. Returns its task, and whether that changed.
-pub(super) fn store(workspace: &Workspace, foreign: &Foreign, label: &str) -> Result<(TaskName, bool)> {
+pub(super) fn store(workspace: &Workspace, foreign: &Foreign) -> Result<(TaskName, bool)> {
     let mut changes = foreign.changes.clone();
     if changes == Changes::default() && foreign.rest.is_empty() {
         return Err(Error::refused("there is nothing in it to import"));
     }
     let objective = changes.objective.take().map(|text| input::tidy(&text));
+    let label = foreign.part.as_deref().unwrap_or(&foreign.tool);
     let objective = objective.unwrap_or_else(|| format!("Continue the work described in {label}"));
-    let (id, digest) = (EntryId::derive('e', &(&foreign.tool, &objective)), canonical::short_digest(foreign));
+    let (id, digest) =
+        (EntryId::derive('e', &(&foreign.tool, &foreign.part, &objective)), canonical::short_digest(foreign));
     let record_in = |task: &Task| task.checkpoint.evidence.iter().find(|entry| entry.id == id).cloned();
     let task = match &workspace.caller.task {
         Some(name) => workspace.store.read(name)?.filter(|task| !task.is_purged()),
@@ -33,7 +35,7 @@ pub(super) fn store(workspace: &Workspace, foreign: &Foreign, label: &str) -> Re
     if let Some(task) = task.as_ref().filter(is_imported) {
         return Ok((task.name.clone(), false));
     }
-    changes.evidence.push(record(foreign, &id, digest));
+    changes.evidence.push(record(foreign, label, &id, digest));
     // The entries are the other tool's, and say so.
     let mut source = workspace.at(workspace.repo().workdir())?;
     source.tool.clone_from(&foreign.tool);
@@ -50,10 +52,10 @@ pub(super) fn store(workspace: &Workspace, foreign: &Foreign, label: &str) -> Re
     captured.map(|captured| (captured.task, captured.changed))
 }
 
-fn record(foreign: &Foreign, id: &EntryId, digest: String) -> Draft {
+fn record(foreign: &Foreign, label: &str, id: &EntryId, digest: String) -> Draft {
     let mut fields = Fields::from_iter([
         ("id".into(), id.to_string().into()),
-        ("text".into(), format!("Imported from {}", foreign.tool).into()),
+        ("text".into(), format!("Imported from {label}").into()),
         ("kind".into(), "import".into()),
         (DIGEST.into(), digest.into()),
     ]);

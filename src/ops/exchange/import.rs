@@ -128,8 +128,7 @@ fn import_foreign(workspace: &Workspace, path: &Path, label: &str) -> Result<Imp
         return Ok(Imported::new(label, "markdown", task, false));
     }
     let foreign = workspace.screened(&formats::read(path)?)?;
-    let name = workspace.screened(&path.file_name().unwrap_or_default().display().to_string())?;
-    let (task, changed) = foreign::store(workspace, &foreign, &name)?;
+    let (task, changed) = foreign::store(workspace, &foreign)?;
     Ok(Imported {
         other_fields: foreign.rest.keys().cloned().collect(),
         left_out: foreign.left_out,

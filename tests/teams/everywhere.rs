@@ -45,7 +45,7 @@ fn since_takes_dates_and_spans() {
     }
     since("2020-03-10T12:00:00Z").exits(0).says("An old thing");
     since("whenever").exits(2).says("give a date");
-    old.ok(&["list", "--since", "today"]).never_says("An old thing");
+    old.ok(&["list", "--since", "today"]).says("No task has changed since then");
 }
 
 #[test]

@@ -73,6 +73,8 @@ fn it_saves_and_indexes_everything_and_sends_nothing() {
 fn push_sends_and_releases_but_keeps_private_tasks_and_the_index_here() {
     let world = World::new();
     let repo = desk(&world);
+    // Not ignored, and yet not a file that failed to travel.
+    world.clone("planner/nested");
     repo.git(&["worktree", "add", "-q", "../diary"]);
     repo.inside("../diary").write("idea.txt", "unannounced\n").ok(&["init", "--private", "An unannounced idea"]);
     repo.ok(&["handoff", "--all", "--push", "--keep-claims"]).says("Sent 2 tasks").says("[private]");

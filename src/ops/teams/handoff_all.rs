@@ -13,7 +13,7 @@ use crate::store::layout;
 use crate::store::tasks::Task;
 use crate::views::overview::{Overview, Problem};
 use serde::Serialize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Under `.continuity/`. No task's name starts like this, so no package can be in the way.
 const INDEX_FOLDER: &str = "_index";
@@ -63,7 +63,7 @@ pub struct IndexFiles {
 
 pub fn handoff_all(caller: &Caller, request: &HandOffAll) -> Result<HandedOffAll> {
     let mut survey = Survey::of(caller)?;
-    let (mut handoffs, mut sent) = (Vec::new(), Vec::new());
+    let (mut handoffs, mut sent) = (Vec::<SavedWork>::new(), Vec::new());
     for worktrees in &survey.clones {
         let mut note = |workspace: &Workspace, outcome: Result<()>| {
             survey.problems.extend(outcome.err().map(|error| Problem::new(workspace.repo().workdir(), error)));
@@ -74,6 +74,11 @@ pub fn handoff_all(caller: &Caller, request: &HandOffAll) -> Result<HandedOffAll
         if let Some(first) = worktrees.first().filter(|_| request.push && !request.dry_run) {
             note(first, send(first, worktrees, request, &mut sent));
         }
+    }
+    for saved in &mut handoffs {
+        // A nested repository is not missing from this: it has its own handoff or line.
+        let top = Path::new(&saved.folder);
+        saved.withheld.retain(|withheld| !survey.has_worktree(&top.join(&withheld.path)));
     }
     let mut overview = survey.overview();
     pull_requests::add_to(&mut overview.checkouts);

@@ -60,6 +60,10 @@ impl Survey {
         Ok(Self { top, clones, problems })
     }
 
+    pub fn has_worktree(&self, folder: &Path) -> bool {
+        self.clones.iter().flatten().any(|workspace| workspace.repo().workdir() == folder)
+    }
+
     /// The open tasks, newest first, and every checkout.
     pub fn overview(&self) -> Overview {
         let mut overview =

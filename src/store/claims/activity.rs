@@ -15,6 +15,8 @@ const LONGEST_TIMEOUT: u32 = 30 * 86_400;
 const CLOCK_SKEW: i64 = 86_400;
 /// Checkpoints searched for activity, which keeps this quick however long the history.
 const REACH: usize = 1000;
+/// Past this many, a checkpoint older than a claim ends the search for it. Merged work makes time run out of order.
+const LEAST_REACH: usize = 50;
 
 pub struct Activity {
     now: i64,
@@ -61,10 +63,11 @@ impl Store {
     pub(super) fn activity<'c>(&self, task: &Task, claims: impl Iterator<Item = &'c Claim>) -> Activity {
         let mut sought: Vec<&Claim> = claims.collect();
         let mut checkpoints: BTreeMap<Holder, BTreeMap<ToolName, i64>> = BTreeMap::new();
-        let mut history = self.history(task).take(REACH);
+        let mut history = self.history(task).take(REACH).enumerate();
         while !sought.is_empty()
-            && let Some(record) = history.next()
+            && let Some((depth, record)) = history.next()
         {
+            sought.retain(|claim| depth < LEAST_REACH || record.commit.time > claim.renewed);
             let holder = record.commit.trailers(HOLDER_TRAILER).next().map(|text| Holder::try_from(text.to_owned()));
             if let (Some(Ok(holder)), Some(tool)) = (holder, record.tool()) {
                 sought.retain(|claim| !claim.is_of(&holder, &tool));

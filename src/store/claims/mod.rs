@@ -86,7 +86,9 @@ impl Store {
             (Some(_), None) => (Ledger::new(), self.ledger_in(task, local)?),
             _ => Default::default(),
         };
-        let activity = self.activity(task, settled.values().chain(wanted.values()));
+        let is_unfinished = |id| task.checkpoint.item(id).is_some_and(|item| !item.is_finished());
+        let standing = settled.iter().chain(&wanted).filter(|(id, _)| is_unfinished(id)).map(|(_, claim)| claim);
+        let activity = self.activity(task, standing);
         let mut claims = Claims { held: settled.clone(), lost: Ledger::new(), activity, settled, local, fetched };
         claims.replay(&before, wanted);
         Ok(claims)

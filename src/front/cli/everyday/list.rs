@@ -25,11 +25,22 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let selection = Selection { include_closed: self.all, since: self.since };
         if !self.everywhere {
-            return context.report(&selection.of(context.workspace()?)?);
+            let tasks = selection.of(context.workspace()?)?;
+            return if self.since.is_some() { context.report(&Recent(tasks)) } else { context.report(&tasks) };
         }
         let found = everywhere(&context.caller, selection)?;
         found.notices.iter().for_each(|notice| context.ui.say(notice));
         context.report(&found)
+    }
+}
+
+/// The tasks that changed since a date. When there are none, others may still be open.
+#[derive(serde::Serialize)]
+struct Recent(Vec<Listed>);
+
+impl Report for Recent {
+    fn text(&self) -> String {
+        if self.0.is_empty() { "No task has changed since then.".into() } else { self.0.text() }
     }
 }
 

@@ -13,6 +13,7 @@ use crate::front::ui::Exit;
 use crate::front::{hook, mcp};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Make coding agents keep their place by themselves
     Install(install::Args),

@@ -16,6 +16,7 @@ use crate::front::ui::Exit;
 use crate::ops::everyday::switch;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Start a task, and connect this clone to its remote
     Init(Box<init::Args>),

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::front::ui::Exit;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the task's checkpoints with their sync events
     Log(log::Args),

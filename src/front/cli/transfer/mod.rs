@@ -17,6 +17,7 @@ use crate::ops::transfer::{Accept, recover, resume};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Take in a recovery result: summary, next action, criteria, checks, artifacts
     Recover {

@@ -11,6 +11,7 @@ use crate::front::ui::Exit;
 use crate::ops::teams::Standing;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Take an item, so that nobody else starts on it
     Claim(claim::Args),

@@ -138,7 +138,7 @@ fn an_old_package_neither_reopens_a_task_nor_brings_back_a_purged_one() {
     assert!(!laptop.has(PACKAGE));
     assert_eq!(laptop.git(&["diff", "--cached", "--name-only"]), "README.md");
 
-    laptop.ok(&["purge", TASK, "--yes"]);
+    laptop.ok(&["purge", TASK, "--yes"]).never_says("Its package");
     let before = our_refs(&laptop);
     laptop.run(&["pickup", TASK]).exits(1).says("purged");
     laptop.ok(&["import"]).says("was purged");
@@ -175,4 +175,30 @@ fn work_on_an_unborn_branch_travels_to_a_checkout_that_converts_line_ends() {
     let other = world.at("other");
     pick_up(&other);
     assert_eq!(other.read("a.txt").trim_end(), "first");
+}
+
+#[test]
+fn a_package_that_was_written_again_here_is_no_obstacle_to_the_one_that_comes_back() {
+    for is_committed in [false, true] {
+        let world = World::new();
+        accept_only_feature(&world);
+        let laptop = laptop_at_work(&world);
+        let command = laptop.json(&["handoff", "--package"])["package"]["command"].as_str().unwrap().to_owned();
+        assert!(!laptop.sh(&format!("({command}) 2>&1")).contains("not sent"));
+        let cloud = world.clone_with("cloud", &["--branch", "feature"]);
+        pick_up(&cloud);
+        send_package(&cloud, "halfway");
+        edit_line(&cloud, 15, "cloud");
+        send_package(&cloud, "done");
+
+        laptop.ok(&["capture", "--note", "Meanwhile"]);
+        laptop.ok(&["export"]);
+        if is_committed {
+            laptop.git(&["commit", "-qm", "Update the package", "--", PACKAGE]);
+        }
+        pick_up(&laptop);
+        assert_eq!(laptop.read("src/tide.rs"), cloud.read("src/tide.rs"));
+        assert_eq!(texts(&laptop, "notes"), ["Meanwhile"]);
+        laptop.run(&["purge", TASK, "--yes"]).says("Its package is still in");
+    }
 }

@@ -54,7 +54,8 @@ pub fn pre_push(workspace: &Workspace) -> Result<Option<Delivery>> {
     if delivery.as_ref().is_some_and(|delivery| delivery.problem.is_none()) {
         tasks.iter().for_each(|name| teams::settle_claims(workspace, &remote, name));
     }
-    Ok(delivery)
+    // The user's own push carries what was refused, so there is nothing to tell them.
+    Ok(delivery.filter(|delivery| !delivery.refused || !tasks.iter().all(|name| store.is_packaged(name))))
 }
 
 /// git runs the hook for a dry run too, and the only sign is the command line of the `git push` above us.

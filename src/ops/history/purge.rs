@@ -39,6 +39,7 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
     store.entomb(name)?;
     launch::void(workspace, name)?;
     agents::forget(workspace, name)?;
+    crate::ops::exchange::mention_leftover_package(workspace, name);
     files::remove(&super::report::default_path(workspace, name))?;
     store.update_worktree_state(|state| {
         state.current.take_if(|current| current == name);

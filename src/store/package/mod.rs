@@ -12,10 +12,10 @@ mod write;
 pub use commits::Noted;
 pub use write::Contents;
 
-use super::Store;
+use super::{Store, layout};
 use crate::error::{Context, Error, Result};
-use crate::git::ObjectId;
 use crate::git::trees::EntryKind;
+use crate::git::{ByteSlice, ObjectId};
 use crate::model::names::GitId;
 use crate::model::{TaskName, input, limits};
 use serde::{Deserialize, Serialize};
@@ -70,7 +70,27 @@ pub fn folder_of(name: &TaskName) -> String {
     if TAKEN_NAMES.contains(&&**name) { format!("_{name}") } else { name.to_string() }
 }
 
+/// Whether this path is one that writing a package makes again, so that its content is nobody's work.
+pub fn is_generated(path: &[u8]) -> bool {
+    let names = [MANIFEST, PATCH, HISTORY, SNAPSHOTS, ATTRIBUTES, layout::CHECKPOINT_FILE, layout::HANDOFF_FILE];
+    let mut parts = path.split_str("/");
+    parts.next() == Some(layout::WORKTREE_FOLDER.as_bytes())
+        && parts.nth(1).is_some_and(|name| names.iter().any(|known| known.as_bytes() == name))
+        && parts.next().is_none()
+}
+
 impl Store {
+    /// Whether the package in HEAD has all of the task's checkpoints, so that pushing the branch delivers them.
+    pub fn is_packaged(&self, name: &TaskName) -> bool {
+        let answer = || {
+            let folder = format!("{}/{}", layout::WORKTREE_FOLDER, folder_of(name));
+            let tree = self.repo.node_at(self.repo.tree_of(self.repo.head().ok()?.commit).ok()?, folder.as_bytes());
+            let package = Found { files: Files::Tree(tree.ok()??.id), label: folder, carrier: None, branch: None };
+            Some(self.manifest_of(&package).ok()?.tip == self.refs_of(name).ok()?.local?.into())
+        };
+        answer().unwrap_or(false)
+    }
+
     pub fn manifest_of(&self, package: &Found) -> Result<Manifest> {
         let read = || {
             let json = input::json(&self.required_file(package, MANIFEST, limits::DOCUMENT_BYTES as u64)?)?;

@@ -7,8 +7,8 @@ use crate::git::checkout::Checkout;
 use crate::git::scan::Scan;
 use crate::git::trees::{Differences, Edits, Node};
 use crate::git::{BString, ObjectId};
-use crate::store::Store;
 use crate::store::snapshot::Snapshot;
+use crate::store::{Store, package};
 use std::collections::BTreeSet;
 
 /// The working files or the index.
@@ -85,7 +85,10 @@ impl Store {
             }
             let is_unchanged_by_sender =
                 wanted == committed || layer.held.map(|held| repo.file_at(held, path)).transpose()? == Some(wanted);
-            if !incoming.withheld.contains(path) && self.is_earlier_edit(incoming, path, *local)? {
+            let is_outdated_package = package::is_generated(path) && !is_unchanged_by_sender;
+            if is_outdated_package
+                || (!incoming.withheld.contains(path) && self.is_earlier_edit(incoming, path, *local)?)
+            {
                 changes.insert(path.clone(), (*local, wanted));
             } else if is_unchanged_by_sender || *local == repo.file_at(target.working_tree, path)? {
                 staying.insert(path.clone(), *local);

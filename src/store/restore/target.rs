@@ -5,8 +5,8 @@ use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::git::refs::{Head, is_branch_name};
 use crate::git::trees::Edits;
-use crate::store::Store;
 use crate::store::snapshot::Snapshot;
+use crate::store::{Store, package};
 
 /// Commits after a snapshot's base that are searched for one with its edits.
 const CONTAINMENT_REACH: usize = 200;
@@ -133,7 +133,10 @@ impl Store {
         }
         let base = repo.edit_tree(fork, &common)?;
         let merge = |theirs| {
-            repo.merge_trees(base, ours, theirs)?.map_err(|paths| {
+            // Both sides' packages have been taken in, so their files need no merging.
+            let mut packages = repo.edits_between(theirs, base)?;
+            packages.retain(|path, _| package::is_generated(path));
+            repo.merge_trees(base, ours, repo.edit_tree(theirs, &packages)?)?.map_err(|paths| {
                 refusal(
                     format!("the work conflicts with this branch's commits in {}", name_paths(&paths)),
                     "switch to the sender's commit",

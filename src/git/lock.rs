@@ -80,10 +80,19 @@ impl Repo {
         }
     }
 
+    fn twin_of(&self, target: &Path) -> PathBuf {
+        let name = target.strip_prefix(&self.common_dir).unwrap_or(target).to_string_lossy().replace(['/', '\\'], "~");
+        self.held_dir().join(name)
+    }
+
+    /// Whether a command of ours, running or killed, may have `target` locked.
+    pub(super) fn may_hold(&self, target: &Path) -> bool {
+        self.twin_of(target).exists()
+    }
+
     /// Writes what `target`, a file in the git directory, is to become. Nothing is locked yet.
     pub(super) fn stage_file(&self, _: &Lock, target: PathBuf, content: &[u8]) -> Result<Staged> {
-        let name = target.strip_prefix(&self.common_dir).unwrap_or(&target).to_string_lossy().replace(['/', '\\'], "~");
-        let twin = self.held_dir().join(name);
+        let twin = self.twin_of(&target);
         let write = || {
             // Never opened if it exists: an earlier twin may be another name of the live file.
             let mut file = File::create_new(&twin)?;

@@ -51,7 +51,7 @@ impl Repo {
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
             folder,
             gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() },
-            |options, _| options.bail_if_untrusted(true),
+            |options, _| as_git_would(options),
         );
         let found = found.context("open a git repository here").map_err(|error| {
             Error::refused(error.message)
@@ -62,7 +62,7 @@ impl Repo {
 
     /// The repository whose worktree is exactly `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
-        let options = gix::open::Options::default().bail_if_untrusted(true);
+        let options = as_git_would(gix::open::Options::default());
         Self::new(gix::open_opts(folder, options).context(format_args!("open the repository {}", folder.display()))?)
     }
 
@@ -120,6 +120,13 @@ impl Repo {
     pub fn object_id(&self, id: &str) -> Option<ObjectId> {
         ObjectId::from_hex(id.as_bytes()).ok().filter(|id| id.kind() == self.gix.object_hash())
     }
+}
+
+/// Refuses another user's repository, and honours `git -c KEY=VALUE continuity`, which gix does not look for.
+fn as_git_would(options: gix::open::Options) -> gix::open::Options {
+    // git quotes each as `'KEY'='VALUE'`, and as `'KEY'=` if it has no value, which means true.
+    let quoted = (std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default() + " ").replace("'= ", "'=true ");
+    options.bail_if_untrusted(true).cli_overrides(shlex::split(&quoted).unwrap_or_default())
 }
 
 impl From<ObjectId> for GitId {

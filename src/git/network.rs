@@ -74,6 +74,19 @@ impl Repo {
         if finished.succeeded { Ok(()) } else { Err(failure("fetch from", remote, &finished.stderr)) }
     }
 
+    /// Fetches the objects whose ids are the lines of `wanted`, as git itself fills a gap in a partial clone.
+    pub(super) fn fetch_objects(&self, remote: &str, wanted: &str) -> Result<()> {
+        let mut fetch = self.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--progress", "--no-tags"]);
+        fetch.args(["--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--", remote]);
+        fetch.stdin(super::process::spool(wanted.as_bytes())?);
+        let finished = self.converse(fetch, self.patience()?, remote)?;
+        if finished.succeeded {
+            Ok(())
+        } else {
+            Err(failure("fetch what this partial clone omits from", remote, &finished.stderr))
+        }
+    }
+
     /// Pushes in one connection, each ref on its own merits. An error means that nothing is known to have arrived.
     pub fn push(&self, remote: &str, refs: &[PushRef], patience: Patience) -> Result<BTreeMap<String, Pushed>> {
         // The user's settings must add nothing: no tags, no submodules, no second URL, no hook.

@@ -1,6 +1,6 @@
 //! Reading objects, holding new ones in memory, and writing them durably.
 
-use super::{ObjectId, Repo, process};
+use super::{ObjectId, Repo};
 use crate::error::{Context, Error, Result};
 use crate::{crash, platform};
 use gix::objs::{Find, FindHeader, Kind, WriteTo};
@@ -60,13 +60,7 @@ impl Repo {
         if wanted.is_empty() {
             return Ok(());
         }
-        // What git itself runs to fill such a gap.
-        let mut fetch =
-            self.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-write-fetch-head"]);
-        fetch.args(["--recurse-submodules=no", "--filter=blob:none", "--stdin", "--", &remote]);
-        process::output_with(fetch.env("GIT_TERMINAL_PROMPT", "0"), wanted.as_bytes())
-            .map(drop)
-            .map_err(|error| Error::failed(format!("could not fetch what this partial clone omits: {error}")))
+        self.fetch_objects(&remote, &wanted)
     }
 
     pub fn blob_id(&self, content: &[u8]) -> Result<ObjectId> {

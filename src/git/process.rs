@@ -41,12 +41,17 @@ pub(super) fn output(command: &mut Command) -> Result<BString> {
     Err(Error::failed(format!("git {name} failed: {}", output.stderr.trim().as_bstr())))
 }
 
-/// Like [`output`], with input. It goes through a file, so that git never acts on half of it.
+/// Like [`output`], with input.
 pub(super) fn output_with(command: &mut Command, input: &[u8]) -> Result<BString> {
-    let spool = || {
+    output(command.stdin(spool(input)?))
+}
+
+/// Input as a file, so that git never acts on half of it.
+pub(super) fn spool(input: &[u8]) -> Result<std::fs::File> {
+    let write = || {
         let mut file = tempfile::tempfile()?;
         file.write_all(input)?;
         file.rewind().map(|()| file)
     };
-    output(command.stdin(spool().context("write a temporary file")?))
+    write().context("write a temporary file")
 }

@@ -8,6 +8,9 @@ pub use gix::objs::tree::EntryKind;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
+/// A comparison that has met this many differences counts the rest first: a few trees can name billions of paths.
+const COUNT_AHEAD_AT: usize = 2000;
+
 /// What a tree has at one name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -62,7 +65,7 @@ impl Repo {
             let entry = entry.context(format_args!("read tree {tree}"))?;
             let node = Node { kind: entry.mode.kind(), id: entry.oid.into() };
             // A name that occurs twice could be a symlink and a folder at once.
-            if entry.filename.is_empty()
+            if [&b""[..], b"."].contains(&entry.filename.as_bytes())
                 || entry.filename.contains(&b'/')
                 || folder.insert(entry.filename.into(), node).is_some()
             {
@@ -150,20 +153,26 @@ impl Repo {
     pub fn diff_trees_within(&self, old: ObjectId, new: ObjectId, limit: usize) -> Result<Differences> {
         let mut differences = Differences::new();
         let mut queue = vec![(BString::default(), 0, old, new)];
+        let roots = (old, new);
         let mut visited = 0;
         while let Some((prefix, depth, old, new)) = queue.pop().filter(|(_, _, old, new)| old != new) {
             let (old, new) = (self.read_folder(old)?, self.read_folder(new)?);
-            for name in
-                old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect::<BTreeSet<_>>()
-            {
+            for name in differing_names(&old, &new) {
                 visited += 1;
-                if visited > limit {
+                if visited > limit
+                    || (visited == COUNT_AHEAD_AT && self.count_differences(roots, 0, &mut HashMap::new())? > limit)
+                {
                     return Err(Error::damaged(format!("more than the limit of {limit} paths changed")));
                 }
                 let path = paths::join(&prefix, name);
+                if path.len() > limits::PATH_BYTES {
+                    return Err(Error::damaged(format!(
+                        "a path is longer than the limit of {} bytes",
+                        limits::PATH_BYTES
+                    )));
+                }
                 let sides = [old.get(name).copied(), new.get(name).copied()];
-                let [old_folder, new_folder] =
-                    sides.map(|node| node.filter(Node::is_folder).map_or(self.empty_tree(), |node| node.id));
+                let [old_folder, new_folder] = sides.map(|node| self.as_tree(node));
                 if old_folder != new_folder {
                     if depth >= limits::PATH_DEPTH {
                         return Err(too_deep());
@@ -179,10 +188,41 @@ impl Repo {
         Ok(differences)
     }
 
+    /// Anything but a folder counts as an empty one.
+    fn as_tree(&self, node: Option<Node>) -> ObjectId {
+        node.filter(Node::is_folder).map_or(self.empty_tree(), |node| node.id)
+    }
+
+    /// How many files and folders differ. Each pair of trees is read once, however many paths lead to it.
+    fn count_differences(
+        &self,
+        trees: (ObjectId, ObjectId),
+        depth: usize,
+        known: &mut HashMap<(ObjectId, ObjectId), usize>,
+    ) -> Result<usize> {
+        if let Some(count) = known.get(&trees).copied().or((trees.0 == trees.1).then_some(0)) {
+            return Ok(count);
+        }
+        if depth > limits::PATH_DEPTH {
+            return Err(too_deep());
+        }
+        let (old, new, mut count) = (self.read_folder(trees.0)?, self.read_folder(trees.1)?, 0usize);
+        for name in differing_names(&old, &new) {
+            let inner = (self.as_tree(old.get(name).copied()), self.as_tree(new.get(name).copied()));
+            count = count.saturating_add(1).saturating_add(self.count_differences(inner, depth + 1, known)?);
+        }
+        known.insert(trees, count);
+        Ok(count)
+    }
+
     /// The edits that turn one tree into another.
     pub fn edits_between(&self, old: ObjectId, new: ObjectId) -> Result<Edits> {
         Ok(self.diff_trees(old, new)?.into_iter().map(|(path, (_, new))| (path, new)).collect())
     }
+}
+
+fn differing_names<'f>(old: &'f Folder, new: &'f Folder) -> BTreeSet<&'f BString> {
+    old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect()
 }
 
 fn too_deep() -> Error {

@@ -26,6 +26,8 @@ pub const SNAPSHOT_PATHS: usize = 100_000;
 pub const CHANGED_PATHS: usize = 2_000_000;
 /// Unpushed commits that a snapshot takes along, each of which has to be screened.
 pub const UNPUSHED_COMMITS: usize = 10_000;
+/// A path, in bytes.
+pub const PATH_BYTES: usize = 4096;
 /// Folders above a file.
 pub const PATH_DEPTH: usize = 256;
 

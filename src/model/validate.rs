@@ -19,6 +19,11 @@ pub fn within_size(bytes: usize) -> Result<()> {
 }
 
 pub fn within_nesting(value: &Value) -> Result<()> {
+    within_nesting_below(value, 0)
+}
+
+/// The outermost `wrappers` levels are our own, and do not count.
+fn within_nesting_below(value: &Value, wrappers: usize) -> Result<()> {
     fn depth(value: &Value) -> usize {
         match value {
             Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
@@ -26,7 +31,9 @@ pub fn within_nesting(value: &Value) -> Result<()> {
             _ => 0,
         }
     }
-    require(depth(value) <= limits::NESTING, || format!("it nests deeper than the limit of {}", limits::NESTING))
+    require(depth(value) <= limits::NESTING + wrappers, || {
+        format!("it nests deeper than the limit of {}", limits::NESTING)
+    })
 }
 
 /// Checks version, ids, handles, paths and limits.
@@ -50,6 +57,10 @@ pub fn structure(checkpoint: &Checkpoint) -> Result<()> {
         require(evidence.run.is_some() || evidence.confidence != Confidence::Verified, || {
             format!("evidence {} calls itself verified, but records no run", evidence.handle)
         })?;
+    }
+    // A conflict may hold a whole entry, and in that a list or map of values.
+    for value in checkpoint.conflicts.iter().flat_map(|conflict| &conflict.values) {
+        within_nesting_below(value, 2)?;
     }
     let extras = checkpoint.evidence.iter().flat_map(|evidence| evidence.extra.values());
     let reported = checkpoint.syncs.iter().flat_map(|sync| &sync.evidence);

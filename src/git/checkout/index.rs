@@ -5,6 +5,7 @@ use crate::error::{Context, Result};
 use crate::git::{ObjectId, Repo, paths, process};
 use crate::{crash, files};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 
 /// Paths are in their text form, so that this fits in the journal.
@@ -35,8 +36,7 @@ impl IndexUpdate {
                 update.fresh.push(paths::to_text(path));
             }
         }
-        let in_conflict: std::collections::BTreeSet<String> =
-            checkout.unmerged.keys().map(|(path, _)| paths::to_text(path)).collect();
+        let in_conflict: BTreeSet<String> = checkout.unmerged.keys().map(|(path, _)| paths::to_text(path)).collect();
         update.entries.retain(|(_, path)| !in_conflict.contains(path));
         update.removed.extend(in_conflict);
         update.entries.extend(
@@ -52,6 +52,20 @@ impl IndexUpdate {
 }
 
 impl Repo {
+    /// Outside a sparse checkout's patterns, a deleted file would pass for one that is only not checked out.
+    pub(super) fn reveal_deletions(&self, deleted: &BTreeSet<String>) -> Result<()> {
+        if deleted.is_empty() {
+            return Ok(());
+        }
+        let listing = process::output(&mut self.git(["ls-files", "-t", "-z"]))?;
+        let skipped = listing.split(|byte| *byte == 0).filter_map(|line| line.strip_prefix(b"S "));
+        let hidden: Vec<u8> = skipped
+            .filter(|path| deleted.contains(&paths::to_text(path)))
+            .flat_map(|path| [path, b"\0"].concat())
+            .collect();
+        process::output_with(&mut self.git(["update-index", "--no-skip-worktree", "-z", "--stdin"]), &hidden).map(drop)
+    }
+
     /// git works on a copy, which then replaces the index. The caller holds `index.lock`.
     pub(super) fn update_index(&self, update: &IndexUpdate) -> Result<()> {
         if update.is_empty() {

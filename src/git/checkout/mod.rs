@@ -43,6 +43,12 @@ impl Checkout {
         let is_index_same = self.index.is_empty() && self.unmerged.is_empty() && self.intent_to_add.is_empty();
         self.files.is_empty() && is_index_same && self.head.is_empty() && self.operation.is_none()
     }
+
+    fn deleted_files(&self, scan: &Scan) -> BTreeSet<String> {
+        let untouched = scan.unstaged.iter().filter(|(path, _)| !self.files.contains_key(*path));
+        let after = self.files.iter().map(|(path, (_, new))| (path, new)).chain(untouched);
+        after.filter(|(_, node)| node.is_none()).map(|(path, _)| paths::to_text(path)).collect()
+    }
 }
 
 /// What became of a checkout that was interrupted.
@@ -57,6 +63,9 @@ struct Journal {
     steps: Vec<placing::Step>,
     are_files_placed: bool,
     index: index::IndexUpdate,
+    /// Working files that are absent afterwards, because someone deleted them.
+    #[serde(default)]
+    deleted: BTreeSet<String>,
     head: HeadMove,
     /// Wrapped, since JSON cannot tell "end the operation" from "leave it" otherwise.
     operation: Option<(Option<Operation>,)>,
@@ -79,6 +88,7 @@ impl Repo {
         let lock = self.lock()?;
         let mut journal = Journal {
             index: index::IndexUpdate::new(checkout),
+            deleted: checkout.deleted_files(scan),
             head: checkout.head.clone(),
             operation: checkout.operation.clone().map(|operation| (operation,)),
             ..Journal::default()
@@ -169,14 +179,19 @@ impl Repo {
 
     /// Files that a fast-forward brought in outside a sparse checkout's patterns go again. Edited ones stay.
     fn reapply_sparsity(&self, journal: &Journal) {
-        if self.flag("core.sparseCheckout") && !journal.index.is_empty() {
+        if !self.flag("core.sparseCheckout") {
+            return;
+        }
+        if !journal.index.is_empty() {
             let _ = super::process::output(&mut self.git(["sparse-checkout", "reapply"]));
         }
+        let _ = self.reveal_deletions(&journal.deleted);
     }
 
     /// Finishes or undoes a checkout that was interrupted, if there is one.
     pub fn recover_checkout(&self) -> Result<Option<Recovered>> {
-        if !self.journal_path().exists() {
+        // The index is locked a little before the journal begins, and until a little after it ends.
+        if !self.journal_path().exists() && !self.may_hold(&self.gix.index_path()) {
             return Ok(None);
         }
         let lock = self.lock()?;

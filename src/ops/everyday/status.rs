@@ -11,7 +11,7 @@ use crate::ops::Workspace;
 use crate::ops::agents::{self, Recap};
 use crate::ops::teams::{self, Teamwork};
 use crate::store::snapshot::Purpose;
-use crate::store::tasks::Task;
+use crate::store::tasks::{Record, Task};
 use crate::views::brief::Brief;
 use serde::Serialize;
 
@@ -137,7 +137,14 @@ pub fn sharing(workspace: &Workspace, task: &Task) -> Result<Sharing> {
 /// `reach` is how many commits back to look for who made it, and when.
 pub fn describe(workspace: &Workspace, task: &Task, handoff: &Handoff, reach: usize) -> HandoffStatus {
     let store = &workspace.store;
-    let commit = store.record_of_handoff(task, &handoff.id, reach).map(|record| record.commit);
+    let record = store.record_of_handoff(task, &handoff.id, reach);
+    // Verifying starts a program, which is only worth it where someone may act on the answer.
+    let signed = record.as_ref().filter(|record| record.commit.is_signed && !store.repo.is_unattended());
+    let signer = signed.and_then(|record| {
+        let signer = store.repo.signer_of(&record.commit)?;
+        Some(Signer { trusted: signer.trusted && is_as_made(workspace, record, handoff), ..signer })
+    });
+    let commit = record.map(|record| record.commit);
     let state = match () {
         () if !handoff.taken_by.is_empty() => HandoffState::PickedUp,
         () if !task.checkpoint.is_open() || handoff.expired || !store.is_reachable(handoff) => HandoffState::Ended,
@@ -156,9 +163,15 @@ pub fn describe(workspace: &Workspace, task: &Task, handoff: &Handoff, reach: us
         withheld: handoff.withheld.clone(),
         left_behind: handoff.left_behind.clone(),
         missing: handoff.missing.clone(),
-        // Verifying starts a program, which is only worth it where someone may act on the answer.
-        signer: commit.as_ref().filter(|_| !store.repo.is_unattended()).and_then(|commit| store.repo.signer_of(commit)),
+        signer,
         time: commit.as_ref().map(|commit| commit.time),
         author: commit.map(|commit| commit.author_name),
     }
+}
+
+/// A signature covers the handoff as its commit has it, and anyone who can push may have changed it since.
+fn is_as_made(workspace: &Workspace, record: &Record, handoff: &Handoff) -> bool {
+    let Handoff { handle, taken_by, expired, .. } = handoff.clone();
+    let made = workspace.store.checkpoint_in(record).ok().and_then(|(then, _)| then.handoff(&handoff.id).cloned());
+    made.is_some_and(|made| Handoff { handle, taken_by, expired, ..made } == *handoff)
 }

@@ -71,7 +71,8 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     for task in &tasks {
         let doomed = spent_snapshots(workspace, task, cutoff)?;
         collected.snapshots.extend(doomed.iter().map(|id| Dropped { task: Some(task.name.clone()), id: (*id).into() }));
-        if !request.dry_run && !doomed.is_empty() && mark_expired(workspace, task, &doomed)? {
+        if !request.dry_run && !doomed.is_empty() {
+            mark_expired(workspace, task, &doomed)?;
             expired.push(task.name.clone());
         }
     }
@@ -146,16 +147,16 @@ fn spent_snapshots(workspace: &Workspace, task: &Task, cutoff: i64) -> Result<BT
     Ok(present)
 }
 
-/// Tells other clones not to offer or resend these snapshots. Returns whether the checkpoint changed.
-fn mark_expired(workspace: &Workspace, task: &Task, doomed: &BTreeSet<ObjectId>) -> Result<bool> {
-    let saved = workspace.store.update(&task.name, |checkpoint| {
+/// Tells other clones not to offer or resend these snapshots.
+fn mark_expired(workspace: &Workspace, task: &Task, doomed: &BTreeSet<ObjectId>) -> Result<()> {
+    workspace.store.update(&task.name, |checkpoint| {
         let latest: Vec<_> = checkpoint.latest_handoffs().into_iter().map(|handoff| handoff.id.clone()).collect();
         for handoff in checkpoint.handoffs.iter_mut().filter(|handoff| latest.contains(&handoff.id)) {
             handoff.expired |= doomed.iter().any(|id| handoff.snapshot == Some((*id).into()));
         }
         Ok(Change::new("gc", &workspace.tool))
     })?;
-    Ok(saved.changed)
+    Ok(())
 }
 
 fn delete(workspace: &Workspace, remote: Option<&str>, dropped: &[Dropped], expired: &[TaskName]) -> Result<()> {

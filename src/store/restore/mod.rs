@@ -5,13 +5,13 @@ mod target;
 
 pub use target::Commits;
 
-use super::Store;
 use super::snapshot::Snapshot;
+use super::{Store, layout};
 use crate::error::{Error, Result};
-use crate::git::BString;
 use crate::git::checkout::{Checkout, HeadMove};
 use crate::git::refs::Head;
 use crate::git::scan::Scan;
+use crate::git::{BString, paths};
 use crate::model::evidence::name_some;
 use std::collections::BTreeSet;
 
@@ -48,6 +48,12 @@ impl Store {
     /// `remote` tells which branch is the default one, and where the sender's has got to since.
     pub fn plan_restore(&self, scan: &Scan, incoming: &Incoming, remote: Option<&str>) -> Result<Plan> {
         self.check_snapshot_size(&incoming.snapshot)?;
+        let outbox = format!("{}/outbox", layout::WORKTREE_FOLDER);
+        // What is in the outbox is taken in as this clone's own writing.
+        if incoming.snapshot.paths().iter().any(|path| paths::is_within(&path.to_ascii_lowercase(), outbox.as_bytes()))
+        {
+            return Err(Error::damaged(format!("the path {outbox} is reserved")));
+        }
         let target = self.target(&scan.head, incoming, remote)?;
         let mut checkout = self.reconcile(scan, incoming, &target)?;
         checkout.head = HeadMove::new(&scan.head, &target.head);
@@ -64,5 +70,5 @@ fn refusal(cause: String, remedy: &str) -> Error {
 }
 
 fn name_paths<'p>(paths: impl IntoIterator<Item = &'p BString>) -> String {
-    name_some(&paths.into_iter().map(|path| crate::git::paths::to_text(path)).collect::<Vec<_>>())
+    name_some(&paths.into_iter().map(|path| paths::to_text(path)).collect::<Vec<_>>())
 }

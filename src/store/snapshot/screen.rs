@@ -103,7 +103,7 @@ impl Screening<'_> {
                 continue;
             }
             let limit = if self.allows(path) { limits::FILE_BYTES } else { default_limit };
-            let size = repo.size_of(node.id)?;
+            let size = self.size_of(node.id)?;
             total += size;
             let reason = if size > limit && (size > limits::FILE_BYTES || !earlier.deleted.contains(&node.id)) {
                 Some(format!("is larger than the limit of {}", limits::in_units(limit)))
@@ -194,6 +194,16 @@ impl Screening<'_> {
         let known = versions.iter().chain(earlier.deleted.iter().take(MOVED_FROM));
         let known: Vec<Vec<u8>> = known.filter_map(|id| self.content_of(*id).ok()).collect();
         Ok(new_secret(&content, &known.iter().map(Vec::as_slice).collect::<Vec<_>>()))
+    }
+
+    /// The size of what [`Self::content_of`] would read.
+    fn size_of(&self, blob: ObjectId) -> Result<u64> {
+        let (repo, size) = (&self.store.repo, self.store.repo.size_of(blob)?);
+        if size > lfs::POINTER_BYTES {
+            return Ok(size);
+        }
+        let object = lfs::pointed_to(&repo.read_blob(blob)?).and_then(|id| repo.lfs_object(&id)?.metadata().ok());
+        Ok(object.map_or(size, |metadata| metadata.len()))
     }
 
     /// A blob's bytes, or those of the LFS object that it points to.

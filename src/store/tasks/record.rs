@@ -99,6 +99,7 @@ impl Record {
 
 impl Store {
     pub fn record(&self, id: ObjectId) -> Result<Record> {
+        validate::within_size(self.repo.size_of(id)?.try_into().unwrap_or(usize::MAX))?;
         Ok(Record { commit: self.repo.read_commit(id)? })
     }
 

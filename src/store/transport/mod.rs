@@ -96,7 +96,7 @@ impl Store {
     }
 
     /// The snapshots that someone may still want to pick up.
-    fn live_snapshots(&self, task: &Task) -> Vec<ObjectId> {
+    fn live_snapshots(&self, task: &Task) -> BTreeSet<ObjectId> {
         let handoffs = task
             .checkpoint
             .latest_handoffs()

@@ -178,7 +178,8 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
     if request.route != Route::Local && !request.is_export && store.share(&name)? {
         workspace.notice(format!("{name} was private and is shared now, history included."));
     }
-    if saved.changed || is_new {
+    // A repeat adds the event that an interrupted run did not get to, and otherwise changes nothing.
+    if saved.changed || saved.task.tips.first().is_some_and(|tip| tip.handoff().as_ref() == Some(&handoff.id)) {
         let event = NewEvent {
             kind: EventKind::Handoff,
             source: &handoff.by,

@@ -90,7 +90,8 @@ fn add_unless_repeated(checkpoint: &mut Checkpoint, handoff: Handoff) -> Result<
     let is_repeat = |earlier: &&Handoff| {
         let Handoff { id, handle, supersedes, unpushed_commits, .. } = (*earlier).clone();
         // Pushing the branch in between changes the count of unpushed commits, and nothing about the work.
-        handoff.supersedes.iter().eq([&id])
+        // It builds on what the earlier one did if that was killed before this worktree came to hold it.
+        (handoff.supersedes.iter().eq([&id]) || handoff.supersedes == supersedes)
             && **earlier == Handoff { id, handle, supersedes, unpushed_commits, ..handoff.clone() }
     };
     if let Some(earlier) = checkpoint.waiting_handoffs().into_iter().find(is_repeat) {

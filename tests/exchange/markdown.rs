@@ -8,7 +8,8 @@ fn an_export_follows_the_task_and_keeps_the_kept_blocks() {
     let world = World::new();
     let repo = laptop_at_work(&world);
     repo.ok(&["capture", "--note", "<!-- keep -->\n# Not a heading <script>"]);
-    repo.ok(&EXPORT);
+    repo.ok(&["check", "--for", "c1", "--", "true"]);
+    repo.ok(&EXPORT).says("stale");
     let first = repo.read("HANDOFF.md");
     assert!(first.contains("- [ ] Minus sign") && first.contains("\\# Not a heading \\<script>"), "{first}");
     repo.ok(&EXPORT).says("up to date");

@@ -131,6 +131,14 @@ impl Repo {
         Ok(())
     }
 
+    /// Downloads the LFS objects of the files in these commits.
+    pub(super) fn fetch_lfs(&self, remote: &str, commits: &[ObjectId]) -> Result<()> {
+        let mut fetch = self.git(["-c", "lfs.fetchRecentAlways=false", "lfs", "fetch", "--", remote]);
+        fetch.args(commits.iter().map(ToString::to_string)).env("GIT_LFS_FORCE_PROGRESS", "1");
+        let finished = self.converse(fetch, self.patience()?, remote)?;
+        if finished.succeeded { Ok(()) } else { Err(failure("download LFS content from", remote, &finished.stderr)) }
+    }
+
     /// When an ordinary `git fetch` or `git pull` last ran in this worktree, in seconds since 1970.
     pub fn last_plain_fetch(&self) -> Option<i64> {
         platform::Stamp::at(&self.git_dir.join("FETCH_HEAD"))

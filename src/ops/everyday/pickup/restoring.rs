@@ -120,6 +120,12 @@ pub fn restore<'w>(
         plan.head = Head { branch: handoff.branch.clone(), ..plan.head };
         plan.checkout = Checkout { head: HeadMove::new(&scan.head, &plan.head), ..plan.checkout };
     }
+    let files = plan.checkout.files.iter().map(|(path, (_, new))| (path.clone(), *new)).collect();
+    // What our remote lacks may still come from the branch's upstream, when the files are written.
+    if let Some(Err(error)) = remote.map(|remote| repo.fetch_lfs_content(remote, [files, plan.checkout.index.clone()]))
+    {
+        workspace.notice(format!("Some LFS content is not here yet, since {error}"));
+    }
     repo.check_out(&plan.checkout, scan)?;
     if let Some((branch, base)) = sender {
         bring_branch(workspace, branch, base, remote);

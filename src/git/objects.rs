@@ -5,8 +5,16 @@ use crate::error::{Context, Error, Result};
 use crate::{crash, platform};
 use gix::objs::{Find, FindHeader, Kind, WriteTo};
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::Write;
 use tempfile::TempPath;
+
+/// Objects that the disk is given at once, well within any limit on open files.
+const FILES_IN_FLIGHT: usize = 64;
+
+fn await_write_out(files: &mut Vec<File>) -> Result<()> {
+    files.drain(..).try_for_each(|file| platform::write_out(&file)).context("write a git object")
+}
 
 impl Repo {
     pub fn empty_tree(&self) -> ObjectId {
@@ -113,14 +121,19 @@ impl Repo {
     /// Hands the new objects that `tips` reach to the disk, under temporary names.
     pub(super) fn write_out(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<WrittenOut<'_>> {
         let mut written = WrittenOut { repo: self, files: Vec::new() };
-        let mut seen = HashSet::new();
+        let (mut seen, mut in_flight) = (HashSet::new(), Vec::new());
         // An object comes up twice: to queue what it names, and after those, to be written itself.
         let mut queue: Vec<(ObjectId, bool)> = tips.into_iter().map(|id| (id, false)).collect();
         let unwritten = self.unwritten.borrow();
         while let Some((id, is_due)) = queue.pop() {
             let Some((kind, data)) = unwritten.get(&id) else { continue };
             if is_due {
-                written.files.push((id, self.write_loose(*kind, data).context("write a git object")?));
+                let (file, path) = self.write_loose(*kind, data).context("write a git object")?;
+                written.files.push((id, path));
+                in_flight.push(file);
+                if in_flight.len() == FILES_IN_FLIGHT {
+                    await_write_out(&mut in_flight)?;
+                }
                 crash::point("object written out");
             } else if seen.insert(id) {
                 if !self.gix.objects.exists_without_refresh(&id) {
@@ -129,7 +142,7 @@ impl Repo {
                 queue.extend(self.named_by(*kind, data)?.into_iter().map(|child| (child, false)));
             }
         }
-        Ok(written)
+        await_write_out(&mut in_flight).map(|()| written)
     }
 
     fn named_by(&self, kind: Kind, data: &[u8]) -> Result<Vec<ObjectId>> {
@@ -143,7 +156,7 @@ impl Repo {
     }
 
     /// gix cannot flush what it writes, hence this.
-    fn write_loose(&self, kind: Kind, data: &[u8]) -> std::io::Result<TempPath> {
+    fn write_loose(&self, kind: Kind, data: &[u8]) -> std::io::Result<(File, TempPath)> {
         let create = |path: &std::path::Path| platform::with_mode(0o444).write(true).create_new(true).open(path);
         // `git gc` removes leftovers with this prefix.
         let file = tempfile::Builder::new().prefix("tmp_obj_").make_in(self.gix.objects.store_ref().path(), create)?;
@@ -152,7 +165,8 @@ impl Repo {
         deflate.write_all(data)?;
         deflate.flush()?;
         let (file, path) = deflate.into_inner().into_parts();
-        self.share(&path).and_then(|()| platform::write_out(&file)).map(|()| path)
+        platform::begin_write_out(&file);
+        self.share(&path).map(|()| (file, path))
     }
 
     /// Stores the new objects that `tips` reach, for another process to use. No ref keeps them.

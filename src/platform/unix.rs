@@ -20,17 +20,26 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
 
 /// Hands a file's data to the disk. It is durable after the next `sync_all` of any file on that file system,
 /// which is how git's `core.fsyncMethod=batch` pays for one flush instead of many.
-#[cfg(target_os = "linux")]
 pub fn write_out(file: &File) -> io::Result<()> {
+    if sync_range(file, true) { Ok(()) } else { file.sync_all() }
+}
+
+/// Starts what [`write_out`] waits for, so that the disk can work on several files at once.
+pub fn begin_write_out(file: &File) {
+    sync_range(file, false);
+}
+
+#[cfg(target_os = "linux")]
+fn sync_range(file: &File, waits: bool) -> bool {
     use std::os::fd::AsRawFd;
-    let flags = libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WRITE | libc::SYNC_FILE_RANGE_WAIT_AFTER;
+    let waiting = if waits { libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WAIT_AFTER } else { 0 };
     // SAFETY: the descriptor is open for as long as `file` is borrowed.
-    if unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, flags) } == 0 { Ok(()) } else { file.sync_all() }
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE | waiting) == 0 }
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn write_out(file: &File) -> io::Result<()> {
-    file.sync_all()
+fn sync_range(_file: &File, _waits: bool) -> bool {
+    false
 }
 
 /// Options that give a new file these permission bits, less the umask.

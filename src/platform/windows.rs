@@ -21,6 +21,8 @@ pub fn write_out(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
+pub fn begin_write_out(_file: &File) {}
+
 pub fn with_mode(_mode: u32) -> OpenOptions {
     OpenOptions::new()
 }

@@ -31,7 +31,7 @@ pub fn session_start() -> Action {
 pub fn autosave() -> Action {
     let is_saved = |scene: &Scene| {
         let listed: serde_json::Value = serde_json::from_str(&scene.run(&scene.sender, "restore --json")).unwrap();
-        let latest = listed[0]["id"].as_str().expect("an autosave");
+        let latest = listed["autosaves"][0]["id"].as_str().expect("an autosave");
         // The third parent of a stash has the untracked files.
         assert_eq!(
             scene.sender.git(&["show", &format!("{latest}^3:new0.txt")]),

@@ -49,8 +49,7 @@ impl Scene {
             for line in ["init", "sync", &format!("switch {TASK}")] {
                 scene.run(clone, line);
             }
-            scene.turn_on(shape.cache, clone);
-            clone.sh("git status; git status");
+            clone.git(&["status"]);
         }
         scene.run(&scene.sender, "check --for c1 -- true");
         scene.run(&scene.sender, "sync");
@@ -60,13 +59,14 @@ impl Scene {
     }
 
     /// Undoes whatever the last row did, so that no figure depends on which rows ran before it.
-    pub fn reset(&self) {
+    fn reset(&self, cache: StatusCache) {
         self.clean_receiver();
         self.sender.sh("git clean -qfdx");
         self.world.at("").sh(&format!("rm -rf {STATE}; tar -xf state.tar"));
         self.round.set(0);
         self.write_files();
         self.receiver.git(&["status"]);
+        self.turn_on(cache);
         // Otherwise the first flush that is timed pays for these writes.
         self.sender.sh("sync -f .");
     }
@@ -116,16 +116,20 @@ impl Scene {
         Output::of(&mut self.command(clone, line), None).exits(0).stdout
     }
 
-    fn turn_on(&self, cache: StatusCache, clone: &Repo) {
-        if cache != StatusCache::None {
-            clone.git(&["config", "core.untrackedCache", "true"]);
+    fn turn_on(&self, cache: StatusCache) {
+        if cache == StatusCache::None {
+            return;
         }
+        let clone = &self.sender;
+        clone.git(&["config", "core.untrackedCache", "true"]);
         // Not every git has a monitor of its own. This one knows the answer beforehand, so no real one is quicker.
         if cache == StatusCache::Fsmonitor {
             let paths = shlex::try_join(self.changed_paths()).unwrap();
             clone.write_script(".git/monitor", &format!("#!/bin/sh\nprintf '%s\\0' token {paths}\n"));
             clone.sh("git config core.fsmonitor \"$PWD/.git/monitor\"");
         }
+        // The first fills the caches, and the second finds that they hold.
+        clone.sh("sleep 1; git status; git status");
     }
 }
 
@@ -152,13 +156,15 @@ impl<'o> Stage<'o> {
     }
 
     pub fn fresh(&mut self, shape: Shape) -> Rc<Scene> {
-        let scene = self.scenes.iter().find(|(known, _)| *known == shape).map(|(_, scene)| scene.clone());
+        // Shapes that differ only in a setting share their clones, which are slow to make.
+        let fits = |known: &Shape| Shape { name: shape.name, cache: shape.cache, ..*known } == shape;
+        let scene = self.scenes.iter().find(|(known, _)| fits(known)).map(|(_, scene)| scene.clone());
         let scene = scene.unwrap_or_else(|| {
             let scene = Rc::new(Scene::new(shape, self.options));
             self.scenes.push((shape, scene.clone()));
             scene
         });
-        scene.reset();
+        scene.reset(shape.cache);
         scene
     }
 }

@@ -90,7 +90,10 @@ fn verdict(figure: f64, limit: f64) -> String {
 
 /// In milliseconds. The sides take turns, so that a busy moment costs both alike.
 fn medians(stage: &mut Stage<'_>, sides: [(&Action, Shape); 2], runs: usize) -> [f64; 2] {
-    let mut sides = sides.map(|(action, shape)| (action, stage.fresh(shape), Vec::new()));
+    let [(one, one_shape), (other, other_shape)] = sides;
+    let scene = stage.fresh(one_shape);
+    let other_scene = if other_shape == one_shape { scene.clone() } else { stage.fresh(other_shape) };
+    let mut sides = [(one, scene, Vec::new()), (other, other_scene, Vec::new())];
     for _ in 0..WARM_UP + runs {
         for (action, scene, times) in &mut sides {
             times.push(action.time(scene));

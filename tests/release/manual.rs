@@ -8,11 +8,16 @@ use git_continuity::front::cli::help;
 fn every_command_has_a_section_with_all_of_its_options() {
     let world = World::empty();
     let page = world.at("").ok(&["manual"]).stdout.replace("\\-", "-");
-    for command in help::command().get_subcommands() {
+    let mut program = help::command().disable_help_subcommand(true);
+    // A command has no arguments until it is built.
+    program.build();
+    for command in program.get_subcommands() {
         let name = command.get_name();
         let (_, rest) = page.split_once(&format!("\n.SS {name}\n")).unwrap_or_else(|| panic!("{name} has no section"));
         let section = rest.split("\n.S").next().unwrap();
-        for option in command.get_arguments().filter(|option| !option.is_hide_set()) {
+        let is_own =
+            |option: &&clap::Arg| !option.is_hide_set() && !option.is_global_set() && option.get_id() != "help";
+        for option in command.get_arguments().filter(is_own) {
             let of_a_value = || option.get_possible_values().first()?.get_help().cloned();
             let help = option
                 .get_help()

@@ -66,7 +66,9 @@ impl Repo {
         Self::new(gix::open_opts(folder, options).context(format_args!("open the repository {}", folder.display()))?)
     }
 
-    fn new(gix: gix::Repository) -> Result<Self> {
+    fn new(mut gix: gix::Repository) -> Result<Self> {
+        // A push sends the real history, so that is what screening has to see.
+        gix.objects.ignore_replacements = true;
         let absolute = |path: &Path| gix::path::realpath(path).context(format_args!("resolve {}", path.display()));
         let workdir = gix.workdir().ok_or_else(|| {
             Error::refused("this repository has no working files").hint("run this in a clone that is not bare")

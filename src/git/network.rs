@@ -146,10 +146,17 @@ impl Repo {
             .map(|stamp| stamp.modified.0)
     }
 
-    /// Whether the remote answers. Transfers nothing.
-    pub fn probe(&self, remote: &str, patience: Patience) -> Result<()> {
-        let finished = self.converse(self.git(["ls-remote", "--", remote, "HEAD"]), patience, remote)?;
-        if finished.succeeded { Ok(()) } else { Err(failure("reach", remote, &finished.stderr)) }
+    /// The refs that our pushes would find there.
+    pub fn list_remote(&self, remote: &str, patience: Patience) -> Result<BTreeMap<String, ObjectId>> {
+        let finished =
+            self.converse(self.git(["ls-remote", "--refs", "--", &self.push_url(remote)?]), patience, remote)?;
+        let parse =
+            |line: &str| line.split_once('\t').and_then(|(id, name)| Some((name.to_owned(), self.object_id(id)?)));
+        if finished.succeeded {
+            Ok(finished.stdout.lines().filter_map(parse).collect())
+        } else {
+            Err(failure("reach", remote, &finished.stderr))
+        }
     }
 
     /// The one URL that our pushes go to: the one that is fetched from, unless only others are set for pushing.

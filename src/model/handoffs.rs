@@ -28,14 +28,15 @@ impl Checkpoint {
         latest
     }
 
-    /// The handoffs that `handoff` builds on, directly or not.
+    /// The handoffs that `handoff` builds on, directly or not. One whose snapshot was kept back passed none of its
+    /// own predecessors' work on, so the chain ends there.
     pub fn predecessors<'a>(&'a self, handoff: &'a Handoff) -> Vec<&'a Handoff> {
         let mut found: Vec<&Handoff> = Vec::new();
         let mut unvisited: Vec<&EntryId> = handoff.supersedes.iter().collect();
         let mut seen = BTreeSet::new();
         while let Some(id) = unvisited.pop() {
             if let Some(earlier) = self.handoff(id).filter(|_| seen.insert(id)) {
-                unvisited.extend(&earlier.supersedes);
+                unvisited.extend(earlier.supersedes.iter().filter(|_| earlier.snapshot.is_some()));
                 found.push(earlier);
             }
         }

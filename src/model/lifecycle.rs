@@ -250,6 +250,13 @@ pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked
             ));
         }
     }
+    // Without criteria it is not called complete, so a failing check contradicts nothing.
+    for check in checkpoint.checks.iter().filter(|_| !checkpoint.criteria.is_empty()) {
+        let verdict = checkpoint.judge_check(check, observed);
+        if verdict.state == State::Failed && !missing.iter().any(|gap| gap.ends_with(&verdict.detail)) {
+            missing.push(format!("{} fails: {}", checkpoint.label_of(check), verdict.detail));
+        }
+    }
     missing.extend(checkpoint.unapplied_syncs().into_iter().map(|sync| {
         format!("the sync to {} is {}, not applied", sync.target_tool, canonical::variant_name(&sync.status))
     }));
@@ -262,7 +269,7 @@ pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked
             Some(None) => {}
         }
         if !checked_since_transfer && !declared_commands(checkpoint, observed).is_empty() {
-            missing.push("no check has run here since the transfer".into());
+            missing.push("no check of a criterion has passed here since the transfer".into());
         }
     }
     missing

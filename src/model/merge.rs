@@ -3,9 +3,9 @@
 //! Every field is treated as a set of values: one normally, several while in conflict. Sets merge without
 //! ambiguity, so a conflict survives further merges until one side settles it.
 
-use super::checkpoint::Conflict;
+use super::checkpoint::{Conflict, Status};
 use super::lists::{Fields, Kind, fields_of, handle_number, order};
-use super::{Checkpoint, EntryId, canonical, validate};
+use super::{Checkpoint, EntryId, canonical, review, validate};
 use crate::error::{Error, Result};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -53,6 +53,7 @@ pub fn merge(base: &Checkpoint, ours: &Checkpoint, theirs: &Checkpoint) -> Resul
     let mut merged: Checkpoint = serde_json::from_value(merged.into())
         .map_err(|cause| Error::damaged(format!("the checkpoints do not merge into a valid one: {cause}")))?;
     merged.conflicts = merger.conflicts;
+    reopen_for_unseen_work(&mut merged, sides);
     merged.conflicts.sort_by(|a, b| a.field.cmp(&b.field));
     merge_handles(&mut merged, sides);
     validate::structure(&merged)?;
@@ -79,7 +80,8 @@ impl Merger<'_> {
             merged = ours.into_iter().chain(theirs).collect();
         }
         let mut merged: Vec<Value> = merged.into_values().collect();
-        merged.sort_by_key(Value::is_null);
+        // A task whose status is in dispute stays open.
+        merged.sort_by_key(|value| (value.is_null(), field == "status" && value != "open"));
         let held = merged.first().cloned().unwrap_or_default();
         if merged.len() > 1 && may_conflict {
             self.conflicts.push(Conflict { field: field.into(), values: merged });
@@ -176,6 +178,24 @@ fn handle_of(fields: &Fields) -> &str {
 fn was_edited(base: &Fields, kept: &Fields) -> bool {
     let is_typed = |key: &&String| *key != "handle" && !DERIVED.contains(&key.as_str());
     base.keys().chain(kept.keys()).filter(is_typed).any(|key| base.get(key) != kept.get(key))
+}
+
+/// A close speaks only for what it saw. If the other side has handed off since, or changed what would make the
+/// task complete, the task stays open, with the close as a conflict.
+fn reopen_for_unseen_work(merged: &mut Checkpoint, [base, ours, theirs]: [&Checkpoint; 3]) {
+    let Some(closed) = [ours, theirs].into_iter().find(|side| base.is_open() && !side.is_open()) else { return };
+    let has_unseen_handoff = merged
+        .latest_handoffs()
+        .iter()
+        .any(|handoff| handoff.taken_by.is_empty() && closed.handoff(&handoff.id).is_none());
+    let has_other_terms = closed.status != Status::Abandoned && review::terms(merged) != review::terms(closed);
+    if (ours.is_open() || theirs.is_open()) && (has_unseen_handoff || has_other_terms) {
+        merged.status = Status::Open;
+        merged.conflicts.retain(|conflict| conflict.field != "status");
+        merged
+            .conflicts
+            .push(Conflict { field: "status".into(), values: vec![json!(Status::Open), json!(closed.status)] });
+    }
 }
 
 /// Marks the handles that both sides gave out since the base, unless both gave one to the same entry.

@@ -17,6 +17,7 @@ pub mod lists;
 pub mod merge;
 pub mod names;
 pub mod review;
+mod rewind;
 pub mod screen;
 pub mod screened;
 pub mod validate;

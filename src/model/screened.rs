@@ -33,8 +33,16 @@ fn walk(screen: &Screen, value: &mut Value, holds_names: bool, replaced: &mut Re
         Value::Object(fields) => {
             for (key, mut field) in std::mem::take(fields) {
                 walk(screen, &mut field, NAME_KEYS.contains(&key.as_str()), replaced);
-                if let Value::String(text) = &mut field {
-                    screen_by_key(screen, &key, text, replaced);
+                match &mut field {
+                    Value::String(text) => screen_by_key(screen, &key, text, replaced),
+                    Value::Number(number) => {
+                        let mut text = number.to_string();
+                        screen_by_key(screen, &key, &mut text, replaced);
+                        if text != number.to_string() {
+                            field = text.into();
+                        }
+                    }
+                    _ => {}
                 }
                 fields.insert(screen_string(&key, replaced), field);
             }

@@ -134,6 +134,11 @@ impl Workspace {
         Ok(Head { branch: head.branch.filter(|name| self.require_harmless("branch", name).is_ok()), ..head })
     }
 
+    /// A file's name as it may be recorded. Unlike other text, one that only looks like a host or a path stays.
+    pub fn storable_path(&self, path: String) -> String {
+        if self.require_harmless("file name", &path).is_ok() { path } else { self.screen().text(&path).text }
+    }
+
     pub fn lineage(&self) -> Result<Lineage> {
         Lineage::of(self.repo().workdir())
     }

@@ -67,6 +67,7 @@ impl Store {
                     .map(|refspec| ConfigEdit::Add(format!("remote.{remote}.fetch"), refspec)),
             );
             files::write_state(&self.chosen_remote_path(), &remote, Durability::Cached)?;
+            self.note_contact(|contact| contact.address = self.address_of(remote));
             connection.configured = true;
         }
         self.repo.edit_config(&edits)?;

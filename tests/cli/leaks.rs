@@ -139,3 +139,34 @@ fn a_large_file_is_withheld_unread() {
     clone.run(&["handoff"]).exits(3).says("huge.bin is larger than the limit of 10 MiB");
     clone.run(&["handoff", "--allow", "huge.bin"]).exits(3).says("limit of 100 MiB");
 }
+
+#[test]
+fn a_commit_is_screened_when_the_remote_only_seems_to_have_it() {
+    let token = made_up_token(7);
+    for script in [
+        "git push -q origin feature; git -C ../remote.git branch -qD feature; git -C ../remote.git gc -q --prune=now",
+        "git push -q origin feature:main; mv ../remote.git ../old.git; git init -q --bare ../remote.git; git remote set-url origin ../remote.git",
+        "git commit -q --allow-empty -m Next; git replace --graft HEAD origin/main",
+    ] {
+        let world = World::new();
+        let clone = sender(&world);
+        clone.write("key", &token).commit("Add");
+        clone.sh(script);
+        clone.write("new.txt", "work").run(&["handoff"]).exits(3).says("holds a secret");
+        assert!(!world.remote().all_objects().contains(&token), "{script}");
+    }
+}
+
+#[test]
+fn session_ids_process_ids_and_merge_sources_stay_here() {
+    let world = World::new();
+    let session = "7f3c1d52-aaaa-4bbb-8ccc-0123456789ab";
+    let clone = sender(&world).with_env("CODEX_THREAD_ID", session);
+    clone.run_with_input(&["capture", "--input", "-"], r#"{"summary": "x", "kind": "k", "pid": 48213}"#).exits(0);
+    clone.git(&["commit", "-q", "--allow-empty", "-m", "Here"]);
+    clone.sh("git merge -q --no-commit --no-ff $(git commit-tree -p HEAD^ -m There HEAD^{tree}) -m 'Merge of /home/someone/clone'");
+    clone.write(&format!("{session}.txt"), "named").write("notes.txt", session).ok(&["check", "--", "true"]);
+    clone.run(&["handoff"]).exits(3).says("notes.txt holds a secret (session id)").never_says(session);
+    let objects = world.remote().all_objects();
+    assert!([session, ":48213", "/home/someone"].iter().all(|value| !objects.contains(value)));
+}

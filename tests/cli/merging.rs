@@ -138,3 +138,31 @@ fn random_histories_converge_with_nothing_lost_or_brought_back() {
         assert_eq!(BTreeSet::from_iter(each(&merged["notes"], "text")), alive, "seed {seed}");
     }
 }
+
+#[test]
+fn a_close_does_not_end_work_that_it_never_saw() {
+    for unseen in [&["handoff"][..], &["capture", "--criterion", "never checked"]] {
+        let world = World::new();
+        let (one, other) = pair(&world, &["--criterion", "parses"]);
+        one.ok(&["check", "--for", "c1", "--", "true"]);
+        one.ok(&["close"]);
+        one.ok(&["sync"]);
+        other.write("new.txt", "work").ok(unseen);
+        assert_eq!(converge(&[&other, &one])["status"], "open");
+        let third = world.clone("third");
+        third.ok(&["pickup"]).says("status: \"open\" or \"complete\"");
+        assert_eq!(third.has("new.txt"), unseen == ["handoff"]);
+    }
+}
+
+#[test]
+fn a_handoff_reports_the_state_that_it_sent() {
+    let world = World::new();
+    let one = crate::transfer::well_kept(&world);
+    one.ok(&["sync"]);
+    let other = receiver(&world, "other");
+    other.ok(&["capture", "--verify", "make test"]);
+    other.ok(&["sync"]);
+    let result = one.json(&["handoff"]);
+    assert_eq!((&result["ready"], &result["checkpoint_id"]), (&false.into(), &one.json(&["status"])["checkpoint_id"]));
+}

@@ -218,3 +218,65 @@ fn two_handoffs_of_one_task_are_both_offered() {
     }
     assert_eq!((third.read("new.txt"), world.at("beside").read("new.txt")), ("left".into(), "right".into()));
 }
+
+#[test]
+fn a_file_that_was_withheld_on_the_way_is_not_taken_for_deleted() {
+    let world = World::new();
+    let origin = handed_off(&world);
+    receiver(&world, "second").write("new.txt", &crate::support::made_up_token(1)).run(&["handoff"]).exits(3);
+    receiver(&world, "third").write("more.txt", "x").ok(&["handoff"]);
+    origin.ok(&["gc", "--older-than", "0"]).says("Dropped 0 snapshots");
+    origin.ok(&["pickup"]).says("new.txt was withheld by an earlier handoff");
+    assert_eq!((origin.read("new.txt"), origin.read("more.txt")), ("first\n".into(), "x".into()));
+}
+
+#[test]
+fn an_edit_that_goes_back_to_an_older_handoff_is_still_the_receivers_own() {
+    let world = World::new();
+    let origin = handed_off(&world);
+    let clone = receiver(&world, "other");
+    clone.write("new.txt", "second\n").ok(&["handoff"]);
+    origin.ok(&["pickup"]);
+    origin.write("new.txt", "first\n");
+    clone.write("more.txt", "x").ok(&["handoff"]);
+    origin.ok(&["pickup"]);
+    assert_eq!((origin.read("new.txt"), origin.read("more.txt")), ("first\n".into(), "x".into()));
+}
+
+#[test]
+fn work_that_was_stashed_away_is_restored_again() {
+    let world = World::new();
+    handed_off(&world);
+    let clone = receiver(&world, "other");
+    clone.sh("git stash -qu; echo other > README.md; git commit -qam Other");
+    clone.ok(&["pickup"]).says("Restored");
+    assert_eq!(clone.read("new.txt"), "first\n");
+    clone.write("new.txt", "further").ok(&["pickup"]).says("left as they are");
+}
+
+#[test]
+fn work_comes_back_after_its_commits_were_amended() {
+    let world = World::new();
+    let origin = sender(&world);
+    origin.write("one.txt", "draft").commit("Draft");
+    origin.write("new.txt", "x").ok(&["handoff"]);
+    let clone = receiver(&world, "other");
+    clone.write("one.txt", "final").git(&["commit", "-qa", "--amend", "-m", "Final"]);
+    clone.ok(&["handoff"]);
+    let advice = origin.ok(&["pickup"]).stdout;
+    origin.sh(advice.lines().find_map(|line| line.split_once("instead: ")).unwrap().1);
+    assert_eq!(origin.work(), clone.work());
+}
+
+#[test]
+fn changes_that_git_is_told_to_ignore_are_named_and_never_overwritten() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let world = World::new();
+        handed_off(&world);
+        let clone = world.clone("other");
+        clone.git(&["update-index", flag, "src/tide.rs"]);
+        clone.write("src/tide.rs", "only here").run(&["pickup"]).exits(1).says("src/tide.rs");
+        assert_eq!(clone.read("src/tide.rs"), "only here");
+        clone.run(&["handoff", "--task", "mine"]).exits(3).says("src/tide.rs has changes that git is told to ignore");
+    }
+}

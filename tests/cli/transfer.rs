@@ -214,7 +214,8 @@ fn after_a_transfer_completion_needs_a_check_here() {
     assert_eq!(well_kept(&world).json(&["handoff"])["ready"], true);
     let clone = receiver(&world, "other");
     assert!(is_ready(&clone));
-    clone.run(&["close"]).exits(1).says("no check has run here since the transfer");
+    clone.ok(&["check", "--", "true"]);
+    clone.run(&["close"]).exits(1).says("no check of a criterion has passed here since the transfer");
     clone.ok(&["close", "--run"]).says("Running: grep -q edited src/tide.rs").says("complete");
 }
 
@@ -282,4 +283,19 @@ fn validate_checks_schema_ids_privacy_and_size() {
     verdict(&|state| state["criteria"] = json!([good["criteria"][0], good["criteria"][0]])).exits(1).says("twice");
     verdict(&|state| state["summary"] = json!("in /home/someone/project")).exits(1).says("local path");
     verdict(&|state| state["objective"] = json!("word ".repeat(7000))).exits(1).says("trim the objective");
+}
+
+#[test]
+fn neither_a_restore_nor_another_pass_outweighs_a_current_failure() {
+    let world = World::new();
+    let clone = sender(&world);
+    clone.ok(&["capture", "--criterion", "parses"]);
+    clone.write("flag.log", "").ok(&["check", "--for", "c1", "--", "test", "-f", "flag.log"]);
+    clone.sh("rm flag.log; ! git continuity check -- test -f flag.log");
+    clone.ok(&["restore", "~1"]);
+    clone.run(&["close"]).exits(1).says("c1 parses is failed");
+    clone.write("flag.log", "").ok(&["check", "--", "test", "-f", "flag.log"]);
+    clone.run(&["check", "--", "false"]).exits(1);
+    clone.run(&["close"]).exits(1).says("v2 fails");
+    clone.run(&["check", "--for", "c1", "--", " "]).exits(1).says("blank");
 }

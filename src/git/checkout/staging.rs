@@ -75,7 +75,7 @@ impl Repo {
 
     /// Filters under the attributes that apply once the changes are made.
     fn filters_after(&self, changes: &Differences, scan: &Scan) -> Result<gix::filter::Pipeline<'_>> {
-        let mut attribute_files = self.attribute_files(scan)?;
+        let mut attribute_files = scan.attribute_files.clone();
         let incoming = changes.iter().map(|(path, (_, new))| (path.clone(), *new));
         attribute_files.extend(
             scan.working_edits().into_iter().chain(incoming).filter(|(path, _)| path.ends_with(b".gitattributes")),

@@ -61,10 +61,10 @@ pub fn note_special_entries(index: &State, scan: &mut Scan) {
             scan.unmerged.extend(node_of(entry).map(|node| ((path.into(), entry.stage_raw()), node)));
         }
     }
-    scan.attribute_files = Some(attribute_files(index));
+    scan.attribute_files = attribute_files(index);
 }
 
-pub fn attribute_files(index: &State) -> Edits {
+fn attribute_files(index: &State) -> Edits {
     let found = index.entries().iter().filter(|entry| entry.path(index).ends_with(b".gitattributes"));
     found.filter_map(|entry| Some((entry.path(index).into(), Some(staged_node(entry)?)))).collect()
 }

@@ -29,6 +29,9 @@ pub struct ScanOptions {
     pub hash_large_files: bool,
     /// Paths that the size limit does not apply to.
     pub allowed: Vec<BString>,
+    /// Looks at every file itself, even where git could say what changed. git keeps quiet about files marked
+    /// assume-unchanged or skip-worktree, which must not be overwritten.
+    pub is_thorough: bool,
     /// Records the stamp of every file changed since this time, in seconds since 1970.
     pub stamps_since: Option<i64>,
 }
@@ -51,19 +54,14 @@ pub struct Scan {
     pub(super) started: (i64, i64),
     /// The index file as it was read.
     pub(super) index_stamp: Option<Stamp>,
-    /// The `.gitattributes` files in the index, if it was read.
-    attribute_files: Option<Edits>,
+    /// The `.gitattributes` files in the index. Only a thorough scan has them.
+    pub(super) attribute_files: Edits,
 }
 
 impl Repo {
     /// The size above which a file is withheld.
     pub fn file_size_limit(&self) -> Result<u64> {
         Ok(self.number("continuity.maxFileSize")?.unwrap_or(limits::DEFAULT_FILE_BYTES).min(limits::FILE_BYTES))
-    }
-
-    /// The `.gitattributes` files in the index.
-    pub(super) fn attribute_files(&self, scan: &Scan) -> Result<Edits> {
-        scan.attribute_files.clone().map_or_else(|| Ok(index::attribute_files(&index::load(self)?)), Ok)
     }
 
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
@@ -84,9 +82,9 @@ impl Repo {
             stamps: BTreeMap::new(),
             started: (now.as_second(), now.subsec_nanosecond().into()),
             index_stamp,
-            attribute_files: None,
+            attribute_files: Edits::new(),
         };
-        let (index, mut found) = if options.stamps_since.is_none() && monitored::is_worthwhile(self, &scan) {
+        let (index, mut found) = if !options.is_thorough && monitored::is_worthwhile(self, &scan) {
             monitored::ask_git(self, &mut scan)?
         } else {
             let index = index::load(self)?;
@@ -106,6 +104,12 @@ impl Repo {
                 None => None,
             };
             if node != indexed {
+                if found.hidden.contains(&path) {
+                    scan.uncarried.insert(
+                        path.clone(),
+                        "has changes that git is told to ignore (assume-unchanged or skip-worktree)".into(),
+                    );
+                }
                 scan.unstaged.insert(path, node);
             }
         }

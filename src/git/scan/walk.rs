@@ -22,6 +22,8 @@ pub struct Found {
     pub suspects: BTreeMap<BString, Option<Metadata>>,
     /// Names in tracked folders that the index does not have, and whether each is a folder.
     pub strangers: Vec<(BString, bool)>,
+    /// The suspects whose changes git is told to ignore.
+    pub hidden: Vec<BString>,
     pub recent: Vec<(BString, Stamp)>,
     pub unreadable: Vec<(BString, String)>,
     /// Tracked folders that are gone, or are something else now.
@@ -75,6 +77,7 @@ pub fn tracked_folders(repo: &Repo, index: &State, stamps_since: Option<i64>) ->
         let part = part?;
         all.suspects.extend(part.suspects);
         all.strangers.extend(part.strangers);
+        all.hidden.extend(part.hidden);
         all.recent.extend(part.recent);
         all.unreadable.extend(part.unreadable);
         all.lost_folders.extend(part.lost_folders);
@@ -153,7 +156,8 @@ impl<'a> Walk<'a> {
         // In a sparse checkout git looks at a file that is there after all; elsewhere the bit is the user's wish.
         let is_unwatched = entry.flags.contains(Flags::ASSUME_VALID)
             || (entry.flags.contains(Flags::SKIP_WORKTREE) && !self.is_sparse);
-        if !is_unwatched && !self.is_unchanged(entry, &metadata, stamp) {
+        if !self.is_unchanged(entry, &metadata, stamp) {
+            found.hidden.extend(is_unwatched.then(|| entry.path(self.index).into()));
             found.suspects.insert(entry.path(self.index).into(), Some(metadata));
         }
     }

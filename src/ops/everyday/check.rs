@@ -4,6 +4,7 @@ use crate::child::{Progress, Running, Stream};
 use crate::error::{Error, Result};
 use crate::git::paths;
 use crate::git::scan::ScanOptions;
+use crate::git::trees::EntryKind;
 use crate::model::entries::Run;
 use crate::model::evidence::{Verdict, judge_run};
 use crate::model::lifecycle::Declared;
@@ -59,6 +60,7 @@ pub fn check(workspace: &Workspace, request: &Check, watcher: &mut dyn Watcher) 
         .filter(|path| !matches!(path.as_deref(), Ok(".")))
         .collect::<Result<_>>()?;
     let (mut command, mut line) = match request.words.as_slice() {
+        [blank] if blank.trim().is_empty() => return Err(Error::refused("the command is blank")),
         [script] if script.contains(char::is_whitespace) && !folder.join(script).exists() => {
             (shell(script), script.trim().to_owned())
         }
@@ -130,28 +132,36 @@ fn run(
     let store = &workspace.store;
     // The wording is bound as it is now: a criterion that is reworded during the run was not what it tested.
     let subjects = store.require(name)?.checkpoint.subjects_of(&line, &paths, named)?;
-    let options =
-        ScanOptions { hash_large_files: true, stamps_since: Some(crate::store::now() - 2), ..ScanOptions::default() };
+    let options = ScanOptions {
+        hash_large_files: true,
+        is_thorough: true,
+        stamps_since: Some(crate::store::now() - 2),
+        ..ScanOptions::default()
+    };
     let before = store.look(&options)?;
     require_files(workspace, &before, &paths)?;
     let (exit_code, output) = execute(command, watcher)?;
     let after = store.look(&options)?;
+    let mut content = before.content(&paths)?;
+    content
+        .changed
+        .take_if(|changed| changed.keys().any(|path| workspace.require_harmless("file name", path).is_err()));
     let run = Run {
-        disturbed: disturbed(&before, &after, &paths),
+        disturbed: disturbed(&before, &after, &paths).into_iter().map(|path| workspace.storable_path(path)).collect(),
         tail: tail(workspace, &output),
-        content: before.content(&paths)?,
+        content,
         command: line,
         paths,
         exit_code,
         subjects,
     };
-    let mut evidence_id = None;
+    let (mut evidence_id, is_pass) = (None, exit_code == 0 && run.disturbed.is_empty());
     let saved = store.upsert(name, false, |stored| {
         let before = stored.ok_or_else(|| no_such_task(name))?;
         require_open(name, before)?;
         let mut checkpoint = before.clone();
         evidence_id = Some(checkpoint.record_run(run.clone(), &workspace.tool)?);
-        if exit_code == 0 && run.disturbed.is_empty() {
+        if is_pass {
             checkpoint.finish_items(named);
         }
         if checkpoint != *before {
@@ -160,7 +170,9 @@ fn run(
         Ok((checkpoint, Change::new(format!("check: {} exited {exit_code}", run.command), &workspace.tool)))
     })?;
     let checkpoint = &saved.task.checkpoint;
-    if crate::model::lifecycle::was_transferred(checkpoint) {
+    // A failure, or a command that tests no criterion, says nothing about whether the work holds here.
+    let is_telling = !run.subjects.is_empty() || checkpoint.runs().all(|(_, other)| other.subjects.is_empty());
+    if crate::model::lifecycle::was_transferred(checkpoint) && is_pass && is_telling {
         store.update_worktree_state(|state| {
             drop(state.checked_after.insert(name.clone(), checkpoint.latest_transfer()))
         })?;
@@ -188,12 +200,13 @@ fn run(
 /// A result bound to a mistyped path would stay verified for ever.
 fn require_files(workspace: &Workspace, worktree: &Worktree<'_>, paths: &BTreeSet<String>) -> Result<()> {
     for path in paths {
-        if workspace.repo().node_at(worktree.tree, &paths::from_text(path))?.is_none() {
-            let cause = if Path::new(path).starts_with(".continuity") {
-                "never counts as part of the work"
-            } else {
-                "does not exist, or git ignores it"
-            };
+        let cause = match workspace.repo().node_at(worktree.tree, &paths::from_text(path))? {
+            Some(node) if node.kind == EntryKind::Link => Some("is a symlink, whose target could change unseen"),
+            Some(_) => None,
+            None if Path::new(path).starts_with(".continuity") => Some("never counts as part of the work"),
+            None => Some("does not exist, or git ignores it"),
+        };
+        if let Some(cause) = cause {
             return Err(Error::refused(format!("{path} {cause}"))
                 .hint("--path takes the files and folders that the command depends on"));
         }
@@ -225,7 +238,7 @@ fn disturbed(before: &Worktree<'_>, after: &Worktree<'_>, scope: &BTreeSet<Strin
     let mut changed: BTreeSet<_> = rewritten.map(|(path, _)| path.clone()).collect();
     changed.extend(before.differing(before.tree, after.tree).iter().map(|path| paths::from_text(path)));
     let in_scope = changed.iter().filter(|path| is_in_scope(path, scope));
-    in_scope.take(limits::EVIDENCE_PATHS).map(|path| crate::store::snapshot::shown(path)).collect()
+    in_scope.take(limits::EVIDENCE_PATHS).map(|path| paths::to_text(path)).collect()
 }
 
 /// The screened end of the output, in whole lines if it has any.

@@ -125,12 +125,11 @@ fn spent_snapshots(workspace: &Workspace, task: &Task, cutoff: i64) -> Result<BT
         if is_waiting || task.time().is_none_or(|time| time > cutoff) {
             present.retain(|id| Some(*id) != snapshot_id(latest));
         }
-        // What it supersedes is only contained in it if all of it has arrived.
-        let is_whole = latest.withheld.is_empty()
+        // What came before is only contained in it if everything has been carried, and has arrived.
+        let is_whole = checkpoint.handoffs.iter().all(|handoff| handoff.withheld.is_empty())
             && snapshot_id(latest).is_some_and(|id| on_remote.contains(&id) || on_remote.is_empty());
         if is_waiting && !is_whole {
-            present
-                .retain(|id| checkpoint.predecessors(latest).iter().all(|earlier| snapshot_id(earlier) != Some(*id)));
+            present.retain(|id| checkpoint.handoffs.iter().all(|earlier| snapshot_id(earlier) != Some(*id)));
         }
     }
     // A snapshot that no checkpoint names may have arrived just ahead of its own, and stays.

@@ -4,7 +4,7 @@ use super::autosave::{Autosave, autosave, autosaves};
 use crate::error::{Error, Result};
 use crate::git::scan::ScanOptions;
 use crate::model::names::GitId;
-use crate::model::{Checkpoint, TaskName, canonical};
+use crate::model::{TaskName, canonical};
 use crate::ops::Workspace;
 use crate::ops::transfer::launch;
 use crate::store::restore::Incoming;
@@ -51,34 +51,7 @@ fn restore_checkpoint(workspace: &Workspace, wanted: &str) -> Result<Restored> {
     let task = workspace.task()?;
     let (_, earlier, from) = workspace.store.find_checkpoint(&task, wanted)?;
     let saved = workspace.store.update(&task.name, |checkpoint| {
-        // What happened stays as it is: handles given out, handoffs made, the steps of the transfer.
-        let Checkpoint {
-            issued_handles, ambiguous_handles, handoffs, syncs, phase, review, branch, base_commit, ..
-        } = checkpoint.clone();
-        let (audit, prepared, source_tool, target_tool) = (
-            checkpoint.audit.take(),
-            checkpoint.prepared.take(),
-            checkpoint.source_tool.take(),
-            checkpoint.target_tool.take(),
-        );
-        // Only `close` may call a task complete.
-        let status = if earlier.is_open() { earlier.status } else { checkpoint.status };
-        *checkpoint = Checkpoint {
-            issued_handles,
-            ambiguous_handles,
-            handoffs,
-            syncs,
-            phase,
-            review,
-            branch,
-            base_commit,
-            audit,
-            prepared,
-            source_tool,
-            target_tool,
-            status,
-            ..earlier
-        };
+        *checkpoint = checkpoint.rewound_to(earlier)?;
         Ok(Change::new(format!("restore {}", canonical::abbreviate(&from)), &workspace.tool))
     })?;
     launch::void_unless_prepared(workspace, &saved.task, None)?;
@@ -90,7 +63,7 @@ fn restore_files(workspace: &Workspace, id: crate::git::ObjectId) -> Result<Rest
     let store = &workspace.store;
     let _lock = store.lock()?;
     let snapshot = store.read_snapshot(id)?;
-    let scan = store.repo.scan(&ScanOptions { keep_content: true, ..ScanOptions::default() })?;
+    let scan = store.repo.scan(&ScanOptions { keep_content: true, is_thorough: true, ..ScanOptions::default() })?;
     let previous = Some(store.snapshot(&scan, &scan.uncarried)?).filter(|_| !scan.is_clean());
     let mut incoming = Incoming::alone(snapshot, scan.head.branch.clone());
     incoming.earlier.extend(previous);

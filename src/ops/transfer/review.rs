@@ -114,10 +114,11 @@ pub fn compare(
     if let Some(handoff) = handoff.filter(|handoff| Some(&handoff.files) != observed.files.as_ref()) {
         if let Some(snapshot) = store.snapshot_of(handoff).and_then(|id| store.read_snapshot(id).ok()) {
             let names = worktree.differing(work_only(&store.repo, snapshot.working_tree)?, worktree.tree);
-            differing
-                .extend(names.iter().map(|name| crate::store::snapshot::shown(&crate::git::paths::from_text(name))));
+            differing.extend(names.into_iter().map(|name| workspace.storable_path(name)));
         }
-        differing.extend(handoff.withheld.iter().map(|withheld| withheld.path.clone()));
+        differing.extend(
+            handoff.withheld.iter().filter(|_| handoff.snapshot.is_some()).map(|withheld| withheld.path.clone()),
+        );
         differing.sort();
         differing.dedup();
     }

@@ -73,7 +73,7 @@ impl Store {
     /// The first commit with a secret among those that `tip` would take to the remote.
     pub fn secret_behind(&self, tip: ObjectId, remote: Option<&str>) -> Result<Option<Withheld>> {
         self.repo.store_objects([tip])?;
-        self.screening(&[]).commits(&self.unpushed_commits(remote, &[tip])?)
+        Ok(self.screening(&[], &[]).ancestry(remote, &[tip])?.objection)
     }
 
     /// Keeps a snapshot from outside. Only one that passes screening here gets a ref, and so can be pushed.

@@ -24,7 +24,7 @@ pub struct Incoming {
     pub earlier: Vec<Snapshot>,
     /// The one of those, or the snapshot itself, that this worktree had last. Local edits came after it.
     pub held: Option<Snapshot>,
-    /// Paths that the sender could not carry, about which the snapshot says nothing.
+    /// Paths that this handoff or one before it could not carry, about which the snapshot says nothing.
     pub withheld: BTreeSet<BString>,
     /// How many of the sender's commits were on no branch of the remote.
     pub unpushed_commits: u32,

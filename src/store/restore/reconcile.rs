@@ -4,6 +4,7 @@ use super::target::{Commits, Target};
 use super::{Incoming, name_paths, refusal};
 use crate::error::Result;
 use crate::git::checkout::Checkout;
+use crate::git::operation::Operation;
 use crate::git::scan::Scan;
 use crate::git::trees::{Differences, Edits, Node};
 use crate::git::{BString, ObjectId};
@@ -83,12 +84,12 @@ impl Store {
             if *local == wanted {
                 continue;
             }
-            let is_unchanged_by_sender =
-                wanted == committed || layer.held.map(|held| repo.file_at(held, path)).transpose()? == Some(wanted);
+            let is_as_held = layer.held.map(|held| repo.file_at(held, path)).transpose()? == Some(wanted);
+            let is_unchanged_by_sender = wanted == committed || is_as_held;
             let is_outdated_package = package::is_generated(path) && !is_unchanged_by_sender;
-            if is_outdated_package
-                || (!incoming.withheld.contains(path) && self.is_earlier_edit(incoming, path, *local)?)
-            {
+            // The sender has no say about what it never had, or about what was done here after its version.
+            let has_no_say = is_as_held || (wanted == committed && incoming.withheld.contains(path));
+            if is_outdated_package || (!has_no_say && self.is_earlier_edit(incoming, path, *local)?) {
                 changes.insert(path.clone(), (*local, wanted));
             } else if is_unchanged_by_sender || *local == repo.file_at(target.working_tree, path)? {
                 staying.insert(path.clone(), *local);
@@ -127,7 +128,12 @@ impl Store {
         checkout: &mut Checkout,
     ) -> Result<()> {
         let (snapshot, here) = (&incoming.snapshot, self.repo.operation()?);
-        let is_as_in = |snapshot: &Snapshot| snapshot.operation == here && snapshot.unmerged == scan.unmerged;
+        // The message may have been screened or edited, and is no part of which operation it is.
+        let identity =
+            |operation: &Option<Operation>| operation.clone().map(|operation| (operation.kind, operation.commits));
+        let is_as_in = |snapshot: &Snapshot| {
+            identity(&snapshot.operation) == identity(&here) && snapshot.unmerged == scan.unmerged
+        };
         let is_idle = here.is_none() && scan.unmerged.is_empty();
         let is_held = incoming.held.as_ref().is_some_and(|held| held.id == snapshot.id);
         if is_as_in(snapshot) || (is_held && !is_idle) || (is_idle && target.commits == Commits::Contained) {

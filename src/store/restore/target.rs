@@ -21,6 +21,9 @@ pub enum Commits {
     Ahead,
     /// Both have commits of their own. What the sender's changed arrives staged.
     Diverged,
+    /// It is where an earlier handoff left it, and the sender has amended, rebased or dropped those commits since.
+    /// The difference arrives staged.
+    Rewritten,
     /// Its commits already have the edits.
     Contained,
 }
@@ -59,6 +62,9 @@ impl Store {
                 "check out that commit",
             ));
         }
+        if start.branch == incoming.branch && incoming.earlier.iter().any(|earlier| earlier.base == Some(tip)) {
+            return Ok(Target { head: start.clone(), ..exact(Commits::Rewritten) });
+        }
         let (index_tree, working_tree) = self.merge_onto(tree, self.repo.tree_of(fork)?, incoming)?;
         Ok(Target {
             head: start,
@@ -92,13 +98,16 @@ impl Store {
     }
 
     pub fn is_default_branch(&self, branch: Option<&str>, remote: Option<&str>) -> Result<bool> {
-        let Some(branch) = branch else { return Ok(false) };
+        Ok(self.default_branches(remote)?.iter().any(|default| Some(default.as_str()) == branch))
+    }
+
+    /// The remote's default branch, or the usual names for one if this clone was never told.
+    pub(in crate::store) fn default_branches(&self, remote: Option<&str>) -> Result<Vec<String>> {
         let folder = format!("refs/remotes/{}/", remote.unwrap_or("origin"));
         Ok(match self.repo.read_symbolic_ref(&format!("{folder}HEAD"))? {
-            Some(default) => default.strip_prefix(&folder) == Some(branch),
+            Some(default) => default.strip_prefix(&folder).map(str::to_owned).into_iter().collect(),
             None => {
-                matches!(branch, "main" | "master")
-                    || self.repo.setting("init.defaultBranch").as_deref() == Some(branch)
+                ["main".into(), "master".into()].into_iter().chain(self.repo.setting("init.defaultBranch")).collect()
             }
         })
     }
@@ -139,7 +148,10 @@ impl Store {
             repo.merge_trees(base, ours, repo.edit_tree(theirs, &packages)?)?.map_err(|paths| {
                 refusal(
                     format!("the work conflicts with this branch's commits in {}", name_paths(&paths)),
-                    "switch to the sender's commit",
+                    &format!(
+                        "merge the sender's commit {} yourself first",
+                        snapshot.base.map(|id| id.to_hex_with_len(12).to_string()).unwrap_or_default()
+                    ),
                 )
             })
         };

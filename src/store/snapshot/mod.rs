@@ -4,9 +4,11 @@
 //! there are any, a commit of the untracked files. What a stash cannot hold is in a second parent of the index
 //! commit, which `git stash apply` does not look at.
 
+mod ancestry;
 mod kept;
 mod screen;
 
+pub use ancestry::Ancestry;
 pub use kept::{KeptSnapshot, Purpose};
 pub use screen::{Screening, shown};
 
@@ -17,6 +19,7 @@ use crate::git::operation::Operation;
 use crate::git::scan::{Scan, Unmerged};
 use crate::git::trees::{Edits, Node};
 use crate::git::{BString, ByteSlice, ObjectId, Repo, paths};
+use crate::model::screen::Screen;
 use crate::model::{canonical, limits};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -116,7 +119,9 @@ impl Store {
             extras.insert(paths::join(format!("{STAGE}{stage}").as_bytes(), path), Some(*node));
         }
         let mut parents = Vec::new();
-        if let Some(operation) = self.repo.operation()? {
+        if let Some(mut operation) = self.repo.operation()? {
+            // git words a merge's message after the place that it pulled from.
+            operation.message = Screen::default().text(&operation.message).text;
             extras.insert(OPERATION.into(), Some(Node::file(self.repo.add_blob(canonical::to_bytes(&operation))?)));
             parents.extend(operation.commits.iter().filter_map(|id| self.repo.object_id(id)));
         }

@@ -3,20 +3,23 @@
 use crate::error::{Context, Result};
 use crate::git::scan::Scan;
 use crate::git::trees::{Edits, Node};
-use crate::git::{BString, ObjectId, Repo, lfs, paths};
-use crate::model::entries::Withheld;
+use crate::git::{BString, ByteSlice, ObjectId, Repo, lfs, paths};
+use crate::model::limits;
 use crate::model::screen::{Screen, find_secrets, new_secret};
-use crate::model::{canonical, limits};
-use crate::store::{Store, layout};
+use crate::store::Store;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Deleted files that are read to see whether a secret only moved.
 const MOVED_FROM: usize = 50;
 
+const SESSION_ID: &str = "session id";
+
 pub struct Screening<'s> {
-    store: &'s Store,
+    pub(super) store: &'s Store,
     /// Paths and commits that the user lets through.
-    allowed: &'s [BString],
+    pub(super) allowed: &'s [BString],
+    /// Native session ids, which count as secrets.
+    session_ids: &'s [String],
 }
 
 /// The versions of a set of changed files that are known already.
@@ -49,14 +52,8 @@ impl Earlier {
 }
 
 impl Store {
-    pub fn screening<'s>(&'s self, allowed: &'s [BString]) -> Screening<'s> {
-        Screening { store: self, allowed }
-    }
-
-    /// The commits that `tips` would take to the remote: those on none of its branches.
-    pub fn unpushed_commits(&self, remote: Option<&str>, tips: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let branches = remote.map(|remote| self.repo.refs_under(&format!("refs/remotes/{remote}/"))).transpose()?;
-        self.repo.commits_beyond(tips, &branches.unwrap_or_default().into_values().collect::<Vec<_>>())
+    pub fn screening<'s>(&'s self, allowed: &'s [BString], session_ids: &'s [String]) -> Screening<'s> {
+        Screening { store: self, allowed, session_ids }
     }
 
     /// The LFS objects that the remote needs to restore a snapshot.
@@ -118,46 +115,7 @@ impl Screening<'_> {
         Ok(withheld)
     }
 
-    /// The first of the commits that holds a secret. A snapshot takes all its ancestors along, even one whose
-    /// secret a later commit deleted.
-    pub fn commits(&self, unpushed: &[ObjectId]) -> Result<Option<Withheld>> {
-        let repo = &self.store.repo;
-        if let Some(secret) =
-            repo.operation()?.and_then(|operation| find_secrets(operation.message.as_bytes()).into_iter().next())
-        {
-            return Ok(Some(Withheld {
-                path: "the prepared commit message".into(),
-                reason: format!("holds a secret ({})", secret.kind),
-            }));
-        }
-        if unpushed.is_empty() {
-            return Ok(None);
-        }
-        if unpushed.len() > limits::UNPUSHED_COMMITS {
-            let reason = format!(
-                "has more than the limit of {} commits that the remote is not known to have; fetch or push it",
-                limits::UNPUSHED_COMMITS
-            );
-            return Ok(Some(Withheld { path: "the branch".into(), reason }));
-        }
-        // What an earlier snapshot took to the remote is there already.
-        let delivered: Vec<_> = repo.refs_under(&layout::fetched(layout::SNAPSHOTS))?.into_values().collect();
-        let undelivered: BTreeSet<_> = repo
-            .commits_beyond(unpushed, &delivered)
-            .map_or_else(|_| unpushed.iter().copied().collect(), BTreeSet::from_iter);
-        for id in unpushed.iter().rev().filter(|id| undelivered.contains(*id)) {
-            let name = id.to_string();
-            if self.allowed.iter().any(|allowed| allowed.len() >= 7 && name.as_bytes().starts_with(allowed)) {
-                continue;
-            }
-            if let Some(reason) = self.secret_in_commit(*id)? {
-                return Ok(Some(Withheld { path: format!("commit {}", canonical::abbreviate(&name)), reason }));
-            }
-        }
-        Ok(None)
-    }
-
-    fn secret_in_commit(&self, id: ObjectId) -> Result<Option<String>> {
+    pub(super) fn secret_in_commit(&self, id: ObjectId) -> Result<Option<String>> {
         let repo = &self.store.repo;
         let commit = repo.read_commit(id)?;
         if let Some(secret) = find_secrets(&commit.message).first() {
@@ -184,16 +142,26 @@ impl Screening<'_> {
         if let Some(secret) = find_secrets(path).first().filter(|_| versions.is_empty()) {
             return Ok(Some(secret.kind));
         }
+        if versions.is_empty() && self.session_ids_in(path).next().is_some() {
+            return Ok(Some(SESSION_ID));
+        }
         if earlier.deleted.contains(&node.id) {
             return Ok(None);
         }
         let content = self.content_of(node.id)?;
-        if find_secrets(&content).is_empty() {
+        if find_secrets(&content).is_empty() && self.session_ids_in(&content).next().is_none() {
             return Ok(None);
         }
         let known = versions.iter().chain(earlier.deleted.iter().take(MOVED_FROM));
         let known: Vec<Vec<u8>> = known.filter_map(|id| self.content_of(*id).ok()).collect();
-        Ok(new_secret(&content, &known.iter().map(Vec::as_slice).collect::<Vec<_>>()))
+        let has_new_id = self.session_ids_in(&content).any(|id| !known.iter().any(|earlier| earlier.contains_str(id)));
+        Ok(new_secret(&content, &known.iter().map(Vec::as_slice).collect::<Vec<_>>())
+            .or(has_new_id.then_some(SESSION_ID)))
+    }
+
+    /// A short id could be part of anything, and is not looked for.
+    fn session_ids_in<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = &'a String> {
+        self.session_ids.iter().filter(|id| id.len() >= 16 && bytes.contains_str(id))
     }
 
     /// The size of what [`Self::content_of`] would read.

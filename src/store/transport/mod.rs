@@ -23,6 +23,8 @@ pub struct Contact {
     pub fetched: Option<i64>,
     /// Why the last send failed.
     pub problem: Option<String>,
+    /// A digest of the address that the remote-tracking refs describe.
+    pub address: Option<String>,
     /// The remote has refused the notes, so only `sync` offers them again.
     #[serde(default)]
     pub refuses_notes: bool,

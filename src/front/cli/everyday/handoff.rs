@@ -120,7 +120,7 @@ impl Report for HandedOff {
         }
         if self.withheld.iter().any(|withheld| withheld.reason.contains("secret") || withheld.reason.contains("larger"))
         {
-            lines.push("To send one anyway: git continuity handoff --allow PATH".into());
+            lines.push("To send one anyway: git continuity handoff --allow PATH-OR-COMMIT".into());
         }
         lines.push(if self.ready {
             "Ready: the receiver can check everything.".into()

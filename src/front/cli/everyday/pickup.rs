@@ -71,7 +71,13 @@ impl Report for PickedUp {
         let task = self.status.brief.task.as_deref().unwrap_or_default();
         let mut lines = Vec::new();
         match &self.handoff {
-            None => lines.push(format!("No handoff of {task} waits; this is its latest checkpoint.")),
+            None => {
+                let branch = self.status.brief.branch.as_ref().map(|branch| format!(", made on the branch {branch}"));
+                lines.push(format!(
+                    "No handoff of {task} waits; this is its latest checkpoint{}.",
+                    branch.unwrap_or_default()
+                ));
+            }
             Some(handoff) => {
                 lines.push(format!(
                     "{} {task} {}",
@@ -110,6 +116,9 @@ impl PickedUp {
             restored.staged,
         );
         let sender = handoff.branch.as_deref().unwrap_or("a detached HEAD");
+        if restored.has_moved_on {
+            return vec!["It was here already, and the files have changed since. They were left as they are.".into()];
+        }
         let verb = match restored.commits {
             _ if !self.applied => "Holds",
             Commits::Contained => "Already committed on",
@@ -119,6 +128,9 @@ impl PickedUp {
         let remarks = [
             (restored.commits == Commits::Ahead).then(|| "The edits were merged onto this branch's newer commits.".into()),
             (restored.commits == Commits::Diverged).then(|| format!("This branch and the sender's {sender} have diverged: what its commits changed is merged in, staged.")),
+            restored.base_commit.as_ref().filter(|_| restored.commits == Commits::Rewritten).map(|commit| {
+                format!("The sender rewrote this branch's commits; the difference is staged. To take its commits instead: git reset --soft {}", canonical::abbreviate(commit))
+            }),
             (restored.branch != handoff.branch).then(|| format!("The sender was on {sender}.")),
             restored.operation.map(|kind| format!("A {0} is under way: finish it with `git {0} --continue`.", canonical::variant_name(&kind))),
         ];

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::front::ui::Exit;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Write the task as files to commit, as a git bundle, or as Markdown
     Export(export::Args),

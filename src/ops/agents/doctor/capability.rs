@@ -36,6 +36,6 @@ fn remote(workspace: &Workspace) -> Result<Finding> {
             .of(REMOTE, "there is none, so handoffs stay on this machine")
             .fix("git continuity init --remote NAME"));
     };
-    workspace.repo().probe(&remote, workspace.repo().patience()?)?;
+    workspace.repo().list_remote(&remote, workspace.repo().patience()?)?;
     Ok(State::Pass.of(REMOTE, format!("{remote} answers")))
 }

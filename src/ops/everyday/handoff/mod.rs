@@ -10,7 +10,7 @@ use crate::model::changes::Changes;
 use crate::model::entries::Withheld;
 use crate::model::event::{EventKind, SyncStatus};
 use crate::model::names::GitId;
-use crate::model::{Checkpoint, TaskName, ToolName};
+use crate::model::{Checkpoint, TaskName, ToolName, lifecycle};
 use crate::ops::transfer::launch::{self, Launch};
 use crate::ops::transfer::lineage;
 use crate::ops::workspace::{Workspace, require_open};
@@ -214,7 +214,18 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
         (Route::Package, _) => result.package = Some(exchange::write_package(workspace, &saved.task)?),
         (Route::NextPush | Route::Local, _) => {}
     }
-    let task = Task { name: result.task.clone(), ..saved.task };
+    // Sending may have merged in what another clone wrote, and the result has to speak of what was sent.
+    let task = store.read(&result.task)?.filter(|task| !task.is_purged()).unwrap_or(saved.task);
+    let mut observed = observed;
+    if task.id != result.checkpoint_id {
+        observed = packed.worktree.observe(&task.checkpoint)?;
+        if result.ready && !lifecycle::is_ready(&task.checkpoint, &observed) {
+            result.missing = vec!["another handoff, since another clone changed the task meanwhile".into()];
+            result.missing.extend(lifecycle::missing_to_prepare(&task.checkpoint, &observed));
+        }
+        result.context = Brief::new(Some(&task.name), &task.id, &task.checkpoint, &observed).context().ok();
+        (result.ready, result.checkpoint_id) = (result.missing.is_empty(), task.id.clone());
+    }
     result.launch = launch::offer(workspace, &task, &handoff, &observed, request.continues_session)?;
     Ok(result)
 }

@@ -8,7 +8,7 @@ use crate::model::entries::Withheld;
 use crate::model::{Checkpoint, limits};
 use crate::ops::Workspace;
 use crate::store::observe::{Worktree, options_for};
-use crate::store::snapshot::{Snapshot, shown};
+use crate::store::snapshot::{Ancestry, Snapshot};
 
 /// Withheld paths that are named one by one.
 const NAMED_PATHS: usize = 200;
@@ -44,10 +44,7 @@ pub fn pack<'w>(
         edits.retain(|path, _| is_work(path));
     }
     worktree.scan.uncarried.retain(|path, _| is_work(path));
-    let head = Vec::from_iter(worktree.scan.head.commit);
-    // With no remote, every commit would count as unpushed, and a local handoff has no need to know.
-    let unpushed = if request.route == Route::Local { Vec::new() } else { store.unpushed_commits(remote, &head)? };
-    let screening = store.screening(&allowed);
+    let screening = store.screening(&allowed, &workspace.screen().session_ids);
     let mut left_out = if request.route == Route::Local {
         worktree.scan.uncarried.clone()
     } else {
@@ -68,30 +65,29 @@ pub fn pack<'w>(
     let snapshot = store.snapshot(&worktree.scan, &left_out)?;
     if request.route == Route::Local {
         // The files are where they were, so nothing is missing for a tool on this machine.
-        return Ok(Packed { worktree, snapshot, travels: true, withheld: Vec::new(), unpushed });
+        return Ok(Packed { worktree, snapshot, travels: true, withheld: Vec::new(), unpushed: Vec::new() });
     }
-    let merging: Vec<_> = snapshot
-        .operation
-        .iter()
-        .flat_map(|operation| &operation.commits)
-        .filter_map(|id| repo.object_id(id))
-        .collect();
-    let tainted = screening.commits(&if merging.is_empty() {
-        unpushed.clone()
-    } else {
-        store.unpushed_commits(remote, &[head, merging].concat())?
-    })?;
-    let mut withheld: Vec<Withheld> = tainted.iter().cloned().collect();
-    withheld.extend(
-        left_out.iter().take(NAMED_PATHS).map(|(path, reason)| Withheld { path: shown(path), reason: reason.clone() }),
-    );
+    let head = Vec::from_iter(worktree.scan.head.commit);
+    let merging =
+        snapshot.operation.iter().flat_map(|operation| &operation.commits).filter_map(|id| repo.object_id(id));
+    let tips: Vec<ObjectId> = head.iter().copied().chain(merging).collect();
+    let Ancestry { mut unpushed, objection } = screening.ancestry(remote, &tips)?;
+    if tips != head {
+        unpushed = store.unpushed_commits(remote, &head)?;
+    }
+    let mut withheld: Vec<Withheld> = objection.iter().cloned().collect();
+    withheld.extend(left_out.iter().take(NAMED_PATHS).map(|(path, reason)| Withheld {
+        path: workspace.storable_path(paths::to_text(path)),
+        reason: reason.clone(),
+    }));
     if left_out.len() > NAMED_PATHS {
         withheld.push(Withheld {
             path: format!("{} more files", left_out.len() - NAMED_PATHS),
             reason: "is withheld likewise".into(),
         });
     }
-    Ok(Packed { worktree, snapshot, travels: tainted.is_none(), withheld, unpushed })
+
+    Ok(Packed { worktree, snapshot, travels: objection.is_none(), withheld, unpushed })
 }
 
 impl Packed<'_> {
@@ -111,7 +107,10 @@ impl Packed<'_> {
         let since = published.map_or(Ok(self.snapshot.base_tree), |id| repo.tree_of(Some(id)))?;
         let edits = repo.edits_between(since, self.snapshot.working_tree)?;
         let is_work = |path: &BString| crate::store::observe::is_in_scope(path, &Default::default());
-        let names = edits.iter().filter(|(path, node)| node.is_some() && is_work(path)).map(|(path, _)| shown(path));
+        let names = edits
+            .iter()
+            .filter(|(path, node)| node.is_some() && is_work(path))
+            .map(|(path, _)| workspace.storable_path(paths::to_text(path)));
         Ok(names
             .filter(|name| {
                 crate::model::names::repository_path(name).is_ok() && !crate::model::screened::has_label(name)

@@ -5,7 +5,7 @@ mod restoring;
 
 pub use restoring::Restored;
 
-use super::status::{self, HandoffStatus, TaskStatus};
+use super::status::{self, HandoffState, HandoffStatus, TaskStatus};
 use super::{git_hook, init};
 use crate::error::{Error, Result};
 use crate::model::TaskName;
@@ -109,7 +109,7 @@ pub fn pickup(workspace: &Workspace, request: &PickUp) -> Result<PickedUp> {
     let (task, restored, mut status) = taken?;
     init::connect(workspace, remote.as_deref())?;
     status.remote.clone_from(&remote);
-    if handoff.is_none() {
+    if described.as_ref().is_none_or(|handoff| handoff.state != HandoffState::Waiting) {
         for other in git_hook::waiting(workspace)?.iter().filter(|other| other.task != task.name).take(3) {
             workspace.notice(format!("A handoff of another task waits: git continuity pickup {}", other.task));
         }

@@ -2,10 +2,11 @@
 
 use crate::error::{Error, Result};
 use crate::git::checkout::{Checkout, HeadMove};
-use crate::git::paths;
 use crate::git::refs::{Head, is_branch_name};
 use crate::git::scan::ScanOptions;
+use crate::git::{BString, paths};
 use crate::model::entries::Handoff;
+use crate::model::names::GitId;
 use crate::ops::Workspace;
 use crate::store::observe::{Worktree, options_for};
 use crate::store::restore::{Commits, Incoming};
@@ -27,6 +28,10 @@ pub struct Restored {
     pub operation: Option<crate::git::operation::OperationKind>,
     /// False if everything was here already.
     pub changed: bool,
+    /// The work was here already, and has been taken further since.
+    pub has_moved_on: bool,
+    /// The commit that the work was made on.
+    pub base_commit: Option<GitId>,
 }
 
 impl Restored {
@@ -39,6 +44,8 @@ impl Restored {
             staged: snapshot.staged.len(),
             operation: snapshot.operation.as_ref().map(|operation| operation.kind),
             changed: false,
+            has_moved_on: false,
+            base_commit: handoff.base_commit.clone(),
         }
     }
 }
@@ -89,7 +96,7 @@ pub fn restore<'w>(
         return Ok((None, store.look(&options_for(&task.checkpoint))?));
     };
     let allowed = snapshot.edits.keys().filter(|_| snapshot.edits.len() < 1000).cloned().collect();
-    let worktree = store.look(&ScanOptions { allowed, ..options_for(&task.checkpoint) })?;
+    let worktree = store.look(&ScanOptions { allowed, is_thorough: true, ..options_for(&task.checkpoint) })?;
     let (scan, mut restored) = (&worktree.scan, Restored::new(&snapshot, handoff));
     let held = store.worktree_state().held.remove(&task.name);
     let held_last = held.as_ref().and_then(|held| held.handoffs.last());
@@ -98,7 +105,12 @@ pub fn restore<'w>(
         let has_moved_on =
             held.head != scan.head.commit.map(Into::into) && (held.was_picked_up || scan.head.branch == handoff.branch);
         let is_on_it = scan.head.branch == task.checkpoint.branch;
-        if is_on_it && (has_moved_on || (held.was_picked_up && !scan.is_clean())) {
+        // With no trace of it left, it was stashed or reset away as a whole, and is asked for again.
+        let shows =
+            |path: &BString| repo.file_at(worktree.tree, path).ok() != repo.file_at(snapshot.base_tree, path).ok();
+        let has_trace = snapshot.edits.is_empty() || snapshot.edits.keys().any(shows);
+        if is_on_it && has_trace && (has_moved_on || (held.was_picked_up && !scan.is_clean())) {
+            restored.has_moved_on = handoff.files != worktree.tree.into();
             restored.branch.clone_from(&scan.head.branch);
             return Ok((Some(restored), worktree));
         }
@@ -110,7 +122,12 @@ pub fn restore<'w>(
         earlier: predecessors.iter().filter_map(|earlier| read(earlier)).collect(),
         held: predecessors.iter().copied().chain([handoff]).find(|known| Some(&known.id) == held_last).and_then(read),
         branch: handoff.branch.clone(),
-        withheld: handoff.withheld.iter().map(|withheld| paths::from_text(&withheld.path)).collect(),
+        withheld: predecessors
+            .iter()
+            .chain([&handoff])
+            .flat_map(|known| &known.withheld)
+            .map(|withheld| paths::from_text(&withheld.path))
+            .collect(),
         unpushed_commits: handoff.unpushed_commits.min(100_000),
         snapshot,
     };
@@ -127,6 +144,18 @@ pub fn restore<'w>(
         workspace.notice(format!("Some LFS content is not here yet, since {error}"));
     }
     repo.check_out(&plan.checkout, scan)?;
+    let lost_on_the_way = predecessors.iter().flat_map(|earlier| &earlier.withheld).filter(|withheld| {
+        let path = paths::from_text(&withheld.path);
+        !incoming.snapshot.touches(&path)
+            && incoming.earlier.iter().any(|earlier| earlier.touches(&path))
+            && !handoff.withheld.contains(withheld)
+    });
+    for withheld in lost_on_the_way {
+        workspace.notice(format!(
+            "{} was withheld by an earlier handoff, so this one says nothing about it.",
+            withheld.path
+        ));
+    }
     if let Some((branch, base)) = sender {
         bring_branch(workspace, branch, base, remote);
     }

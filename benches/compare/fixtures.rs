@@ -33,7 +33,8 @@ pub const SMALL: Shape = Shape {
     name: "200 files",
     files: Files::Generated(200),
     changed: 20,
-    history: History { tasks: 1, checkpoints: 1, entries: 3 },
+    // Enough for `log -n 10` to print as much as it does of a long history.
+    history: History { tasks: 1, checkpoints: 10, entries: 3 },
     cache: StatusCache::None,
 };
 pub const LARGE: Shape = Shape { name: "50,000 files", files: Files::Generated(50_000), ..SMALL };

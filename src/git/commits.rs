@@ -77,13 +77,11 @@ impl Repo {
 
     pub fn add_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &str, by: Author) -> Result<ObjectId> {
         let neutral = |time| Signature { name: NEUTRAL_NAME.into(), email: NEUTRAL_EMAIL.into(), time };
-        let configured = |identity: Option<gix::Result<gix::actor::SignatureRef<'_>>>| {
-            identity
-                .and_then(|found| found.ok()?.to_owned().ok())
-                .unwrap_or_else(|| neutral(gix::date::Time::now_utc()))
-        };
         let (author, committer) = match by {
-            Author::User => (configured(self.gix.author()), configured(self.gix.committer())),
+            Author::User => {
+                let configured = |role| self.identity(role).unwrap_or_else(|| neutral(gix::date::Time::now_utc()));
+                (configured("author"), configured("committer"))
+            }
             Author::Neutral(seconds) => {
                 (neutral(gix::date::Time::new(seconds, 0)), neutral(gix::date::Time::new(seconds, 0)))
             }
@@ -114,7 +112,27 @@ impl Repo {
     }
 
     pub fn user_email(&self) -> Option<String> {
-        Some(self.gix.author()?.ok()?.email.to_string())
+        Some(self.identity("author")?.email.to_string())
+    }
+
+    /// The author or committer as git would find them, but in UTC: to find the local offset, gix lists the
+    /// whole time zone database, which took a quarter of a capture.
+    fn identity(&self, role: &str) -> Option<Signature> {
+        let variable = |name: &str| std::env::var(name).ok();
+        let of_role = |field: &str| variable(&format!("GIT_{role}_{field}").to_uppercase());
+        let part = |field| {
+            of_role(field)
+                .or_else(|| self.setting(&format!("{role}.{field}")))
+                .or_else(|| self.setting(&format!("user.{field}")))
+        };
+        let clean = |text: String| text.replace(['<', '>', '\n'], "").trim().into();
+        Some(Signature {
+            name: clean(part("name").filter(|name| !name.trim().is_empty())?),
+            email: clean(part("email").or_else(|| variable("EMAIL"))?),
+            time: of_role("date")
+                .and_then(|date| gix::date::parse(&date, None).ok())
+                .unwrap_or_else(gix::date::Time::now_utc),
+        })
     }
 
     pub fn signer_of(&self, commit: &Commit) -> Option<Signer> {

@@ -90,6 +90,23 @@ impl Repo {
         })
     }
 
+    /// Maps `items` in shares on every core, each with a handle of its own, which sees stored objects only.
+    pub fn map_shares<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(Self, &[T]) -> R + Sync) -> Result<Vec<R>> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        let is_unattended = self.is_unattended();
+        let run = |gix, share| {
+            Self::new(gix).inspect(|repo| repo.is_unattended.set(is_unattended)).map(|repo| work(repo, share))
+        };
+        std::thread::scope(|scope| {
+            let shares = items.chunks(items.len().div_ceil(cores).max(1)).map(|share| (self.gix.clone(), share));
+            let threads: Vec<_> = shares.map(|(gix, share)| scope.spawn(move || run(gix, share))).collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        })
+    }
+
     /// The top folder of this worktree.
     pub fn workdir(&self) -> &Path {
         &self.workdir

@@ -4,6 +4,8 @@ use super::{ObjectId, Repo};
 use crate::error::{Context, Error, Result};
 use crate::{crash, platform};
 use gix::objs::{Find, FindHeader, Kind, WriteTo};
+use gix::zlib::Status;
+use gix::zlib::stream::deflate::{Compress, FlushCompress};
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Write;
@@ -121,14 +123,16 @@ impl Repo {
     /// Hands the new objects that `tips` reach to the disk, under temporary names.
     pub(super) fn write_out(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<WrittenOut<'_>> {
         let mut written = WrittenOut { repo: self, files: Vec::new() };
-        let (mut seen, mut in_flight) = (HashSet::new(), Vec::new());
+        let (mut seen, mut in_flight, mut compressor) = (HashSet::new(), Vec::new(), None);
         // An object comes up twice: to queue what it names, and after those, to be written itself.
         let mut queue: Vec<(ObjectId, bool)> = tips.into_iter().map(|id| (id, false)).collect();
         let unwritten = self.unwritten.borrow();
         while let Some((id, is_due)) = queue.pop() {
             let Some((kind, data)) = unwritten.get(&id) else { continue };
             if is_due {
-                let (file, path) = self.write_loose(*kind, data).context("write a git object")?;
+                // Making a compressor costs more than using it.
+                let compressor = compressor.get_or_insert_with(|| Compress::new(self.gix.loose_compression()));
+                let (file, path) = self.write_loose(compressor, *kind, data).context("write a git object")?;
                 written.files.push((id, path));
                 in_flight.push(file);
                 if in_flight.len() == FILES_IN_FLIGHT {
@@ -156,15 +160,22 @@ impl Repo {
     }
 
     /// gix cannot flush what it writes, hence this.
-    fn write_loose(&self, kind: Kind, data: &[u8]) -> std::io::Result<(File, TempPath)> {
+    fn write_loose(&self, compressor: &mut Compress, kind: Kind, data: &[u8]) -> std::io::Result<(File, TempPath)> {
         let create = |path: &std::path::Path| platform::with_mode(0o444).write(true).create_new(true).open(path);
         // `git gc` removes leftovers with this prefix.
         let file = tempfile::Builder::new().prefix("tmp_obj_").make_in(self.gix.objects.store_ref().path(), create)?;
-        let mut deflate = gix::zlib::stream::deflate::Write::new(file, self.gix.loose_compression());
-        deflate.write_all(&gix::objs::encode::loose_header(kind, data.len() as u64))?;
-        deflate.write_all(data)?;
-        deflate.flush()?;
-        let (file, path) = deflate.into_inner().into_parts();
+        let plain = [&gix::objs::encode::loose_header(kind, data.len() as u64), data].concat();
+        // Well above zlib's bound on what it can add.
+        let mut packed = vec![0; plain.len() + plain.len() / 4 + 1024];
+        if compressor.compress(&plain, &mut packed, FlushCompress::Finish).map_err(std::io::Error::other)?
+            != Status::StreamEnd
+        {
+            return Err(std::io::Error::other("the compressor did not finish"));
+        }
+        packed.truncate(compressor.total_out() as usize);
+        compressor.reset();
+        let (mut file, path) = file.into_parts();
+        file.write_all(&packed)?;
         platform::begin_write_out(&file);
         self.share(&path).map(|()| (file, path))
     }

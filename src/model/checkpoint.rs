@@ -156,6 +156,12 @@ impl Checkpoint {
         canonical::to_bytes(self)
     }
 
+    /// Whether both are stored as the same bytes. Only free-form numbers, such as 1.0 and 1, differ and store alike.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let has_free_form = self.evidence.iter().any(|evidence| !evidence.extra.is_empty()) || !self.syncs.is_empty();
+        self == other || (has_free_form && self.to_bytes() == other.to_bytes())
+    }
+
     /// Reads and validates bytes that may come from anywhere.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]

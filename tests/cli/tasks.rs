@@ -231,3 +231,21 @@ fn a_long_brief_gives_way_and_says_where_the_rest_is() {
     assert_eq!(context["next_action"], "Go on");
     assert!(clone.git(&["show", "refs/continuity/tasks/tides:handoff.md"]).len() < 32_768);
 }
+
+#[test]
+fn many_tasks_are_all_listed_and_a_damaged_one_is_named() {
+    let world = World::new();
+    let clone = sender(&world);
+    clone.sh("for n in $(seq 100); do echo create refs/continuity/tasks/copy$n refs/continuity/tasks/tides; done | git update-ref --stdin");
+    clone.git(&["update-ref", "refs/continuity/tasks/damaged", "HEAD"]);
+    assert_eq!(clone.ok(&["list"]).says("Skipped task damaged").stdout.lines().count(), 101);
+}
+
+#[test]
+fn commits_take_their_author_and_date_as_git_does() {
+    let world = World::new();
+    let clone = world.clone("clone").with_env("GIT_AUTHOR_DATE", "2026-03-04T05:06:07+02:00");
+    clone.sh("unset GIT_COMMITTER_NAME; git config user.name 'From config'; git commit -q --allow-empty -m x; git continuity init Tides");
+    let identity = |commit| clone.git(&["show", "-s", "--format=%an %ae %ai %cn %ce", commit]);
+    assert_eq!(identity("refs/continuity/tasks/tides"), identity("HEAD"));
+}

@@ -19,6 +19,9 @@ use crate::model::checkpoint::Status;
 use crate::model::{Checkpoint, TaskName, canonical};
 use std::collections::BTreeMap;
 
+/// Enough tasks to repay reading them on several cores.
+const MANY_TASKS: usize = 64;
+
 /// A task as it stands, with whatever has been fetched merged in.
 #[derive(Clone, Debug)]
 pub struct Task {
@@ -95,12 +98,27 @@ impl Store {
 
     /// Every task that can be read. The others are named in a notice, so that one cannot take the rest down.
     pub fn read_all(&self) -> Result<Vec<Task>> {
+        let all: Vec<(TaskName, TaskRefs)> = self.task_refs()?.into_iter().collect();
+        if all.len() < MANY_TASKS || !self.previewed.borrow().is_empty() {
+            return Ok(self.read_each(&all));
+        }
+        let render = self.render;
+        let shares = self.repo.map_shares(&all, |repo, share| {
+            let store = Store::new(repo, render);
+            (store.read_each(share), store.take_notices())
+        })?;
+        let (tasks, notices): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
+        notices.into_iter().flatten().for_each(|notice| self.notice(notice));
+        Ok(tasks.into_iter().flatten().collect())
+    }
+
+    fn read_each(&self, tasks: &[(TaskName, TaskRefs)]) -> Vec<Task> {
         let outbox = self.outbox();
-        let read = |(name, refs)| {
-            let task = self.read_at(&name, refs).and_then(|task| self.with_outbox(&name, task, &outbox));
+        let read = |(name, refs): &(TaskName, TaskRefs)| {
+            let task = self.read_at(name, *refs).and_then(|task| self.with_outbox(name, task, &outbox));
             task.inspect_err(|error| self.notice(format!("Skipped {error}"))).ok().flatten()
         };
-        Ok(self.task_refs()?.into_iter().filter_map(read).collect())
+        tasks.iter().filter_map(read).collect()
     }
 
     fn with_outbox(

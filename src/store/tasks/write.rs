@@ -82,7 +82,7 @@ impl Store {
     ) -> Result<Saved> {
         lifecycle::lapse(&mut checkpoint);
         let stored = match stored {
-            Some(task) if task.checkpoint == checkpoint || task.checkpoint.to_bytes() == checkpoint.to_bytes() => {
+            Some(task) if task.checkpoint.is_same_as(&checkpoint) => {
                 return Ok(Saved { task, changed: false });
             }
             Some(task) if task.relation == Relation::PurgedThere => self.integrate(name)?.task,

@@ -31,7 +31,8 @@ fn installs_once_and_uninstalls_without_a_trace() {
     assert!(!repo.has("CLAUDE.md"), "Claude Code reads AGENTS.md while there is none");
     assert!(!repo.git(&["status", "--porcelain", "-uall"]).contains("settings.local.json"));
     assert_eq!(repo.sh("grep -rlE 'trust|approval_mode|permissions' .codex .claude/*.json .gemini || true"), "");
-    assert_eq!(repo.sh("ls -A \"$HOME\""), ".gitconfig");
+    // Our own folder has the list of repositories for `list --everywhere`.
+    assert_eq!(repo.sh("cd; find . -path ./.config/git-continuity -prune -o -type f -print"), "./.gitconfig");
 
     let installed = everything();
     assert_eq!(repo.json(&INSTALL_ALL)["changes"], json!([]));

@@ -2,7 +2,7 @@
 
 use crate::front::cli::{Cli, help};
 use clap::{Arg, Command, CommandFactory};
-use clap_mangen::roff::{Inline, Roff, bold, italic, line_break, roman};
+use roff::{Inline, Roff, bold, italic, line_break, roman};
 
 const PROSE: &str = include_str!("manual.roff");
 /// The line of the prose in whose place the generated sections go.

@@ -79,7 +79,7 @@ fn filters_and_autocrlf_behave_as_in_git() {
     assert_eq!(other.json(&["handoff", "--dry-run"])["snapshot"], snapshot, "equal work gives an equal id");
 }
 
-/// With a monitor and a large index, git is asked what changed. Its answer must lead to the same snapshot.
+/// With a monitor or the untracked cache and a large index, git is asked what changed. Its answer must lead to the same snapshot.
 #[test]
 fn a_file_system_monitor_changes_nothing_but_the_speed() {
     let world = World::new();
@@ -98,7 +98,9 @@ fn a_file_system_monitor_changes_nothing_but_the_speed() {
         clone.sh("rm -f ../asked; git config core.fsmonitor ../monitor; git update-index --fsmonitor; rm -f ../asked");
         assert_eq!(snapshot(), walked, "{script}");
         assert!(clone.has("../asked"));
-        clone.git(&["config", "--unset", "core.fsmonitor"]);
+        clone.sh("git config --unset core.fsmonitor; git config core.untrackedCache true; git status");
+        assert_eq!(snapshot(), walked, "{script}");
+        clone.git(&["config", "core.untrackedCache", "false"]);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Asking git what changed, where a file system monitor lets it answer without a look at every file.
+//! Asking git what changed, where a file system monitor or the untracked cache spares it most of the walk.
 
 use super::Scan;
 use super::walk::Found;
@@ -15,7 +15,8 @@ pub fn is_worthwhile(repo: &Repo, scan: &Scan) -> bool {
     // The setting is a boolean or the path of a hook.
     let has_monitor =
         repo.setting("core.fsmonitor").is_some_and(|value| !value.is_empty()) && repo.flag_or("core.fsmonitor", true);
-    has_monitor && scan.index_stamp.is_some_and(|stamp| stamp.size >= WORTHWHILE_INDEX)
+    let has_cache = repo.flag_or("core.untrackedCache", repo.flag("feature.manyFiles"));
+    (has_monitor || has_cache) && scan.index_stamp.is_some_and(|stamp| stamp.size >= WORTHWHILE_INDEX)
 }
 
 /// Fills in what the index says, and returns the files to read with an index of just their entries.

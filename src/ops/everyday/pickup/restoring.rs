@@ -118,8 +118,14 @@ pub fn restore<'w>(
 
     let predecessors = task.checkpoint.predecessors(handoff);
     let read = |handoff: &Handoff| store.read_snapshot(store.snapshot_of(handoff)?).ok();
+    // Earlier snapshots only matter where there is something of our own to tell apart from them.
+    let is_at_base = scan.head == Head { branch: handoff.branch.clone(), commit: snapshot.base };
+    let is_blank = is_at_base
+        && scan.is_clean()
+        && repo.operation()?.is_none()
+        && predecessors.iter().all(|earlier| earlier.withheld.is_empty());
     let incoming = Incoming {
-        earlier: predecessors.iter().filter_map(|earlier| read(earlier)).collect(),
+        earlier: predecessors.iter().filter(|_| !is_blank).filter_map(|earlier| read(earlier)).collect(),
         held: predecessors.iter().copied().chain([handoff]).find(|known| Some(&known.id) == held_last).and_then(read),
         branch: handoff.branch.clone(),
         withheld: predecessors

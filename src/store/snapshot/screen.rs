@@ -121,12 +121,21 @@ impl Screening<'_> {
         if let Some(secret) = find_secrets(&commit.message).first() {
             return Ok(Some(format!("holds a secret ({}) in its message", secret.kind)));
         }
+        // What a partial clone omits came from a remote, and is not fetched only to be screened.
+        let is_partial = repo.is_partial();
+        let is_omitted = |id: ObjectId| is_partial && !repo.has_object(id);
+        if is_omitted(commit.tree) {
+            return Ok(None);
+        }
         let parents = commit.parents.iter().filter(|parent| repo.has_object(**parent));
-        let trees: Vec<_> = parents.map(|parent| repo.tree_of(Some(*parent))).collect::<Result<_>>()?;
+        let mut trees: Vec<_> = parents.map(|parent| repo.tree_of(Some(*parent))).collect::<Result<_>>()?;
+        trees.retain(|tree| !is_omitted(*tree));
         let edits = repo.edits_between(trees.first().copied().unwrap_or(repo.empty_tree()), commit.tree)?;
         let earlier = Earlier::new(repo, trees, &edits)?;
         for (path, node) in edits.iter().filter_map(|(path, node)| Some((path, node.filter(Node::has_blob)?))) {
-            if let Some(kind) = self.secret_in(path, node, &earlier)? {
+            if !is_omitted(node.id)
+                && let Some(kind) = self.secret_in(path, node, &earlier)?
+            {
                 return Ok(Some(format!("holds a secret ({kind}) in {}", shown(path))));
             }
         }

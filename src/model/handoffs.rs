@@ -21,6 +21,13 @@ impl Checkpoint {
         reviewed.or_else(|| self.latest_handoffs().last().map(|handoff| handoff.id.clone()))
     }
 
+    /// The handoffs whose edits someone elsewhere may still want, oldest first.
+    pub fn live_handoffs(&self) -> Vec<&Handoff> {
+        let mut latest = self.latest_handoffs();
+        latest.retain(|handoff| self.is_open() && !handoff.local && !handoff.expired);
+        latest
+    }
+
     /// The handoffs that wait as far as the checkpoint knows. Only git can tell that a branch already contains one.
     pub fn waiting_handoffs(&self) -> Vec<&Handoff> {
         let mut latest = self.latest_handoffs();

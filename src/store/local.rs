@@ -59,6 +59,11 @@ impl Store {
         files::write_state(&self.worktree_state_path(), state, Durability::Flushed)
     }
 
+    /// The handoff of a task that this worktree last made or picked up.
+    pub fn last_held(&self, name: &TaskName) -> Option<EntryId> {
+        self.worktree_state().held.remove(name)?.handoffs.pop()
+    }
+
     pub fn set_current(&self, name: &TaskName) -> Result<()> {
         self.update_worktree_state(|state| state.current = Some(name.clone()))
     }

@@ -1,6 +1,6 @@
 //! Taking in packages: their checkpoints, the snapshots that are still wanted, and their replies.
 
-use super::{live_handoffs, reply};
+use super::reply;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::{Checkpoint, TaskName, canonical, input};
@@ -134,7 +134,7 @@ impl Arrivals<'_> {
     /// The snapshots of the task's live handoffs that this clone does not hold.
     pub fn wanted_snapshots(&self, name: &TaskName) -> Result<Vec<ObjectId>> {
         let (store, mut wanted) = (&self.workspace.store, Vec::new());
-        for handoff in live_handoffs(&store.require(name)?.checkpoint) {
+        for handoff in store.require(name)?.checkpoint.live_handoffs() {
             let Some(id) = handoff.snapshot.as_ref().and_then(|id| store.repo.object_id(id)) else { continue };
             if !store.holds_snapshot(name, id)? {
                 wanted.push(id);
@@ -153,7 +153,7 @@ impl Arrivals<'_> {
     /// A reply's handoff has no edits, so its snapshot follows from its commit in any clone.
     fn rebuild_clean_snapshots(&self, name: &TaskName) -> Result<bool> {
         let (store, wanted, mut changed) = (&self.workspace.store, self.wanted_snapshots(name)?, false);
-        for handoff in live_handoffs(&store.require(name)?.checkpoint) {
+        for handoff in store.require(name)?.checkpoint.live_handoffs() {
             let base = handoff.base_commit.as_ref().and_then(|id| store.repo.object_id(id));
             let clean = base.filter(|id| store.repo.has_object(*id)).map(|id| store.clean_snapshot(id)).transpose()?;
             if let Some(clean) = clean.filter(|id| wanted.contains(id)) {

@@ -13,17 +13,9 @@ pub use package::{Package, mention_leftover_package, write_package};
 
 use super::Workspace;
 use crate::error::Result;
-use crate::model::entries::Handoff;
-use crate::model::{Checkpoint, TaskName};
+use crate::model::TaskName;
 use crate::store::snapshot::Snapshot;
 use crate::store::tasks::{Task, no_such_task};
-
-/// The handoffs whose edits someone elsewhere may still want, oldest first.
-fn live_handoffs(checkpoint: &Checkpoint) -> Vec<&Handoff> {
-    let mut latest = checkpoint.latest_handoffs();
-    latest.retain(|handoff| checkpoint.is_open() && !handoff.local && !handoff.expired);
-    latest
-}
 
 /// The task with all that was fetched merged into its local ref, which is what goes out.
 fn outgoing_task(workspace: &Workspace, name: &TaskName) -> Result<Task> {
@@ -39,7 +31,7 @@ fn outgoing_task(workspace: &Workspace, name: &TaskName) -> Result<Task> {
 fn outgoing_snapshots(workspace: &Workspace, task: &Task, remote: Option<&str>) -> Result<Vec<Snapshot>> {
     let (store, repo) = (&workspace.store, workspace.repo());
     let mut snapshots = Vec::new();
-    for handoff in live_handoffs(&task.checkpoint) {
+    for handoff in task.checkpoint.live_handoffs() {
         let Some(id) = handoff.snapshot.as_ref().and_then(|id| repo.object_id(id)) else { continue };
         if repo.has_object(id) && (store.has_ref_for(&task.name, id)? || store.secret_behind(id, remote)?.is_none()) {
             store.publish_snapshot(&task.name, id)?;

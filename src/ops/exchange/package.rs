@@ -1,7 +1,7 @@
 //! Writing a task's package, and saying how to send it and how to remove it.
 
 use super::intake::{Arrivals, skipped};
-use super::{live_handoffs, outgoing_snapshots, outgoing_task};
+use super::{outgoing_snapshots, outgoing_task};
 use crate::error::{Error, Result};
 use crate::formats::package_document;
 use crate::git::{ObjectId, paths};
@@ -45,8 +45,8 @@ pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
     let task = outgoing_task(workspace, &task.name)?;
     let mut snapshots = outgoing_snapshots(workspace, &task, remote.as_deref())?;
     // The patch is for one handoff, and this worktree's own is the one that fits the branch.
-    let held = store.worktree_state().held.remove(&task.name).and_then(|mut held| held.handoffs.pop());
-    let live = live_handoffs(&task.checkpoint);
+    let held = store.last_held(&task.name);
+    let live = task.checkpoint.live_handoffs();
     let handoff = live.iter().find(|handoff| Some(&handoff.id) == held.as_ref()).or(live.last()).copied();
     let is_own = |snapshot: &Snapshot| handoff.is_some_and(|handoff| handoff.snapshot == Some(snapshot.id.into()));
     snapshots.sort_by_key(is_own);

@@ -1,7 +1,6 @@
 //! Taking in the answer of someone who had the package and not this program.
 
 use super::intake::Arrivals;
-use super::live_handoffs;
 use crate::error::Result;
 use crate::formats::{Foreign, markdown};
 use crate::git::ObjectId;
@@ -38,7 +37,7 @@ pub(super) fn take_in(arrivals: &Arrivals<'_>, package: &Found, manifest: &Manif
 
     let mut change = Change::new(subject, &tool);
     if let Some(commit) = committed_in(store, package, manifest)?.filter(|_| task.checkpoint.is_open()) {
-        let live = live_handoffs(&checkpoint);
+        let live = checkpoint.live_handoffs();
         let is_patched = |handoff: &&&Handoff| handoff.snapshot.as_ref() == manifest.snapshots.last();
         let answered = live.iter().find(is_patched).or(live.last()).copied().cloned();
         if answered.as_ref().map_or(Ok(true), |handoff| builds_on(store, commit, handoff))? {

@@ -35,7 +35,7 @@ pub struct Reviewed {
 pub fn review(workspace: &Workspace, request: &Review, watcher: &mut dyn Watcher) -> Result<Reviewed> {
     let (store, by) = (&workspace.store, &workspace.tool);
     let (task, accept) = (workspace.open_task()?, workspace.screened(&request.accept)?);
-    let held = store.worktree_state().held.remove(&task.name).and_then(|mut held| held.handoffs.pop());
+    let held = store.last_held(&task.name);
     let latest = task.checkpoint.latest_handoffs();
     let handoff = latest.iter().find(|handoff| Some(&handoff.id) == held.as_ref()).or(latest.last()).copied();
     // A task that was prepared again after its last handoff is passed on as prepared.

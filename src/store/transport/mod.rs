@@ -99,11 +99,7 @@ impl Store {
 
     /// The snapshots that someone may still want to pick up.
     fn live_snapshots(&self, task: &Task) -> BTreeSet<ObjectId> {
-        let handoffs = task
-            .checkpoint
-            .latest_handoffs()
-            .into_iter()
-            .filter(|handoff| task.checkpoint.is_open() && !handoff.local && !handoff.expired);
+        let handoffs = task.checkpoint.live_handoffs().into_iter();
         handoffs.filter_map(|handoff| self.repo.object_id(handoff.snapshot.as_ref()?)).collect()
     }
 

@@ -25,6 +25,7 @@ PGPASSWORD=postgres psql -c 'select 1' && API_KEY=$API_KEY ./run.sh
 #!/usr/bin/env python3
 run /compact, then /review or /project:fix
 sed 's/foo/bar/g' and /^\d+\/\d+$/ and "\\d\\w+" and **/tmp/*.log
+a long Windows path starts with \\?\
 on 2027/01/02 or 1/2/2027 at 12:30:45, and/or ~5/day
 <div></div> and a/b/c.rs and $HOME/.cache/tides
 password: required

@@ -64,6 +64,51 @@ fn screening_twice_replaces_nothing() {
     }
 }
 
+/// What wakes a rule, without what the rule goes on to read.
+const OPENINGS: &[&str] = &[
+    "/",
+    "\\",
+    r"\\?\",
+    r"\\.\",
+    "~",
+    "~/",
+    "C:",
+    "file:",
+    "file:/",
+    "unix:/",
+    "unix:@",
+    "a://",
+    "/home/ada",
+    "fd12:",
+    "ses_",
+    "pid",
+    "key",
+    "password",
+    "Bearer",
+    "curl -u",
+    "mysql -p",
+    "-----BEGIN PRIVATE KEY-",
+    "-END PRIVATE KEY-",
+    "is",
+    "Private-Lines: ",
+    "value:",
+    "\x1b[",
+    "m",
+    "%3",
+    "1",
+    "-",
+];
+
+#[test]
+fn a_text_may_end_anywhere_in_what_a_rule_reads() {
+    let (screen, pieces) = (screen(), [OPENINGS, JOINTS].concat());
+    let mut rng = Rng::with_seed(5);
+    for _ in 0..ROUNDS {
+        let text: String = (0..rng.usize(1..6)).filter_map(|_| rng.choice(&pieces).copied()).collect();
+        assert!(screen.text(&screen.text(&text).text).replaced.is_empty(), "{text:?}");
+    }
+}
+
 #[test]
 fn secrets_in_any_bytes_are_sorted_apart_and_not_new_to_themselves() {
     let mut rng = Rng::with_seed(2);

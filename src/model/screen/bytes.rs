@@ -1,4 +1,5 @@
-//! Small steps over bytes that the rules share. None of them panics at or past the end of its input.
+//! Small steps over bytes that the rules share. A position may be the end of the input; those that read forwards
+//! take one past it too.
 
 /// The byte at `at`, or NUL past the end.
 pub fn byte_at(bytes: &[u8], at: usize) -> u8 {
@@ -77,7 +78,7 @@ pub fn ends_with_folded(bytes: &[u8], suffix: &[u8]) -> bool {
     bytes.len().checked_sub(suffix.len()).is_some_and(|start| bytes[start..].eq_ignore_ascii_case(suffix))
 }
 
-pub fn contains_folded(bytes: &[u8], part: &[u8]) -> bool {
+fn contains_folded(bytes: &[u8], part: &[u8]) -> bool {
     bytes.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part))
 }
 

@@ -77,7 +77,7 @@ impl Paths<'_> {
             [b'/', next, ..] if next != b'/' => (Form::Unix, at),
             [b'~', b'/' | b'\\', next, ..] if is_path_byte(next) => (Form::Home, at),
             [b'~', b'a'..=b'z', ..] if byte_at(text, run_end(text, at + 1, 32, is_word)) == b'/' => (Form::Home, at),
-            [b'\\', b'\\', b'?', b'\\', ..] => (Form::Windows, at + 4),
+            [b'\\', b'\\', b'?', b'\\', next, ..] if is_path_byte(next) => (Form::Windows, at + 4),
             [b'\\', b'\\', ..] if is_unc(&text[at..]) => (Form::Windows, at),
             [_, b':', ..] if is_drive(&text[at..]) => (Form::Windows, at),
             [b'f' | b'F', ..] if starts_with_folded(&text[at..], b"file:/") => {

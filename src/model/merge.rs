@@ -28,8 +28,8 @@ const DERIVED: [&str; 11] = [
 const SETS: [&str; 7] = ["criteria", "files", "items", "paths", "covers", "supersedes", "taken_by"];
 const BOOKKEEPING: [&str; 3] = ["conflicts", "issued_handles", "ambiguous_handles"];
 /// The two values of a conflict between an edit and a removal.
-pub const EDITED: &str = "edited";
-pub const REMOVED: &str = "removed";
+const EDITED: &str = "edited";
+const REMOVED: &str = "removed";
 
 /// Values by their canonical bytes, which order them the same way everywhere.
 type Values = BTreeMap<Vec<u8>, Value>;
@@ -154,6 +154,15 @@ impl Merger<'_> {
             };
             if !value.is_null() {
                 merged.insert(key.clone(), value);
+            }
+        }
+        // A check needs a command or a text. Where each side cleared the one that the other kept, both are disputed.
+        if kind == Kind::Checks && !merged.contains_key("command") && !merged.contains_key("text") {
+            for (key, kept) in ours.iter().chain(theirs).filter(|(key, _)| ["command", "text"].contains(&key.as_str()))
+            {
+                merged.insert(key.clone(), kept.clone());
+                self.conflicts
+                    .push(Conflict { field: format!("{path}/{key}"), values: vec![kept.clone(), Value::Null] });
             }
         }
         merged

@@ -135,7 +135,13 @@ pub fn update(
     typed: Fields,
     applied: &mut Applied,
 ) -> Result<()> {
-    let changes = clean(checkpoint, kind, typed, applied)?;
+    let mut changes = clean(checkpoint, kind, typed, applied)?;
+    // Each extra key of evidence is a field of its own, so setting one leaves the others.
+    if let Some(Value::Object(extra)) = changes.get_mut("extra")
+        && let Some(evidence) = checkpoint.evidence.iter().find(|evidence| evidence.id == *id)
+    {
+        *extra = evidence.extra.clone().into_iter().chain(std::mem::take(extra)).collect();
+    }
     store(checkpoint, kind, id, changes)
 }
 

@@ -4,13 +4,17 @@ use super::markdown::{self, Block};
 use super::{Foreign, json, read_file};
 use crate::error::{Error, Result};
 use crate::model::changes::Draft;
-use crate::model::input;
-use serde_json::Value;
+use crate::model::entries::ItemState;
+use crate::model::{EntryId, input};
+use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 pub const INCREMENTS: &str = ".specweave/increments";
 const SPEC: &str = "spec.md";
 const LEDGER: &str = "ledger.jsonl";
+/// Stands for a task in an event that is about the whole increment.
+const ALL_TASKS: &str = "*";
 const EVENTS: [&str; 10] =
     ["claim", "done", "release", "block", "skip", "note", "session", "handoff", "pickup", "wait"];
 
@@ -21,7 +25,7 @@ struct Task {
     criteria: Vec<String>,
     files: Vec<String>,
     test: Option<String>,
-    state: &'static str,
+    state: ItemState,
 }
 
 /// A `block` or a `wait`.
@@ -29,15 +33,20 @@ struct Obstacle {
     task: String,
     text: String,
     is_wait: bool,
-    is_resolved: bool,
 }
 
 #[derive(Default)]
 struct Increment {
     foreign: Foreign,
-    criteria: Vec<String>,
+    criteria: HashSet<String>,
     tasks: Vec<Task>,
+    /// Where in `tasks` each id first appears.
+    places: HashMap<String, usize>,
     obstacles: Vec<Obstacle>,
+    /// For each task, how many obstacles there were when its blocks were last ended. Later ones still stand.
+    blocks_ended: HashMap<String, usize>,
+    /// The same for waits, which can also be ended for all tasks at once.
+    waits_ended: HashMap<String, usize>,
 }
 
 pub fn is_increment(folder: &Path) -> bool {
@@ -91,7 +100,8 @@ fn split_id<'t>(text: &'t str, prefix: &str) -> Option<(&'t str, &'t str)> {
     let end = text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-').unwrap_or(text.len());
     let (id, rest) = text.split_at_checked(end)?;
     let rest = rest.trim_start_matches(|letter: char| letter.is_whitespace() || "*:–—".contains(letter));
-    (id.starts_with(prefix) && id.ends_with(|last: char| last.is_ascii_digit())).then_some((id, rest))
+    let is_numbered = id.starts_with(prefix) && id.ends_with(|last: char| last.is_ascii_digit());
+    (is_numbered && id.parse::<EntryId>().is_ok()).then_some((id, rest))
 }
 
 fn list(text: &str) -> impl Iterator<Item = String> {
@@ -107,7 +117,7 @@ impl Task {
                 part.split_once(':').map(|(label, value)| (label.trim().trim_matches('*').to_lowercase(), value));
             match (field.filter(|(label, _)| ["ac", "files", "test"].contains(&label.as_str())), fields.last_mut()) {
                 (Some((label, value)), _) => fields.push((label, value.trim_start_matches("**").into())),
-                (None, Some((_, value))) => *value = format!("{value}|{part}"),
+                (None, Some((_, value))) => value.extend(["|", part]),
                 (None, None) => return false,
             }
         }
@@ -136,7 +146,8 @@ impl Increment {
                         continue;
                     };
                     let title = if title.is_empty() { id } else { title }.into();
-                    self.tasks.push(Task { id: id.into(), title, state: "pending", ..Task::default() });
+                    self.places.entry(id.into()).or_insert(self.tasks.len());
+                    self.tasks.push(Task { id: id.into(), title, ..Task::default() });
                 }
                 Block::Item { text, checked }
                     if let Some((id, text)) = split_id(text, "AC-").filter(|_| !is_in_task) =>
@@ -178,36 +189,36 @@ impl Increment {
         if json::text(event, "/at").is_some() {
             self.foreign.left_out.insert("the times in the ledger".into());
         }
-        let subject = json::text(event, "/t").unwrap_or_else(|| "*".into());
+        let subject = json::text(event, "/t").unwrap_or_else(|| ALL_TASKS.into());
         let (mut note, evidence) = (json::text(event, "/note"), json::text(event, "/evidence"));
-        let about = if subject == "*" { String::new() } else { format!("{subject} ") };
+        let about = if subject == ALL_TASKS { String::new() } else { format!("{subject} ") };
         let state = match kind {
-            "claim" => Some("in_progress"),
-            "release" => Some("pending"),
-            "done" => Some("done"),
-            "block" => Some("blocked"),
-            "skip" => Some("skipped"),
+            "claim" => Some(ItemState::InProgress),
+            "release" => Some(ItemState::Pending),
+            "done" => Some(ItemState::Done),
+            "block" => Some(ItemState::Blocked),
+            "skip" => Some(ItemState::Skipped),
             _ => None,
         };
-        let task = self.tasks.iter_mut().find(|task| task.id == subject);
+        let task = self.places.get(&subject).and_then(|place| self.tasks.get_mut(*place));
         let is_known = task.is_some();
         if let (Some(task), Some(state)) = (task, state) {
             // Letting go of a task does not undo it.
-            if kind != "release" || task.state == "in_progress" {
+            if kind != "release" || task.state == ItemState::InProgress {
                 task.state = state;
             }
         }
         let ends_wait = kind == "wait" && note.as_ref().is_some_and(|note| note.eq_ignore_ascii_case("resolved"));
-        let ends_block = matches!(kind, "claim" | "done" | "skip");
-        for obstacle in &mut self.obstacles {
-            let is_meant = obstacle.task == subject || (ends_wait && subject == "*");
-            obstacle.is_resolved |= is_meant && if obstacle.is_wait { ends_wait } else { ends_block };
+        if ends_wait {
+            self.waits_ended.insert(subject.clone(), self.obstacles.len());
+        } else if matches!(kind, "claim" | "done" | "skip") {
+            self.blocks_ended.insert(subject.clone(), self.obstacles.len());
         }
         match kind {
             _ if ends_wait => note = None,
             "block" | "wait" => {
                 let text = note.take().unwrap_or_else(|| format!("{about}{kind} by {by}"));
-                self.obstacles.push(Obstacle { task: subject, text, is_wait: kind == "wait", is_resolved: false });
+                self.obstacles.push(Obstacle { task: subject, text, is_wait: kind == "wait" });
             }
             "session" => {
                 self.foreign.left_out.insert("the session records in the ledger".into());
@@ -228,10 +239,11 @@ impl Increment {
 
     fn finish(mut self) -> Foreign {
         let foreign = &mut self.foreign;
-        let next =
-            ["in_progress", "pending"].iter().find_map(|state| self.tasks.iter().find(|task| task.state == *state));
+        let next = [ItemState::InProgress, ItemState::Pending]
+            .iter()
+            .find_map(|state| self.tasks.iter().find(|task| task.state == *state));
         foreign.changes.next_action = next.map(|task| task.title.clone());
-        let mut ids = Vec::new();
+        let mut ids = HashSet::new();
         for task in self.tasks {
             let (criteria, unknown): (Vec<_>, Vec<_>) =
                 task.criteria.into_iter().partition(|id| self.criteria.contains(id));
@@ -240,22 +252,29 @@ impl Increment {
             }
             let files: Vec<String> = task.files.iter().filter_map(|path| foreign.file(path)).collect();
             let id = foreign.id(Some(task.id));
-            ids.push(id.clone());
+            ids.extend(id.as_str().map(str::to_owned));
             foreign.changes.items.push(Draft::of([
                 ("id", id),
                 ("text", task.title.into()),
-                ("state", task.state.into()),
+                ("state", json!(task.state)),
                 ("criteria", criteria.into()),
                 ("files", files.into()),
                 ("test", task.test.into()),
             ]));
         }
-        foreign.changes.blockers.extend(self.obstacles.into_iter().map(|obstacle| {
+        foreign.changes.blockers.extend(self.obstacles.into_iter().enumerate().map(|(place, obstacle)| {
+            let is_in =
+                |ended: &HashMap<String, usize>, task: &str| ended.get(task).is_some_and(|count| place < *count);
+            let is_resolved = if obstacle.is_wait {
+                is_in(&self.waits_ended, &obstacle.task) || is_in(&self.waits_ended, ALL_TASKS)
+            } else {
+                is_in(&self.blocks_ended, &obstacle.task)
+            };
             Draft::of([
                 ("text", obstacle.text.into()),
-                ("items", Some(Value::from(obstacle.task)).filter(|id| ids.contains(id)).into()),
+                ("items", Some(obstacle.task).filter(|id| ids.contains(id)).into()),
                 ("waiting_on", obstacle.is_wait.then_some("a person").into()),
-                ("resolved", obstacle.is_resolved.into()),
+                ("resolved", is_resolved.into()),
             ])
         }));
         self.foreign

@@ -2,7 +2,14 @@
 
 use super::entries::Handoff;
 use super::{Checkpoint, EntryId, limits};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+impl Handoff {
+    /// Whether its edits are meant for other clones, and still kept.
+    pub fn is_offered(&self) -> bool {
+        !self.local && !self.expired
+    }
+}
 
 impl Checkpoint {
     pub fn handoff(&self, id: &EntryId) -> Option<&Handoff> {
@@ -24,7 +31,7 @@ impl Checkpoint {
     /// The handoffs whose edits someone elsewhere may still want, oldest first.
     pub fn live_handoffs(&self) -> Vec<&Handoff> {
         let mut latest = self.latest_handoffs();
-        latest.retain(|handoff| self.is_open() && !handoff.local && !handoff.expired);
+        latest.retain(|handoff| self.is_open() && handoff.is_offered());
         latest
     }
 
@@ -40,9 +47,9 @@ impl Checkpoint {
     pub fn predecessors<'a>(&'a self, handoff: &'a Handoff) -> Vec<&'a Handoff> {
         let mut found: Vec<&Handoff> = Vec::new();
         let mut unvisited: Vec<&EntryId> = handoff.supersedes.iter().collect();
-        let mut seen = BTreeSet::new();
+        let mut unseen: BTreeMap<_, _> = self.handoffs.iter().map(|handoff| (&handoff.id, handoff)).collect();
         while let Some(id) = unvisited.pop() {
-            if let Some(earlier) = self.handoff(id).filter(|_| seen.insert(id)) {
+            if let Some(earlier) = unseen.remove(id) {
                 unvisited.extend(earlier.supersedes.iter().filter(|_| earlier.snapshot.is_some()));
                 found.push(earlier);
             }
@@ -52,16 +59,16 @@ impl Checkpoint {
 
     /// Drops the oldest superseded handoffs, so that a checkpoint does not grow with its history.
     pub fn forget_old_handoffs(&mut self) {
-        let latest = self.latest_handoffs();
-        for _ in limits::PAST_HANDOFFS + latest.len()..self.handoffs.len() {
-            let latest = self.latest_handoffs();
+        let latest: BTreeSet<EntryId> = self.latest_handoffs().iter().map(|handoff| handoff.id.clone()).collect();
+        let mut listed: BTreeSet<EntryId> = self.handoffs.iter().map(|handoff| handoff.id.clone()).collect();
+        self.handoffs.retain(|handoff| {
             // One that supersedes a handoff still listed must stay, or that one would wait again.
-            let Some(oldest) = self.handoffs.iter().position(|handoff| {
-                !latest.contains(&handoff) && handoff.supersedes.iter().all(|id| self.handoff(id).is_none())
-            }) else {
-                return;
-            };
-            self.handoffs.remove(oldest);
-        }
+            let is_needed = latest.contains(&handoff.id) || !handoff.supersedes.is_disjoint(&listed);
+            let stays = is_needed || listed.len() <= limits::PAST_HANDOFFS + latest.len();
+            if !stays {
+                listed.remove(&handoff.id);
+            }
+            stays
+        });
     }
 }

@@ -24,6 +24,8 @@ const DOCUMENT_NAMES: [&str; 9] = [
 ];
 /// What people write under a heading that has nothing.
 const NOTHING: [&str; 6] = ["none", "n/a", "nothing", "none yet", "none so far", "-"];
+/// The longest heading that is repeated before each note under it. A longer one is a note of its own.
+const LABEL_BYTES: usize = 200;
 
 pub fn read(text: &str) -> Result<Foreign> {
     Ok(read_blocks(Foreign::new("markdown")?, blocks(text)))
@@ -179,11 +181,13 @@ impl Reader {
             (Some(Section::Assumptions), _) => changes.assumptions.push(text.into()),
             (Some(Section::Evidence), _) => self.foreign.claim(text),
             (Some(Section::Notes), _) => self.foreign.note(text),
-            _ => {
-                let heading = self.headings.last().map(|(_, text, _)| text).filter(|text| !text.is_empty());
-                self.foreign.note(heading.map_or(text.clone(), |heading| format!("{heading}: {text}")));
-                self.is_heading_unused = false;
-            }
+            _ => match self.headings.last().filter(|(_, heading, _)| (1..=LABEL_BYTES).contains(&heading.len())) {
+                Some((_, heading, _)) => {
+                    self.foreign.note(format!("{heading}: {text}"));
+                    self.is_heading_unused = false;
+                }
+                None => self.foreign.note(text),
+            },
         }
     }
 

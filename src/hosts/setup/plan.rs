@@ -164,12 +164,12 @@ fn ensure_writable(site: &Site, path: &Path, target: &Path) -> Result<()> {
     if target.is_symlink() {
         return refuse("is a symbolic link to nothing");
     }
-    // A cloned repository chooses its links, and could aim one at a shell's start-up file.
-    if site.level == Level::Project
-        && !target.starts_with(follow_links(&site.root))
-        && target.extension() != path.extension()
-    {
-        return refuse(&format!("links to {}, another kind of file outside the worktree", target.display()));
+    // A cloned repository chooses its links, and could aim one at a shell's start-up file or a git hook.
+    if site.level == Level::Project && target.extension() != path.extension() {
+        let inside = target.strip_prefix(follow_links(&site.root));
+        if !inside.is_ok_and(|inside| inside.iter().all(|part| !part.eq_ignore_ascii_case(".git"))) {
+            return refuse(&format!("links to {}, another kind of file outside the worktree", target.display()));
+        }
     }
     if target.metadata().is_ok_and(|file| file.permissions().readonly()) {
         return refuse("is read-only");

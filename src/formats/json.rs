@@ -1,6 +1,5 @@
 //! Taking values out of a JSON document, so that what is left over is exactly what was not understood.
 
-use super::Foreign;
 use crate::error::{Error, Result};
 use crate::model::changes::Draft;
 use serde_json::Value;
@@ -54,35 +53,5 @@ pub fn require_first_version(document: &mut Value) -> Result<()> {
                 .hint("install a newer git-continuity"))
         }
         _ => Ok(()),
-    }
-}
-
-impl Foreign {
-    /// Keeps what has not been taken out of `document`, under `place`.
-    pub(super) fn keep_rest(&mut self, place: &str, mut document: Value) {
-        if !prune(&mut document) {
-            return;
-        }
-        match document {
-            Value::Object(fields) if place.is_empty() => self.rest.extend(fields),
-            other => drop(self.rest.insert(place.into(), other)),
-        }
-    }
-}
-
-/// Removes what is empty. Returns whether anything is left.
-fn prune(value: &mut Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::String(text) => !text.trim().is_empty(),
-        Value::Array(items) => {
-            items.retain_mut(prune);
-            !items.is_empty()
-        }
-        Value::Object(fields) => {
-            fields.retain(|_, field| prune(field));
-            !fields.is_empty()
-        }
-        _ => true,
     }
 }

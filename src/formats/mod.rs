@@ -2,6 +2,7 @@
 
 mod continuity_handoff;
 pub mod exported;
+mod foreign;
 mod json;
 pub mod markdown;
 pub mod package_document;
@@ -9,71 +10,15 @@ mod runtime_continuity;
 mod specweave;
 mod swarm;
 
+pub use foreign::Foreign;
+
 use crate::error::{Context, Error, Result};
-use crate::model::changes::{Changes, Draft};
-use crate::model::lists::Fields;
-use crate::model::names::repository_path;
-use crate::model::{EntryId, ToolName, input, limits};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use std::collections::BTreeSet;
+use crate::model::{input, limits};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 const MARKDOWN_FILES: [&str; 2] = ["HANDOFF.md", "CONTEXT.md"];
 const STATE_FILES: [&str; 2] = [".continuity/continuity.json", ".handoff/state.json"];
-
-/// What was read from another tool's state.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Foreign {
-    /// The format's name, which is also the tool that its entries are from.
-    pub tool: ToolName,
-    /// Tells it from other sources of the same format and objective, where a project can have several.
-    pub part: Option<String>,
-    pub changes: Changes,
-    /// What fits no field of ours, by its place in the source.
-    pub rest: Fields,
-    /// What must not be stored, in words for the user.
-    pub left_out: BTreeSet<String>,
-    #[serde(skip)]
-    ids: BTreeSet<String>,
-}
-
-impl Foreign {
-    fn new(tool: &str) -> Result<Self> {
-        Ok(Self { tool: tool.parse()?, ..Self::default() })
-    }
-
-    /// The source's id, if it can be an entry's: a later import then updates that entry.
-    fn id(&mut self, given: Option<String>) -> Value {
-        given.filter(|id| id.parse::<EntryId>().is_ok() && self.ids.insert(id.clone())).into()
-    }
-
-    fn note(&mut self, text: impl Into<String>) {
-        self.changes.notes.push(Draft::Text(text.into()));
-    }
-
-    /// A result that the other tool reports, which nothing here has seen.
-    fn claim(&mut self, text: String) {
-        let draft = Draft::of([("text", text.into()), ("provenance", self.tool.to_string().into())]);
-        self.changes.evidence.push(draft);
-    }
-
-    fn artifact(&mut self, path: &str, role: Option<String>) {
-        if let Some(path) = self.file(path) {
-            self.changes.artifacts.push(Draft::of([("path", path.into()), ("role", role.into())]));
-        }
-    }
-
-    /// A path inside the repository. Any other becomes a note.
-    fn file(&mut self, path: &str) -> Option<String> {
-        let inside = repository_path(&path.replace('\\', "/")).ok();
-        if inside.is_none() {
-            self.note(format!("File: {path}"));
-        }
-        inside
-    }
-}
 
 /// The places under a project's top folder where some tool has left its state.
 pub fn discover(top: &Path) -> Vec<PathBuf> {

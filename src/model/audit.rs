@@ -1,14 +1,14 @@
 //! Holding a checkpoint against the repository.
 
 use super::checkpoint::Finding;
-use super::entries::{Acceptance, Confidence, Criterion, ItemState};
+use super::entries::{Confidence, ItemState};
 use super::evidence::{Observed, State, Verdict};
-use super::lists::Kind;
 use super::screened::Replaced;
-use super::{Checkpoint, EntryId, ToolName, canonical};
-use crate::error::{Error, Result};
+use super::{Checkpoint, canonical};
 use serde::Serialize;
-use serde_json::json;
+
+/// The kind of the evidence that a failed audit leaves.
+pub const FAILED_AUDIT: &str = "failed audit";
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
@@ -43,7 +43,7 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
     }
     for check in &checkpoint.checks {
         let manual = check.text.as_ref().filter(|_| check.command.is_none());
-        report.sort(&checkpoint.label_of(check), manual, &checkpoint.judge_check(check, observed));
+        report.add(&checkpoint.label_of(check), manual, &checkpoint.judge_check(check, observed));
     }
     for criterion in &checkpoint.criteria {
         let label = checkpoint.label_of(criterion);
@@ -51,7 +51,7 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
             Some(acceptance) => {
                 report.claims.push(format!("{label} {}: accepted, {}", criterion.text, acceptance.reason))
             }
-            None => report.sort(&label, Some(&criterion.text), &checkpoint.judge_criterion(criterion, observed)),
+            None => report.add(&label, Some(&criterion.text), &checkpoint.judge_criterion(criterion, observed)),
         }
     }
     for item in checkpoint.items.iter().filter(|item| item.state == ItemState::Done) {
@@ -63,7 +63,7 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
                 format!("{label} is marked done, but {}", verdict.detail),
                 format!("fix it, or run `git continuity capture --set {label} state in_progress`"),
             )),
-            State::Verified | State::Stale => report.sort(&label, Some(&item.text), &verdict),
+            State::Verified | State::Stale => report.add(&label, Some(&item.text), &verdict),
             State::Claimed | State::Unknown => report.claims.push(format!("{label} {}: marked done", item.text)),
         }
     }
@@ -105,7 +105,7 @@ fn next_safe_action(checkpoint: &Checkpoint, observed: &Observed, report: &Repor
 }
 
 impl Report {
-    fn sort(&mut self, label: &str, text: Option<&String>, verdict: &Verdict) {
+    fn add(&mut self, label: &str, text: Option<&String>, verdict: &Verdict) {
         let list = match verdict.state {
             State::Verified | State::Failed => &mut self.verified,
             State::Stale => &mut self.stale,
@@ -116,59 +116,5 @@ impl Report {
             Some(text) => format!("{label} {text}: {}", verdict.detail),
             None => format!("{label} {}", verdict.detail),
         });
-    }
-}
-
-/// The kind of the evidence that a failed audit leaves.
-pub const FAILED_AUDIT: &str = "failed audit";
-
-impl Checkpoint {
-    pub fn has_accepted(&self, finding: &Finding) -> bool {
-        self.acceptances.iter().any(|acceptance| acceptance.subject == finding.id)
-    }
-
-    /// The acceptance that stands in for a check, unless the criterion was reworded or has a command.
-    pub fn acceptance_of(&self, criterion: &Criterion) -> Option<&Acceptance> {
-        let is_for_it =
-            |acceptance: &&Acceptance| acceptance.subject == criterion.id && acceptance.text == criterion.text;
-        self.acceptances.iter().find(is_for_it).filter(|_| !self.is_testable(criterion))
-    }
-
-    fn is_testable(&self, criterion: &Criterion) -> bool {
-        criterion.command.is_some()
-            || self.checks.iter().any(|check| check.command.is_some() && check.covers.contains(&criterion.id))
-    }
-
-    /// Accepts, on the record, one of `findings` or a criterion that no command tests.
-    pub fn accept(&mut self, typed: &str, reason: &str, findings: &[Finding], by: &ToolName) -> Result<()> {
-        if reason.trim().is_empty() {
-            return Err(Error::refused("accepting something needs a reason").hint("add --reason TEXT"));
-        }
-        let (subject, text) = match findings.iter().find(|finding| *finding.id == *typed) {
-            Some(finding) => (finding.id.clone(), finding.text.clone()),
-            None if self.acceptances.iter().any(|acceptance| *acceptance.subject == *typed)
-                && typed.starts_with("x-") =>
-            {
-                return Ok(());
-            }
-            None => {
-                let unknown = || Error::refused(format!("there is no finding or criterion {typed:?} to accept"));
-                let (_, id) = self.resolve(typed, &[Kind::Criteria]).map_err(|error| {
-                    if self.ambiguous_handles.contains(typed) {
-                        error
-                    } else {
-                        unknown().hint("the report shows each finding's id")
-                    }
-                })?;
-                let criterion = self.criteria.iter().find(|criterion| criterion.id == id).ok_or_else(unknown)?;
-                if self.is_testable(criterion) {
-                    return Err(Error::refused(format!("{typed} has a command, so only that command can meet it"))
-                        .hint("make the command pass, or close the task with --abandon"));
-                }
-                (id, criterion.text.clone())
-            }
-        };
-        let id = EntryId::derive(Kind::Acceptances.letter(), &(&subject, &text));
-        self.add(Kind::Acceptances, &id, by, json!({"subject": subject, "text": text, "reason": reason.trim()}))
     }
 }

@@ -80,7 +80,7 @@ macro_rules! kinds {
                 match self { $(Kind::$kind => $letter,)* }
             }
 
-            pub fn singular(self) -> &'static str {
+            fn singular(self) -> &'static str {
                 match self { $(Kind::$kind => $singular,)* }
             }
         }
@@ -90,7 +90,7 @@ macro_rules! kinds {
                 match kind { $(Kind::$kind => &self.$field,)* }
             }
 
-            pub fn list_mut(&mut self, kind: Kind) -> &mut dyn List {
+            fn list_mut(&mut self, kind: Kind) -> &mut dyn List {
                 match kind { $(Kind::$kind => &mut self.$field,)* }
             }
         }
@@ -154,7 +154,8 @@ impl Checkpoint {
         self.list_mut(kind).put(fields).map_err(|cause| Error::refused(format!("invalid {}: {cause}", kind.singular())))
     }
 
-    /// Removes an entry, with its runs, the conflicts about it and the links to it.
+    /// Removes an entry, with its runs, the conflicts about it and the links to it. A blocker keeps its link to a
+    /// removed item, since one that names no item stands in the way of the whole task.
     pub fn remove(&mut self, kind: Kind, id: &EntryId) {
         if let Some(check) = self.checks.iter().find(|check| kind == Kind::Checks && check.id == *id) {
             self.evidence

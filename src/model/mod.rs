@@ -1,5 +1,6 @@
 //! The checkpoint and the rules about it. Pure: no git, clock or vendor in here.
 
+mod acceptance;
 pub mod audit;
 pub mod canonical;
 pub mod changes;
@@ -8,9 +9,9 @@ pub mod diff;
 pub mod entries;
 pub mod event;
 pub mod evidence;
-pub mod handoffs;
+mod handoffs;
 pub mod input;
-pub mod items;
+mod items;
 pub mod lifecycle;
 pub mod limits;
 pub mod lists;
@@ -18,6 +19,7 @@ pub mod merge;
 pub mod names;
 pub mod review;
 mod rewind;
+mod runs;
 pub mod screen;
 pub mod screened;
 pub mod validate;

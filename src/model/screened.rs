@@ -64,7 +64,7 @@ fn screen_by_key(screen: &Screen, key: &str, text: &mut String, replaced: &mut R
     }
 }
 
-pub fn screen_text(screen: &Screen, text: &str, replaced: &mut Replaced) -> String {
+fn screen_text(screen: &Screen, text: &str, replaced: &mut Replaced) -> String {
     let screened = screen.text(text);
     replaced.extend(screened.replaced);
     screened.text

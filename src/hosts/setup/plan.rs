@@ -130,16 +130,6 @@ impl Plan {
     }
 }
 
-impl Site {
-    pub fn show(&self, path: &Path) -> String {
-        match (path.strip_prefix(&self.root), self.level) {
-            (Ok(relative), Level::Project) => relative.display().to_string(),
-            (Ok(relative), Level::User) => format!("~/{}", relative.display()),
-            (Err(_), _) => path.display().to_string(),
-        }
-    }
-}
-
 fn without(parts: &[&Part], text: &str) -> Result<String> {
     parts.iter().try_fold(text.to_owned(), |text, part| part.remove_from(&text))
 }

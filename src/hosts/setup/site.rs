@@ -54,6 +54,14 @@ impl Site {
         Ok(Self { level: Level::User, root: etcetera::home_dir().context("find the home directory")? })
     }
 
+    pub fn show(&self, path: &Path) -> String {
+        match (path.strip_prefix(&self.root), self.level) {
+            (Ok(relative), Level::Project) => relative.display().to_string(),
+            (Ok(relative), Level::User) => format!("~/{}", relative.display()),
+            (Err(_), _) => path.display().to_string(),
+        }
+    }
+
     /// Everything that `install` adds for `host`, but for the status line, which `auto` governs.
     pub fn parts(&self, host: Host) -> Vec<Part> {
         let profile = host.profile();

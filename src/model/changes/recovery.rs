@@ -68,7 +68,6 @@ impl Recovery {
             if let Some(status) = status.filter(|status| !matches!(status.trim_end_matches('.'), "pending" | "")) {
                 let subject =
                     check.get("command").or(check.get("check")).and_then(|text| text.as_str()).unwrap_or_default();
-
                 evidence
                     .push(Draft::of([("text", format!("{subject}: {status}").into()), ("provenance", subject.into())]));
             }

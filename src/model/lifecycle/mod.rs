@@ -1,13 +1,19 @@
-//! The transfer as one state machine: audit, prepare, sync, switch, review, resume, and the gate to closing.
+//! The transfer as one state machine: audit, prepare, sync, switch, review, resume.
+
+mod closing;
+mod commands;
+
+pub use closing::{close, missing_to_complete, was_transferred};
+pub use commands::{Declared, commands_to_run, declared_commands};
 
 use super::audit::{FAILED_AUDIT, Report};
-use super::checkpoint::{Finding, Phase, Review, Seal, Status};
-use super::evidence::{Observed, State, same_command};
+use super::checkpoint::{Finding, Phase, Review, Seal};
+use super::entries::Artifact;
+use super::evidence::Observed;
 use super::lists::Kind;
 use super::{Checkpoint, EntryId, ToolName, canonical};
 use crate::error::{Error, Result};
 use serde_json::json;
-use std::collections::BTreeSet;
 
 /// One move of the machine.
 pub enum Step<'a> {
@@ -119,8 +125,8 @@ fn seal(fields: String, observed: &Observed) -> Option<Seal> {
 
 fn audited_fields(checkpoint: &Checkpoint) -> String {
     let Checkpoint { objective, scope, criteria, artifacts, conflicts, .. } = checkpoint;
-    let done: Vec<_> = checkpoint.items.iter().map(|item| (&item.id, item.state)).collect();
-    canonical::digest(&(objective, scope, criteria, artifacts, conflicts, done))
+    let states: Vec<_> = checkpoint.items.iter().map(|item| (&item.id, item.state)).collect();
+    canonical::digest(&(objective, scope, criteria, artifacts, conflicts, states))
 }
 
 fn frozen_fields(checkpoint: &Checkpoint) -> String {
@@ -141,9 +147,8 @@ pub fn lapse(checkpoint: &mut Checkpoint) {
     }
 }
 
-pub fn has_current_audit(checkpoint: &Checkpoint, observed: &Observed) -> bool {
-    let is_intact =
-        |artifact: &super::entries::Artifact| artifact.digest.as_ref() == observed.artifacts.get(&artifact.path);
+fn has_current_audit(checkpoint: &Checkpoint, observed: &Observed) -> bool {
+    let is_intact = |artifact: &Artifact| artifact.digest.as_ref() == observed.artifacts.get(&artifact.path);
     checkpoint.audit.is_some()
         && checkpoint.audit == seal(audited_fields(checkpoint), observed)
         && checkpoint.artifacts.iter().all(is_intact)
@@ -163,47 +168,6 @@ pub fn phase(checkpoint: &Checkpoint, observed: &Observed) -> Phase {
         Phase::Prepare | Phase::Sync if observed.files.is_some() && !is_ready(checkpoint, observed) => Phase::Audit,
         phase => phase,
     }
-}
-
-/// A command that the task declares, and the files that it depends on.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Declared {
-    pub command: String,
-    pub paths: BTreeSet<String>,
-    pub state: State,
-    pub exit_code: Option<i32>,
-}
-
-/// The commands of the checks, then those that only a criterion names.
-pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
-    let of_checks = checkpoint
-        .checks
-        .iter()
-        .map(|check| (&check.command, check.paths.clone(), checkpoint.judge_check(check, observed)));
-    let is_new = |command: &String| {
-        !checkpoint.checks.iter().flat_map(|check| &check.command).any(|known| same_command(known, command))
-    };
-    let criteria = checkpoint.criteria.iter().filter(|criterion| criterion.command.iter().any(is_new));
-    let of_criteria = criteria
-        .map(|criterion| (&criterion.command, BTreeSet::new(), checkpoint.judge_criterion(criterion, observed)));
-    let mut declared = Vec::new();
-    for (command, paths, verdict) in of_checks.chain(of_criteria) {
-        let entry = command.clone().map(|command| Declared {
-            command,
-            paths,
-            state: verdict.state,
-            exit_code: verdict.exit_code,
-        });
-        declared.extend(entry.filter(|entry| !declared.contains(entry)));
-    }
-    declared
-}
-
-/// The declared commands that have not run on the files as they are.
-pub fn commands_to_run(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
-    let mut declared = declared_commands(checkpoint, observed);
-    declared.retain(|entry| !matches!(entry.state, State::Verified | State::Failed));
-    declared
 }
 
 /// Everything that keeps the task from being prepared, each with the way to get it.
@@ -228,66 +192,4 @@ pub fn missing_to_prepare(checkpoint: &Checkpoint, observed: &Observed) -> Vec<S
             .map(|conflict| format!("a capture that settles the conflict in {}", conflict.field)),
     );
     missing
-}
-
-/// Whether the work came here through a transfer, which asks for a review and a check before completion.
-pub fn was_transferred(checkpoint: &Checkpoint) -> bool {
-    checkpoint.review.is_some() || !checkpoint.handoffs.is_empty()
-}
-
-/// Everything that keeps the task from being called complete.
-pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked_since_transfer: bool) -> Vec<String> {
-    let mut missing = Vec::new();
-    for criterion in checkpoint.criteria.iter().filter(|criterion| checkpoint.acceptance_of(criterion).is_none()) {
-        let verdict = checkpoint.judge_criterion(criterion, observed);
-        if verdict.state != State::Verified {
-            let state = canonical::variant_name(&verdict.state);
-            missing.push(format!(
-                "{} {} is {state}: {}",
-                checkpoint.label_of(criterion),
-                criterion.text,
-                verdict.detail
-            ));
-        }
-    }
-    // Without criteria it is not called complete, so a failing check contradicts nothing.
-    for check in checkpoint.checks.iter().filter(|_| !checkpoint.criteria.is_empty()) {
-        let verdict = checkpoint.judge_check(check, observed);
-        if verdict.state == State::Failed && !missing.iter().any(|gap| gap.ends_with(&verdict.detail)) {
-            missing.push(format!("{} fails: {}", checkpoint.label_of(check), verdict.detail));
-        }
-    }
-    missing.extend(checkpoint.unapplied_syncs().into_iter().map(|sync| {
-        format!("the sync to {} is {}, not applied", sync.target_tool, canonical::variant_name(&sync.status))
-    }));
-    let conflicts = checkpoint.conflicts.iter().filter(|conflict| conflict.field != "status");
-    missing.extend(conflicts.map(|conflict| format!("{} has conflicting values", conflict.field)));
-    if was_transferred(checkpoint) && !checkpoint.criteria.is_empty() {
-        match checkpoint.review.as_ref().map(|review| review.discrepancies.first()) {
-            None => missing.push("the transfer has not been reviewed".into()),
-            Some(Some(open)) => missing.push(format!("the review did not pass: {}", open.text)),
-            Some(None) => {}
-        }
-        if !checked_since_transfer && !declared_commands(checkpoint, observed).is_empty() {
-            missing.push("no check of a criterion has passed here since the transfer".into());
-        }
-    }
-    missing
-}
-
-/// Closes the task: as complete if it has criteria and nothing is missing, or as abandoned.
-pub fn close(checkpoint: &mut Checkpoint, missing: &[String], abandon: bool) -> Result<()> {
-    if !abandon && !missing.is_empty() {
-        return Err(Error::refused(format!("the task is not complete:\n- {}", missing.join("\n- "))).hint(
-            "`close --run` reruns the checks, `close --accept ID --reason TEXT` accepts a criterion that no command \
-             can test, and `close --abandon` gives the task up",
-        ));
-    }
-    checkpoint.status = match (abandon, checkpoint.criteria.is_empty()) {
-        (true, _) => Status::Abandoned,
-        (false, true) => Status::Closed,
-        (false, false) => Status::Complete,
-    };
-    checkpoint.conflicts.retain(|conflict| conflict.field != "status");
-    Ok(())
 }

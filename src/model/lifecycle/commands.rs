@@ -1,0 +1,46 @@
+//! The commands that a task declares, and how each stands.
+
+use crate::model::Checkpoint;
+use crate::model::evidence::{Observed, State, same_command};
+use std::collections::BTreeSet;
+
+/// A command that the task declares, and the files that it depends on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declared {
+    pub command: String,
+    pub paths: BTreeSet<String>,
+    pub state: State,
+    pub exit_code: Option<i32>,
+}
+
+/// The commands of the checks, then those that only a criterion names.
+pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
+    let of_checks = checkpoint
+        .checks
+        .iter()
+        .map(|check| (&check.command, check.paths.clone(), checkpoint.judge_check(check, observed)));
+    let is_new = |command: &String| {
+        !checkpoint.checks.iter().flat_map(|check| &check.command).any(|known| same_command(known, command))
+    };
+    let criteria = checkpoint.criteria.iter().filter(|criterion| criterion.command.iter().any(is_new));
+    let of_criteria = criteria
+        .map(|criterion| (&criterion.command, BTreeSet::new(), checkpoint.judge_criterion(criterion, observed)));
+    let mut declared = Vec::new();
+    for (command, paths, verdict) in of_checks.chain(of_criteria) {
+        let entry = command.clone().map(|command| Declared {
+            command,
+            paths,
+            state: verdict.state,
+            exit_code: verdict.exit_code,
+        });
+        declared.extend(entry.filter(|entry| !declared.contains(entry)));
+    }
+    declared
+}
+
+/// The declared commands that have not run on the files as they are.
+pub fn commands_to_run(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
+    let mut declared = declared_commands(checkpoint, observed);
+    declared.retain(|entry| !matches!(entry.state, State::Verified | State::Failed));
+    declared
+}

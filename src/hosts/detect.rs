@@ -1,46 +1,30 @@
 //! Which agent started this process, and which of its sessions, from the variables that it sets.
 
+use super::table::Host;
 use crate::model::ToolName;
 use crate::platform;
 use crate::store::lineage::Session;
+use std::path::Path;
 
 struct Markers {
-    tool: &'static str,
-    /// What its process is called.
-    program: &'static str,
+    host: Host,
     /// Variables that say it is there without naming a session.
     flags: &'static [&'static str],
     session_variables: &'static [&'static str],
 }
 
-const HOSTS: [Markers; 7] = [
+const MARKERS: [Markers; 7] = [
+    Markers { host: Host::ClaudeCode, flags: &["CLAUDECODE"], session_variables: &["CLAUDE_CODE_SESSION_ID"] },
     Markers {
-        tool: "claude-code",
-        program: "claude",
-        flags: &["CLAUDECODE"],
-        session_variables: &["CLAUDE_CODE_SESSION_ID"],
-    },
-    Markers {
-        tool: "codex",
-        program: "codex",
+        host: Host::Codex,
         flags: &["CODEX_VERSION"],
         session_variables: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
     },
-    Markers { tool: "gemini", program: "gemini", flags: &["GEMINI_CLI"], session_variables: &["GEMINI_SESSION_ID"] },
-    Markers { tool: "opencode", program: "opencode", flags: &["OPENCODE"], session_variables: &[] },
-    Markers {
-        tool: "copilot",
-        program: "copilot",
-        flags: &["COPILOT_CLI"],
-        session_variables: &["COPILOT_AGENT_SESSION_ID"],
-    },
-    Markers {
-        tool: "cursor",
-        program: "cursor",
-        flags: &["CURSOR_AGENT"],
-        session_variables: &["CURSOR_CONVERSATION_ID"],
-    },
-    Markers { tool: "grok", program: "grok", flags: &[], session_variables: &["GROK_SESSION_ID"] },
+    Markers { host: Host::Gemini, flags: &["GEMINI_CLI"], session_variables: &["GEMINI_SESSION_ID"] },
+    Markers { host: Host::Opencode, flags: &["OPENCODE"], session_variables: &[] },
+    Markers { host: Host::Copilot, flags: &["COPILOT_CLI"], session_variables: &["COPILOT_AGENT_SESSION_ID"] },
+    Markers { host: Host::Cursor, flags: &["CURSOR_AGENT"], session_variables: &["CURSOR_CONVERSATION_ID"] },
+    Markers { host: Host::Grok, flags: &[], session_variables: &["GROK_SESSION_ID"] },
 ];
 
 fn variable(name: &str) -> Option<String> {
@@ -50,36 +34,39 @@ fn variable(name: &str) -> Option<String> {
 /// The host that this process runs in. One started inside another carries the markers of both, and then the
 /// nearer process decides.
 pub fn host() -> Option<ToolName> {
-    let present: Vec<&Markers> = HOSTS
-        .iter()
-        .filter(|host| host.flags.iter().chain(host.session_variables).any(|name| variable(name).is_some()))
-        .collect();
-    let runs = |host: &Markers, words: &[String]| {
-        words.iter().take(2).any(|word| {
-            std::path::Path::new(word).file_name().is_some_and(|name| name.to_string_lossy().starts_with(host.program))
-        })
-    };
+    let is_present =
+        |markers: &&Markers| markers.flags.iter().chain(markers.session_variables).any(|name| variable(name).is_some());
+    let present: Vec<Host> = MARKERS.iter().filter(is_present).map(|markers| markers.host).collect();
     let found = match present.as_slice() {
         [] => None,
         [only] => Some(*only),
-        several => {
-            platform::ancestor_command_lines().find_map(|words| several.iter().copied().find(|host| runs(host, &words)))
-        }
+        several => platform::ancestor_command_lines()
+            .find_map(|words| several.iter().copied().find(|host| runs(*host, &words))),
     };
-    found?.tool.parse().ok()
+    found?.label().parse().ok()
+}
+
+/// The program is a command line's first word, or its second after an interpreter.
+fn runs(host: Host, words: &[String]) -> bool {
+    let mut names = words.iter().take(2).filter_map(|word| Path::new(word).file_name()?.to_str());
+    names.any(|name| host.profile().programs.iter().any(|program| name.starts_with(program)))
+}
+
+fn markers_of(tool: &ToolName) -> Option<&'static Markers> {
+    MARKERS.iter().find(|markers| markers.host.label() == &**tool)
 }
 
 pub fn is_known(tool: &ToolName) -> bool {
-    HOSTS.iter().any(|host| *host.tool == **tool)
+    markers_of(tool).is_some()
 }
 
 /// The session that `provider` says this process belongs to.
 pub fn session(provider: &ToolName) -> Option<Session> {
-    let host = HOSTS.iter().find(|host| *host.tool == **provider)?;
-    Session::new(provider.clone(), &host.session_variables.iter().find_map(|name| variable(name))?).ok()
+    let id = markers_of(provider)?.session_variables.iter().find_map(|name| variable(name))?;
+    Session::new(provider.clone(), &id).ok()
 }
 
 /// Every session id in the environment, whichever host it is from, for screening.
 pub fn session_ids() -> Vec<String> {
-    HOSTS.iter().flat_map(|host| host.session_variables).filter_map(|name| variable(name)).collect()
+    MARKERS.iter().flat_map(|markers| markers.session_variables).filter_map(|name| variable(name)).collect()
 }

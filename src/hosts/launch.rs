@@ -1,9 +1,10 @@
 //! The shell command that starts each agent with a prompt.
 
+use super::table::Host;
 use crate::model::ToolName;
 
 pub struct Launcher {
-    tool: &'static str,
+    host: Host,
     /// The name of its prompt file.
     pub file: &'static str,
     new_session: &'static str,
@@ -11,32 +12,32 @@ pub struct Launcher {
 }
 
 const LAUNCHERS: [Launcher; 6] = [
-    Launcher { tool: "claude-code", file: "claude.txt", new_session: "claude", latest_session: "claude --continue" },
-    Launcher { tool: "codex", file: "codex.txt", new_session: "codex", latest_session: "codex resume --last" },
+    Launcher { host: Host::ClaudeCode, file: "claude.txt", new_session: "claude", latest_session: "claude --continue" },
+    Launcher { host: Host::Codex, file: "codex.txt", new_session: "codex", latest_session: "codex resume --last" },
     Launcher {
-        tool: "gemini",
+        host: Host::Gemini,
         file: "gemini.txt",
         new_session: "gemini -i",
         latest_session: "gemini --resume latest -i",
     },
     Launcher {
-        tool: "opencode",
+        host: Host::Opencode,
         file: "opencode.txt",
         new_session: "opencode --prompt",
         latest_session: "opencode --continue --prompt",
     },
     Launcher {
-        tool: "copilot",
+        host: Host::Copilot,
         file: "copilot.txt",
         new_session: "copilot -i",
         latest_session: "copilot --continue -i",
     },
-    Launcher { tool: "cursor", file: "cursor.txt", new_session: "agent", latest_session: "agent --continue" },
+    Launcher { host: Host::Cursor, file: "cursor.txt", new_session: "agent", latest_session: "agent --continue" },
 ];
 
 impl Launcher {
     pub fn of(tool: &ToolName) -> Option<&'static Self> {
-        LAUNCHERS.iter().find(|launcher| *launcher.tool == **tool)
+        LAUNCHERS.iter().find(|launcher| launcher.host.label() == &**tool)
     }
 
     /// The names of all prompt files.

@@ -93,8 +93,6 @@ pub struct Profile {
     /// When the host passes a reply on to the model.
     pub listens_at: &'static [Moment],
     pub server: Option<(Place, ServerFormat)>,
-    /// A word in the name that the host's MCP client gives.
-    pub mcp_client: Option<&'static str>,
     pub skills: Place,
     pub import: Option<Import>,
     pub reports_usage: bool,
@@ -116,7 +114,6 @@ const fn user_only(path: &'static str) -> Place {
 }
 
 const SECONDS: HookFormat = HookFormat::Grouped { units_per_second: 1 };
-const THROUGHOUT: &[Moment] = &[Moment::SessionStart, Moment::Prompt, Moment::ToolUsed];
 
 pub const STATUS_LINE_EVENT: &str = "StatusLine";
 /// The personal settings, because a status line is one person's choice.
@@ -132,12 +129,18 @@ const GENERIC: Profile = Profile {
     reply: ReplyFormat::Ignored,
     listens_at: &[],
     server: None,
-    mcp_client: None,
     skills: same(".agents/skills"),
     import: None,
     reports_usage: false,
     reports_rate_limit: false,
     approvals: &[],
+};
+
+/// A host that passes our replies on to its model.
+const LISTENING: Profile = Profile {
+    reply: ReplyFormat::HookSpecificOutput,
+    listens_at: &[Moment::SessionStart, Moment::Prompt, Moment::ToolUsed],
+    ..GENERIC
 };
 
 const CLAUDE_CODE: Profile = Profile {
@@ -155,10 +158,7 @@ const CLAUDE_CODE: Profile = Profile {
         ("StopFailure", Moment::TurnFailed),
         ("SessionEnd", Moment::SessionEnd),
     ],
-    reply: ReplyFormat::HookSpecificOutput,
-    listens_at: THROUGHOUT,
     server: Some((both(".mcp.json", ".claude.json"), ServerFormat::McpServers)),
-    mcp_client: Some("claude-code"),
     skills: same(".claude/skills"),
     import: Some(Import {
         file: "CLAUDE.md",
@@ -167,6 +167,7 @@ const CLAUDE_CODE: Profile = Profile {
     reports_usage: true,
     reports_rate_limit: true,
     approvals: &["trust the folder and accept the `continuity` MCP server when asked"],
+    ..LISTENING
 };
 
 const CODEX: Profile = Profile {
@@ -183,13 +184,10 @@ const CODEX: Profile = Profile {
         ("Stop", Moment::TurnEnd),
         ("SessionEnd", Moment::SessionEnd),
     ],
-    reply: ReplyFormat::HookSpecificOutput,
-    listens_at: THROUGHOUT,
     server: Some((
         same(".codex/config.toml"),
         ServerFormat::Toml { forwarded: &["SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "XDG_CONFIG_HOME"] },
     )),
-    mcp_client: Some("codex"),
     reports_usage: true,
     reports_rate_limit: true,
     approvals: &[
@@ -197,7 +195,7 @@ const CODEX: Profile = Profile {
         "approve the handoff and pickup tools when asked; `codex exec` cannot ask, and needs \
          `default_tools_approval_mode = \"approve\"` under [mcp_servers.continuity]",
     ],
-    ..GENERIC
+    ..LISTENING
 };
 
 const GEMINI: Profile = Profile {
@@ -214,13 +212,10 @@ const GEMINI: Profile = Profile {
         ("AfterAgent", Moment::TurnEnd),
         ("SessionEnd", Moment::SessionEnd),
     ],
-    reply: ReplyFormat::HookSpecificOutput,
-    listens_at: THROUGHOUT,
     server: Some((same(".gemini/settings.json"), ServerFormat::McpServers)),
-    mcp_client: Some("gemini"),
     import: Some(Import { file: "GEMINI.md", needed_beside: None }),
     approvals: &["trust the folder when asked"],
-    ..GENERIC
+    ..LISTENING
 };
 
 const OPENCODE: Profile = Profile {
@@ -241,11 +236,9 @@ const OPENCODE: Profile = Profile {
         ("session.error", Moment::TurnFailed),
     ],
     reply: ReplyFormat::PlainText,
-    listens_at: THROUGHOUT,
     server: Some((both("opencode.json", ".config/opencode/opencode.json"), ServerFormat::Opencode)),
-    mcp_client: Some("opencode"),
     reports_rate_limit: true,
-    ..GENERIC
+    ..LISTENING
 };
 
 const COPILOT: Profile = Profile {
@@ -264,12 +257,10 @@ const COPILOT: Profile = Profile {
         ("sessionEnd", Moment::SessionEnd),
     ],
     reply: ReplyFormat::TopLevelKey("additionalContext"),
-    listens_at: THROUGHOUT,
     server: Some((both(".mcp.json", ".copilot/mcp-config.json"), ServerFormat::McpServers)),
-    mcp_client: Some("copilot"),
     reports_rate_limit: true,
     approvals: &["trust the folder when asked; until then `copilot -p` skips project hooks silently"],
-    ..GENERIC
+    ..LISTENING
 };
 
 const CURSOR: Profile = Profile {
@@ -289,9 +280,8 @@ const CURSOR: Profile = Profile {
     reply: ReplyFormat::TopLevelKey("additional_context"),
     listens_at: &[Moment::SessionStart, Moment::ToolUsed],
     server: Some((same(".cursor/mcp.json"), ServerFormat::McpServers)),
-    mcp_client: Some("cursor"),
     approvals: &["trust the workspace and enable the `continuity` MCP server"],
-    ..GENERIC
+    ..LISTENING
 };
 
 const GROK: Profile = Profile {
@@ -308,7 +298,6 @@ const GROK: Profile = Profile {
         ("SessionEnd", Moment::SessionEnd),
     ],
     server: Some((user_only(".grok/config.toml"), ServerFormat::Toml { forwarded: &[] })),
-    mcp_client: Some("grok"),
     reports_rate_limit: true,
     approvals: &["trust the project's hooks"],
     ..GENERIC
@@ -354,9 +343,10 @@ impl Host {
         self.profile().label
     }
 
+    /// Each host's MCP client has the host's label in its name.
     pub fn of_mcp_client(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
-        Self::ALL.into_iter().find(|host| host.profile().mcp_client.is_some_and(|sign| name.contains(sign)))
+        Self::ALL.into_iter().find(|host| host.profile().server.is_some() && name.contains(host.label()))
     }
 }
 

@@ -6,11 +6,7 @@ use crate::model::limits;
 use crate::store::package::{PATCH, REPLY};
 use crate::store::tasks::Task;
 use crate::views::brief::Brief;
-use crate::views::markdown::literal;
-use crate::views::words::one_line;
-
-/// Withheld paths that are named.
-const NAMED_PATHS: usize = 20;
+use crate::views::markdown::{literal, sender_line, withheld_lines};
 
 const REPLY_EXAMPLE: &str = "\
 From: the name of your tool
@@ -66,14 +62,12 @@ pub fn write(task: &Task, folder: &str, handoff: Option<&Handoff>, has_patch: bo
         )
     };
     let brief = Brief::new(Some(name), &task.id, &task.checkpoint, &Observed::default());
-    document(&brief.fit(limits::CONTEXT_BYTES, |brief| document(brief).len()).unwrap_or_else(|_| brief.limited(0, 200)))
+    brief.written_within(limits::CONTEXT_BYTES, document)
 }
 
 fn origin(handoff: &Handoff) -> String {
-    let reason = one_line(handoff.reason.as_deref().unwrap_or("no reason given"), 200);
-    let mut facts = vec![format!("From {}: {reason}", handoff.by)];
+    let mut facts = vec![sender_line(handoff)];
     facts.extend(handoff.base_commit.iter().map(|commit| format!("Made on commit {commit}")));
-    let withheld = handoff.withheld.iter().take(NAMED_PATHS);
-    facts.extend(withheld.map(|withheld| format!("Withheld: {} {}", withheld.path, withheld.reason)));
+    facts.extend(withheld_lines(handoff));
     format!("\n## The handoff\n\n{}", literal(&facts.join("\n")))
 }

@@ -181,13 +181,11 @@ fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
             .iter()
             .map(|entry| row(c, entry, &entry.text, blocker_detail(c, entry), entry.resolved))
             .collect(),
-        Kind::Items => {
-            let is_finished = |item: &Item| matches!(item.state, ItemState::Done | ItemState::Skipped);
-            c.items
-                .iter()
-                .map(|item| row(c, item, &item.text, Some(item_detail(c, item, observed)), is_finished(item)))
-                .collect()
-        }
+        Kind::Items => c
+            .items
+            .iter()
+            .map(|item| row(c, item, &item.text, Some(item_detail(c, item, observed)), item.is_finished()))
+            .collect(),
         Kind::Decisions => c
             .decisions
             .iter()

@@ -4,9 +4,13 @@ use super::brief::Brief;
 use super::words::clip;
 use crate::error::{Error, Result};
 use crate::model::limits;
+use crate::model::lists::Kind;
 
 /// How long an entry that gives way may be, in characters: at first, and as a last resort.
-const LENGTHS: [usize; 2] = [2000, 200];
+const LENGTHS: [usize; 2] = [2000, SHORTEST];
+const SHORTEST: usize = 200;
+/// Paths named of those that made one verdict stale.
+const CHANGED_PATHS: usize = 10;
 
 impl Brief {
     /// This brief with at most `rows` entries in each list that gives way, none longer than `length`.
@@ -25,7 +29,7 @@ impl Brief {
         for (key, list) in &mut brief.lists {
             let mut order: Vec<(usize, bool)> = list.iter().map(|row| row.is_finished).enumerate().collect();
             order.sort_by_key(|(place, is_finished)| {
-                (*is_finished, if *key == "items" && !is_finished { *place } else { usize::MAX - place })
+                (*is_finished, if *key == Kind::Items.key() && !is_finished { *place } else { usize::MAX - place })
             });
             let kept: std::collections::HashSet<usize> = order.into_iter().take(rows).map(|(place, _)| place).collect();
             dropped += list.len() - kept.len();
@@ -47,7 +51,7 @@ impl Brief {
             .iter_mut()
             .map(|row| &mut row.verdict)
             .chain(brief.checks.iter_mut().map(|row| &mut row.verdict))
-            .for_each(|verdict| verdict.changed.truncate(10));
+            .for_each(|verdict| verdict.changed.truncate(CHANGED_PATHS));
         brief.omitted = omitted + dropped;
         brief
     }
@@ -65,8 +69,10 @@ impl Brief {
                 return Ok(self.limited(rows, length));
             }
         }
-        let (excess, checks) =
-            (size(&self.limited(0, 200)).saturating_sub(limit), self.checks.iter().map(|row| row.verdict.detail.len()));
+        let (excess, checks) = (
+            size(&self.limited(0, SHORTEST)).saturating_sub(limit),
+            self.checks.iter().map(|row| row.verdict.detail.len()),
+        );
         Err(Error::refused(format!("what a receiver must read is {excess} bytes over the limit of {limit}")).hint(format!(
             "trim the objective ({} bytes), the next action ({} bytes), the {} criteria ({} bytes) or the {} checks ({} bytes)",
             self.objective.len(),
@@ -76,6 +82,11 @@ impl Brief {
             self.checks.len(),
             checks.sum::<usize>(),
         )))
+    }
+
+    /// What `document` makes of as much of this brief as fits in `limit` bytes, or of its shortest form if none does.
+    pub fn written_within(&self, limit: usize, document: impl Fn(&Self) -> String) -> String {
+        document(&self.fit(limit, |brief| document(brief).len()).unwrap_or_else(|_| self.limited(0, SHORTEST)))
     }
 
     /// The handoff context: this brief within the size that its JSON may have.

@@ -1,12 +1,17 @@
 //! `handoff.md`: the brief for a reader who has only git.
 
 use super::brief::Brief;
-use super::words::shell_word;
+use super::words::{one_line, shell_word};
 use crate::git::refs::is_branch_name;
 use crate::model::entries::Handoff;
 use crate::model::evidence::Observed;
 use crate::model::screen::neutralise;
 use crate::model::{Checkpoint, limits};
+
+/// Concurrent handoffs that are described, newest first.
+const HANDOFFS: usize = 3;
+/// Withheld paths that are named, of one handoff.
+const WITHHELD_PATHS: usize = 20;
 
 /// Text as an indented code block, in which nothing is markup.
 pub fn literal(text: &str) -> String {
@@ -20,7 +25,7 @@ pub fn handoff_document(checkpoint: &Checkpoint) -> String {
         .latest_handoffs()
         .into_iter()
         .rev()
-        .take(3)
+        .take(HANDOFFS)
         .filter(|_| checkpoint.is_open())
         .map(restoring)
         .collect();
@@ -31,22 +36,26 @@ pub fn handoff_document(checkpoint: &Checkpoint) -> String {
             literal(&brief.to_text())
         )
     };
-    document(&brief.fit(limits::CONTEXT_BYTES, |brief| document(brief).len()).unwrap_or_else(|_| brief.limited(0, 200)))
+    brief.written_within(limits::CONTEXT_BYTES, document)
+}
+
+/// The line that says who handed off, and why.
+pub fn sender_line(handoff: &Handoff) -> String {
+    format!("From {}: {}", handoff.by, one_line(handoff.reason.as_deref().unwrap_or("no reason given"), 200))
+}
+
+pub fn withheld_lines(handoff: &Handoff) -> impl Iterator<Item = String> {
+    let named = handoff.withheld.iter().take(WITHHELD_PATHS);
+    named.map(|withheld| format!("Withheld: {} {}", withheld.path, withheld.reason))
 }
 
 fn restoring(handoff: &Handoff) -> String {
-    let mut facts = vec![format!(
-        "From {}: {}",
-        handoff.by,
-        super::words::one_line(handoff.reason.as_deref().unwrap_or("no reason given"), 200)
-    )];
-    facts.extend(
-        handoff.withheld.iter().take(20).map(|withheld| format!("Withheld: {} {}", withheld.path, withheld.reason)),
-    );
+    let mut facts = vec![sender_line(handoff)];
+    facts.extend(withheld_lines(handoff));
     facts
         .extend(handoff.left_behind.iter().map(|operation| format!("Not carried: the {operation} that was under way")));
     let section = format!("\n## Handoff {}\n\n{}", handoff.handle, literal(&facts.join("\n")));
-    let Some(snapshot) = handoff.snapshot.as_ref().filter(|_| !handoff.local && !handoff.expired) else {
+    let Some(snapshot) = handoff.snapshot.as_ref().filter(|_| handoff.is_offered()) else {
         return section;
     };
     let branch = handoff.branch.as_deref().filter(|name| is_branch_name(name)).map(shell_word);

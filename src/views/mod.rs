@@ -1,7 +1,7 @@
 //! A checkpoint as people and agents read it.
 
 pub mod brief;
-pub mod fit;
+mod fit;
 pub mod markdown;
 pub mod overview;
 pub mod prompt;

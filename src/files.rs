@@ -1,8 +1,9 @@
-//! Small files of our own, replaced whole so that a reader or a crash never meets half of one.
+//! Small files of our own.
 
 use crate::error::{Context, Result};
 use crate::platform;
 use serde::{Serialize, de::DeserializeOwned};
+use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
@@ -25,7 +26,8 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Replaces the file, creating its folder if need be. `mode` is reduced by the umask.
+/// Replaces the file whole, so that a reader or a crash never meets half of it, and creates its folder if need be.
+/// `mode` is reduced by the umask.
 pub fn write(path: &Path, content: &[u8], mode: u32, durability: Durability) -> Result<()> {
     let replace = || {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -39,6 +41,22 @@ pub fn write(path: &Path, content: &[u8], mode: u32, durability: Durability) -> 
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
     replace().context(format_args!("write {}", path.display()))
+}
+
+/// Adds to the end of the file in one write, creating it if need be.
+pub fn append(path: &Path, content: &[u8]) -> Result<()> {
+    let file = File::options().append(true).create(true).open(path);
+    file.and_then(|mut file| file.write_all(content)).context(format_args!("write {}", path.display()))
+}
+
+/// Waits for the operating system's lock on a file, creating it if need be. It is held until the file is dropped.
+pub fn lock(path: &Path, mode: u32) -> Result<File> {
+    let open = || {
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let file = platform::with_mode(mode).read(true).write(true).create(true).truncate(false).open(path)?;
+        file.lock().map(|()| file)
+    };
+    open().context(format_args!("lock {}", path.display()))
 }
 
 /// State that can be rebuilt: a missing or unreadable file reads as the default.

@@ -18,8 +18,9 @@ pub struct Commit {
     pub parents: Vec<ObjectId>,
     pub author_name: String,
     pub author_email: String,
-    /// Seconds since 1970.
+    /// When it was written, and when committed, in seconds since 1970.
     pub time: i64,
+    pub committed: i64,
     pub message: BString,
     pub is_signed: bool,
 }
@@ -65,6 +66,7 @@ impl Repo {
             author_name: author.name.to_string(),
             author_email: author.email.to_string(),
             time: author.seconds(),
+            committed: commit.committer().map_or(0, |committer| committer.seconds()),
             message: commit.message.into(),
             is_signed: commit.extra_headers.iter().any(|(name, _)| name.starts_with(b"gpgsig")),
         })

@@ -85,7 +85,7 @@ impl Repo {
             changed |= apply(&mut file, edit).context("edit the git configuration")?;
         }
         if changed {
-            self.replace_file(path, before.as_deref(), &file.to_bstring())?;
+            self.replace_file(path, before.as_deref(), &file.to_bstring(), [])?;
         }
         Ok(changed)
     }

@@ -84,8 +84,9 @@ impl Repo {
             self.edit_config(&[never("reflogExpire"), never("reflogExpireUnreachable")])?;
             self.move_refs(&[RefMove { name: REF.into(), from: current, to: Some(anchor) }])?;
         }
-        self.store_objects(added.iter().map(|kept| kept.commit))?;
+        let tips = added.iter().map(|kept| kept.commit);
         if self.is_reftable {
+            self.store_objects(tips)?;
             return self.keep_in_reftable(anchor, added, dropped);
         }
         let path = self.common_dir.join("logs").join(REF);
@@ -100,7 +101,7 @@ impl Repo {
             )
         };
         let log: String = remaining.chain(added.iter().cloned()).map(line).collect();
-        self.replace_file(path, before.as_deref(), log.as_bytes())
+        self.replace_file(path, before.as_deref(), log.as_bytes(), tips)
     }
 
     /// A reftable's log is written only by moving its ref, so the ref goes to each commit and back.

@@ -4,7 +4,7 @@
 //! so each starts as a file in `continuity/held/` that is named after it. Whoever takes the lock next removes
 //! the `.lock` files that still have such a twin, and never anyone else's.
 
-use super::Repo;
+use super::{ObjectId, Repo};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::{crash, files, platform};
 use std::fs::{self, File, TryLockError};
@@ -105,14 +105,23 @@ impl Repo {
         written.map(|()| staged)
     }
 
-    /// Replaces a file in the git directory as git would, if it still holds `expected`.
-    pub(super) fn replace_file(&self, target: PathBuf, expected: Option<&[u8]>, content: &[u8]) -> Result<()> {
+    /// Replaces a file in the git directory as git would, if it still holds `expected`. The same flush stores the
+    /// new objects that `tips` reach.
+    pub(super) fn replace_file(
+        &self,
+        target: PathBuf,
+        expected: Option<&[u8]>,
+        content: &[u8],
+        tips: impl IntoIterator<Item = ObjectId>,
+    ) -> Result<()> {
         let lock = self.lock()?;
+        let objects = self.write_out(tips)?;
         let mut staged = self.stage_file(&lock, target.clone(), content)?;
         if let Ok(metadata) = target.metadata() {
             fs::set_permissions(&staged.twin, metadata.permissions()).context("keep a file's permissions")?;
         }
         staged.flush()?;
+        objects.publish()?;
         staged.lock(self)?;
         if files::read(&target)?.as_deref() != expected {
             return Err(Error::failed(format!("{} changed meanwhile", target.display())).hint("run the command again"));

@@ -21,6 +21,7 @@ pub mod paths;
 mod process;
 pub mod refs;
 pub mod scan;
+mod storing;
 pub mod trees;
 
 pub use bstr::{BStr, BString, ByteSlice};
@@ -30,6 +31,7 @@ pub use lock::Lock;
 use crate::error::{Context, Error, Result};
 use crate::model::names::GitId;
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub struct Repo {
@@ -39,7 +41,10 @@ pub struct Repo {
     common_dir: PathBuf,
     is_reftable: bool,
     is_unattended: Cell<bool>,
+    /// The objects that this process made.
     unwritten: RefCell<gix::odb::memory::Storage>,
+    /// Those of them that are on disk by now.
+    published: RefCell<HashSet<ObjectId>>,
     tree_cache: RefCell<trees::Cache>,
     listed_refs: RefCell<Option<refs::Listing>>,
     lock: RefCell<std::rc::Weak<std::fs::File>>,
@@ -48,14 +53,25 @@ pub struct Repo {
 impl Repo {
     /// The repository that git would use in `folder`, its environment variables included.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
-            folder,
-            gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() },
-            |options, _| as_git_would(options),
-        );
+        let discover = |adjust: fn(gix::open::Options) -> gix::open::Options| {
+            gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+                folder,
+                gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() },
+                |options, _| adjust(as_git_would(options)),
+            )
+        };
+        // gix takes `safe.directory` from files alone. Where it may come from `git -c` or the environment, git decides.
+        let vouched_for = || {
+            let accepted = process::git_dir_accepted_in(folder)?;
+            let found = discover(|options| options.with_enforced_trust(gix::sec::Trust::Full)).ok()?;
+            (gix::path::realpath(found.git_dir()).ok()? == accepted).then_some(found)
+        };
+        let has_overrides = || ["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"].map(std::env::var_os) != [None, None];
+        let found =
+            discover(|options| options).or_else(|error| has_overrides().then(vouched_for).flatten().ok_or(error));
         let found = found.context("open a git repository here").map_err(|error| {
             Error::refused(error.message)
-                .hint("run this inside a git repository that you own, or start one with `git init`")
+                .hint("run this inside a git repository that you own or that safe.directory names, or start one with `git init`")
         })?;
         Self::new(found.into())
     }
@@ -84,6 +100,7 @@ impl Repo {
             gix,
             is_unattended: Cell::new(false),
             unwritten: RefCell::default(),
+            published: RefCell::default(),
             tree_cache: RefCell::default(),
             listed_refs: RefCell::default(),
             lock: RefCell::default(),
@@ -145,7 +162,9 @@ impl Repo {
 fn as_git_would(options: gix::open::Options) -> gix::open::Options {
     // git quotes each as `'KEY'='VALUE'`, and as `'KEY'=` if it has no value, which means true.
     let quoted = (std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default() + " ").replace("'= ", "'=true ");
-    options.bail_if_untrusted(true).cli_overrides(shlex::split(&quoted).unwrap_or_default())
+    // gix sets the number of packs that it can know when it opens a repository, and we may go on to add some.
+    let room = gix::odb::store::init::Slots::AsNeededByDiskState { multiplier: 2.0, minimum: 64 };
+    options.object_store_slots(room).bail_if_untrusted(true).cli_overrides(shlex::split(&quoted).unwrap_or_default())
 }
 
 impl From<ObjectId> for GitId {

@@ -1,22 +1,8 @@
-//! Reading objects, holding new ones in memory, and writing them durably.
+//! Reading objects, and holding new ones in memory.
 
 use super::{ObjectId, Repo};
 use crate::error::{Context, Error, Result};
-use crate::{crash, platform};
 use gix::objs::{Find, FindHeader, Kind, WriteTo};
-use gix::zlib::Status;
-use gix::zlib::stream::deflate::{Compress, FlushCompress};
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::Write;
-use tempfile::TempPath;
-
-/// Objects that the disk is given at once, well within any limit on open files.
-const FILES_IN_FLIGHT: usize = 64;
-
-fn await_write_out(files: &mut Vec<File>) -> Result<()> {
-    files.drain(..).try_for_each(|file| platform::write_out(&file)).context("write a git object")
-}
 
 impl Repo {
     pub fn empty_tree(&self) -> ObjectId {
@@ -118,96 +104,5 @@ impl Repo {
 
     pub(super) fn hold(&self, id: ObjectId, kind: Kind, data: Vec<u8>) {
         self.unwritten.borrow_mut().insert(id, (kind, data));
-    }
-
-    /// Hands the new objects that `tips` reach to the disk, under temporary names.
-    pub(super) fn write_out(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<WrittenOut<'_>> {
-        let mut written = WrittenOut { repo: self, files: Vec::new() };
-        let (mut seen, mut in_flight, mut compressor) = (HashSet::new(), Vec::new(), None);
-        // An object comes up twice: to queue what it names, and after those, to be written itself.
-        let mut queue: Vec<(ObjectId, bool)> = tips.into_iter().map(|id| (id, false)).collect();
-        let unwritten = self.unwritten.borrow();
-        while let Some((id, is_due)) = queue.pop() {
-            let Some((kind, data)) = unwritten.get(&id) else { continue };
-            if is_due {
-                // Making a compressor costs more than using it.
-                let compressor = compressor.get_or_insert_with(|| Compress::new(self.gix.loose_compression()));
-                let (file, path) = self.write_loose(compressor, *kind, data).context("write a git object")?;
-                written.files.push((id, path));
-                in_flight.push(file);
-                if in_flight.len() == FILES_IN_FLIGHT {
-                    await_write_out(&mut in_flight)?;
-                }
-                crash::point("object written out");
-            } else if seen.insert(id) {
-                if !self.gix.objects.exists_without_refresh(&id) {
-                    queue.push((id, true));
-                }
-                queue.extend(self.named_by(*kind, data)?.into_iter().map(|child| (child, false)));
-            }
-        }
-        await_write_out(&mut in_flight).map(|()| written)
-    }
-
-    fn named_by(&self, kind: Kind, data: &[u8]) -> Result<Vec<ObjectId>> {
-        use gix::objs::{Data, ObjectRef};
-        let object = Data { kind, object_hash: self.gix.object_hash(), data };
-        Ok(match object.decode().context("decode a new object")? {
-            ObjectRef::Tree(tree) => tree.entries.iter().map(|entry| entry.oid.into()).collect(),
-            ObjectRef::Commit(commit) => commit.parents().chain([commit.tree()]).collect(),
-            ObjectRef::Blob(_) | ObjectRef::Tag(_) => Vec::new(),
-        })
-    }
-
-    /// gix cannot flush what it writes, hence this.
-    fn write_loose(&self, compressor: &mut Compress, kind: Kind, data: &[u8]) -> std::io::Result<(File, TempPath)> {
-        let create = |path: &std::path::Path| platform::with_mode(0o444).write(true).create_new(true).open(path);
-        // `git gc` removes leftovers with this prefix.
-        let file = tempfile::Builder::new().prefix("tmp_obj_").make_in(self.gix.objects.store_ref().path(), create)?;
-        let plain = [&gix::objs::encode::loose_header(kind, data.len() as u64), data].concat();
-        // Well above zlib's bound on what it can add.
-        let mut packed = vec![0; plain.len() + plain.len() / 4 + 1024];
-        if compressor.compress(&plain, &mut packed, FlushCompress::Finish).map_err(std::io::Error::other)?
-            != Status::StreamEnd
-        {
-            return Err(std::io::Error::other("the compressor did not finish"));
-        }
-        packed.truncate(compressor.total_out() as usize);
-        compressor.reset();
-        let (mut file, path) = file.into_parts();
-        file.write_all(&packed)?;
-        platform::begin_write_out(&file);
-        self.share(&path).map(|()| (file, path))
-    }
-
-    /// Stores the new objects that `tips` reach, for another process to use. No ref keeps them.
-    pub fn store_objects(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<()> {
-        let written = self.write_out(tips)?;
-        if !written.files.is_empty() {
-            self.stage_file(&self.lock()?, self.clone_state_dir().join("barrier"), b"\n")?.flush()?;
-        }
-        written.publish()
-    }
-}
-
-/// Objects on their way to the disk, each after those that it names.
-pub(super) struct WrittenOut<'r> {
-    repo: &'r Repo,
-    files: Vec<(ObjectId, TempPath)>,
-}
-
-impl WrittenOut<'_> {
-    /// Gives the objects their names. Something must have been flushed since they were written out.
-    pub fn publish(self) -> Result<()> {
-        let objects = self.repo.gix.objects.store_ref().path();
-        for (id, file) in self.files {
-            let mut folder = id.to_string();
-            let name = folder.split_off(2);
-            let folder = objects.join(folder);
-            self.repo.create_folder(&folder).context("create an object folder")?;
-            file.persist(folder.join(name)).context("store a git object")?;
-            crash::point("object published");
-        }
-        Ok(())
     }
 }

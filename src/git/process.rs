@@ -6,6 +6,7 @@ use crate::platform;
 use bstr::{BString, ByteSlice};
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 impl Repo {
@@ -31,9 +32,17 @@ impl Repo {
     }
 }
 
+/// The git directory that git itself would work with in `folder`.
+pub(super) fn git_dir_accepted_in(folder: &Path) -> Option<PathBuf> {
+    let line = output(Command::new("git").args(["rev-parse", "--absolute-git-dir"]).current_dir(folder)).ok()?;
+    gix::path::realpath(gix::path::from_byte_slice(line.strip_suffix(b"\n")?).ok()?).ok()
+}
+
 /// Runs a local git command to its end, even if we are killed, so that it leaves no lock behind.
 pub(super) fn output(command: &mut Command) -> Result<BString> {
-    let name = command.get_args().nth(4).unwrap_or_default().to_string_lossy().into_owned();
+    let mut words = command.get_args().map(OsStr::to_string_lossy);
+    let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default().into_owned();
+    drop(words);
     let output = platform::shield(command).output().context("run git")?;
     if output.status.success() {
         return Ok(output.stdout.into());

@@ -134,9 +134,9 @@ impl Workspace {
         Ok(Head { branch: head.branch.filter(|name| self.require_harmless("branch", name).is_ok()), ..head })
     }
 
-    /// A file's name as it may be recorded. Unlike other text, one that only looks like a host or a path stays.
+    /// A file's name as it may be recorded.
     pub fn storable_path(&self, path: String) -> String {
-        if self.require_harmless("file name", &path).is_ok() { path } else { self.screen().text(&path).text }
+        self.screen().file_name(path)
     }
 
     pub fn lineage(&self) -> Result<Lineage> {
@@ -185,9 +185,8 @@ impl Workspace {
     /// Refuses a name that screening would change, since a name cannot be stored with a label in it.
     pub fn require_harmless(&self, what: &str, name: &str) -> Result<()> {
         // Short names, such as every usual tool's, are spared the look at the lineage store.
-        let holds_session =
-            name.len() >= 16 && self.screen().session_ids.iter().any(|id| id.len() >= 16 && name.contains(id));
-        if holds_session || !crate::model::screen::find_secrets(name.as_bytes()).is_empty() {
+        let screen = if name.len() < Screen::TELLING_ID_LENGTH { &Screen::default() } else { self.screen() };
+        if !screen.is_harmless(name) {
             return Err(
                 Error::refused(format!("the {what} looks like a secret or a session id")).hint("choose another")
             );

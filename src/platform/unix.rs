@@ -37,7 +37,15 @@ fn sync_range(file: &File, waits: bool) -> bool {
     unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE | waiting) == 0 }
 }
 
-#[cfg(not(target_os = "linux"))]
+/// There, `fsync` only writes out, and `sync_all` asks for the far slower `F_FULLFSYNC`.
+#[cfg(target_os = "macos")]
+fn sync_range(file: &File, waits: bool) -> bool {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the descriptor is open for as long as `file` is borrowed.
+    waits && unsafe { libc::fsync(file.as_raw_fd()) == 0 }
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
 fn sync_range(_file: &File, _waits: bool) -> bool {
     false
 }

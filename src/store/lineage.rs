@@ -106,31 +106,31 @@ impl Lineage {
         })
     }
 
-    fn read(&self) -> Result<Contents> {
-        let refused = |what: &str, remedy: &str| {
-            Error::refused(format!("the lineage store {what}")).hint(format!("{remedy} {}", self.file.display()))
-        };
+    fn refusal(&self, what: &str, remedy: &str) -> Error {
+        Error::refused(format!("the lineage store {what}")).hint(format!("{remedy} {}", self.file.display()))
+    }
+
+    fn refuse_if_exposed(&self) -> Result<()> {
         if self.folder.is_symlink() || self.file.is_symlink() {
-            return Err(refused("is a symlink", "put a real folder and file at"));
+            return Err(self.refusal("is a symlink", "put a real folder and file at"));
         }
         if self.file.metadata().is_ok_and(|metadata| platform::is_open_to_others(&metadata)) {
-            return Err(refused("can be read by others", "run chmod 600"));
+            return Err(self.refusal("can be read by others", "run chmod 600"));
         }
+        Ok(())
+    }
+
+    fn read(&self) -> Result<Contents> {
+        self.refuse_if_exposed()?;
         // The parser's message could quote an id, so it is not passed on.
-        let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).map_err(|_| refused("is damaged", "remove"));
+        let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).map_err(|_| self.refusal("is damaged", "remove"));
         files::read(&self.file)?.map_or_else(|| Ok(Contents::default()), parse)
     }
 
     /// Changes the store under its lock, and returns what reading it back finds.
     fn update(&self, change: impl FnOnce(&mut Contents)) -> Result<Contents> {
-        self.read()?;
-        let open = |name| platform::with_mode(files::PRIVATE).append(true).create(true).open(self.folder.join(name));
-        let prepare = || {
-            std::fs::create_dir_all(&self.folder)?;
-            let lock = open("lock")?;
-            lock.lock().map(|()| lock)
-        };
-        let _lock = prepare().context("lock the lineage store")?;
+        self.refuse_if_exposed()?;
+        let _lock = files::lock(&self.folder.join("lock"), files::PRIVATE)?;
         // The home folder may itself be a repository.
         if !self.folder.join(".gitignore").exists() {
             files::write(&self.folder.join(".gitignore"), b"*\n", files::PRIVATE, Durability::Cached)?;
@@ -141,14 +141,11 @@ impl Lineage {
             contents.salt = random_hex();
         }
         change(&mut contents);
-        if contents != before {
-            files::write(
-                &self.file,
-                &serde_json::to_vec(&contents).context("encode the lineage")?,
-                files::PRIVATE,
-                Durability::Flushed,
-            )?;
+        if contents == before {
+            return Ok(contents);
         }
+        let bytes = serde_json::to_vec(&contents).context("encode the lineage")?;
+        files::write(&self.file, &bytes, files::PRIVATE, Durability::Flushed)?;
         self.read()
     }
 
@@ -161,14 +158,7 @@ impl Lineage {
         session: Option<&Session>,
     ) -> Result<Receipt> {
         let link = Link { task: task.clone(), relation, provider: provider.clone(), session: session.cloned() };
-        let stored = self.update(|contents| {
-            let placeholder = Link { session: None, ..link.clone() };
-            if !contents.links.contains(&link) {
-                contents.links.retain(|known| *known != placeholder);
-                contents.links.push(link.clone());
-                contents.links.drain(..contents.links.len().saturating_sub(LINKS_KEPT));
-            }
-        })?;
+        let stored = self.update(|contents| contents.link(link.clone()))?;
         let found = stored.links.iter().find(|known| **known == link).map(|link| stored.receipt(link));
         found.ok_or_else(|| Error::failed("the lineage store did not keep the entry"))
     }
@@ -183,18 +173,14 @@ impl Lineage {
         Ok(self.read()?.receipt_for(session))
     }
 
-    /// Records that a hook saw this session at work here, and returns its receipt.
-    pub fn sight(&self, session: &Session) -> Result<String> {
+    /// Records that a hook saw this session at work here, on the task if one is given. Returns its receipt.
+    pub fn sight(&self, session: &Session, on: Option<(&TaskName, Relation)>) -> Result<String> {
         let contents = self.update(|contents| {
-            // Within a minute, the latest sighting is as good as a new one, and saves a write.
-            if contents.sightings.last().is_some_and(|known| known.session == *session && now() - known.last < 60) {
-                return;
+            contents.sight(session);
+            if let Some((task, relation)) = on {
+                let (task, provider) = (task.clone(), session.provider.clone());
+                contents.link(Link { task, relation, provider, session: Some(session.clone()) });
             }
-            let first =
-                contents.sightings.iter().find(|known| known.session == *session).map_or_else(now, |known| known.first);
-            contents.sightings.retain(|known| known.session != *session);
-            contents.sightings.push(Sighting { session: session.clone(), first, last: now() });
-            contents.sightings.drain(..contents.sightings.len().saturating_sub(SESSIONS_KEPT));
         })?;
         Ok(contents.receipt_for(session))
     }
@@ -221,6 +207,26 @@ impl Lineage {
 }
 
 impl Contents {
+    fn link(&mut self, link: Link) {
+        if !self.links.contains(&link) {
+            let placeholder = Link { session: None, ..link.clone() };
+            self.links.retain(|known| *known != placeholder);
+            self.links.push(link);
+            self.links.drain(..self.links.len().saturating_sub(LINKS_KEPT));
+        }
+    }
+
+    fn sight(&mut self, session: &Session) {
+        // Within a minute, the latest sighting is as good as a new one, and saves a write.
+        if self.sightings.last().is_some_and(|known| known.session == *session && now() - known.last < 60) {
+            return;
+        }
+        let first = self.sightings.iter().find(|known| known.session == *session).map_or_else(now, |known| known.first);
+        self.sightings.retain(|known| known.session != *session);
+        self.sightings.push(Sighting { session: session.clone(), first, last: now() });
+        self.sightings.drain(..self.sightings.len().saturating_sub(SESSIONS_KEPT));
+    }
+
     fn receipt_for(&self, session: &Session) -> String {
         format!("r-{}", canonical::short_digest(&(&self.salt, session)))
     }

@@ -30,6 +30,18 @@ pub struct Held {
     pub was_picked_up: bool,
 }
 
+impl WorktreeState {
+    /// The handoffs of a task whose work is in this worktree. The latest is last.
+    pub fn held_handoffs(&self, name: &TaskName) -> &[EntryId] {
+        self.held.get(name).map_or(&[], |held| &held.handoffs)
+    }
+
+    /// Whether the latest of those was picked up here, and not made here.
+    pub fn was_picked_up(&self, name: &TaskName) -> bool {
+        self.held.get(name).is_some_and(|held| held.was_picked_up)
+    }
+}
+
 impl Store {
     fn worktree_state_path(&self) -> PathBuf {
         self.repo.worktree_state_dir().join("worktree.json")
@@ -61,7 +73,7 @@ impl Store {
 
     /// The handoff of a task that this worktree last made or picked up.
     pub fn last_held(&self, name: &TaskName) -> Option<EntryId> {
-        self.worktree_state().held.remove(name)?.handoffs.pop()
+        self.worktree_state().held_handoffs(name).last().cloned()
     }
 
     pub fn set_current(&self, name: &TaskName) -> Result<()> {

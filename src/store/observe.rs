@@ -53,10 +53,14 @@ pub fn work_only(repo: &Repo, tree: ObjectId) -> Result<ObjectId> {
     if top.remove(layout::WORKTREE_FOLDER.as_bytes()).is_some() { repo.add_folder(top) } else { Ok(tree) }
 }
 
+/// Whether a path is outside our own folder.
+pub fn is_work(path: &[u8]) -> bool {
+    !paths::is_within(path, layout::WORKTREE_FOLDER.as_bytes())
+}
+
 /// Whether a check that depends on `scope` depends on `path`. An empty scope is everything.
 pub fn is_in_scope(path: &[u8], scope: &BTreeSet<String>) -> bool {
-    !paths::is_within(path, layout::WORKTREE_FOLDER.as_bytes())
-        && (scope.is_empty() || scope.iter().any(|part| paths::is_within(path, &paths::from_text(part))))
+    is_work(path) && (scope.is_empty() || scope.iter().any(|part| paths::is_within(path, &paths::from_text(part))))
 }
 
 impl Worktree<'_> {

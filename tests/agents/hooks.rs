@@ -318,6 +318,8 @@ fn nothing_makes_a_hook_fail() {
     for input in [&b""[..], b"{", b"[]", b"\xff\xfe", b"{}", &[b'['; 10_000], odd.as_bytes()] {
         assert_eq!(repo.run_with_input(&["hook", "codex"], input).exits(0).stdout, "");
     }
+    repo.run_with_input(&["hook", "codex"], "junk").exits(0);
+    repo.ok(&["status"]).says("codex hook: the hook's input is not JSON");
     for arguments in [&["hook"][..], &["hook", "emacs"], &["hook", "codex", "--bogus"], &["hook", "--bogus"]] {
         assert_eq!(repo.run_with_input(arguments, stop).exits(0).stdout, "");
     }

@@ -121,3 +121,14 @@ fn a_declared_command_is_the_only_one_that_counts() {
     clone.ok(&["capture", "--set", "c1", "command", "false"]);
     assert_eq!(first_criterion(&clone), "unknown");
 }
+
+#[test]
+fn a_pass_does_not_call_a_criterion_verified_while_another_command_fails_for_it() {
+    let world = World::new();
+    let clone = sender(&world);
+    clone.ok(&["capture", "--criterion", "parses"]);
+    clone.run(&["check", "--for", "c1", "--", "false"]).exits(1).says("c1 failed").never_says("still reads");
+    let pass = ["check", "--for", "c1", "--", "true"];
+    clone.ok(&pass).says("c1 still reads failed: false exited 1").never_says("c1 verified");
+    assert_eq!(clone.json(&pass)["outweighed"]["c1"]["state"], first_criterion(&clone));
+}

@@ -170,3 +170,13 @@ fn session_ids_process_ids_and_merge_sources_stay_here() {
     let objects = world.remote().all_objects();
     assert!([session, ":48213", "/home/someone"].iter().all(|value| !objects.contains(value)));
 }
+
+#[test]
+fn a_session_id_in_the_name_of_a_committed_file_stays_here() {
+    let world = World::new();
+    let session = "AbCdEfGhJkMnPqRsTuVw";
+    let clone = sender(&world).with_env("CODEX_THREAD_ID", session);
+    clone.write(&format!("logs/{session}.txt"), "named").commit("Keep the log");
+    clone.run(&["handoff"]).exits(3).says("holds a secret (session id) in logs/").never_says(session);
+    assert!(!world.remote().all_objects().contains(session));
+}

@@ -58,7 +58,11 @@ fn on_another_branch_it_stays_and_still_brings_the_senders() {
     origin.write("new.txt", "y").ok(&["handoff"]);
     let clone = world.clone("other");
     clone.git(&["switch", "-qc", "mine"]);
-    clone.write("own.txt", "unrelated").ok(&["pickup"]).says("Restored mine").says("The sender was on feature");
+    clone
+        .write("own.txt", "unrelated")
+        .ok(&["pickup"])
+        .says("Restored mine")
+        .says("on feature; this branch was fast-forwarded");
     assert_eq!(clone.git(&["status", "-sb"]), "## mine\n?? new.txt\n?? own.txt");
     assert_eq!(clone.git(&["rev-parse", "HEAD", "feature"]), origin.git(&["rev-parse", "HEAD", "HEAD"]));
 }

@@ -134,3 +134,14 @@ fn random_steps(seed: u64) -> String {
         });
     steps.map(|step| format!("( {step} ) >/dev/null 2>&1 || true\n")).collect()
 }
+
+#[test]
+fn a_snapshot_has_the_date_of_its_base_so_that_git_walks_no_older_history_to_send_it() {
+    let world = World::new();
+    let clone = sender(&world);
+    clone.with_env("GIT_COMMITTER_DATE", "@1500000000 +0200").commit("Rebased");
+    clone.write("new.txt", "untracked").write("intended.txt", "x").git(&["add", "--intent-to-add", "intended.txt"]);
+    let snapshot = clone.json(&["handoff"])["snapshot"].as_str().unwrap().to_owned();
+    let dates = clone.git(&["log", "--format=%at %ct", &snapshot, "^HEAD"]);
+    assert_eq!(dates, ["1500000000 1500000000"; 4].join("\n"));
+}

@@ -170,3 +170,20 @@ fn a_submodule_can_hand_off_work_of_its_own() {
     world.at("outer").git(&["submodule", "add", "-q", world.remote().path.to_str().unwrap(), "inner"]);
     round_trip(&world.at("outer/inner"), &ben);
 }
+
+#[test]
+#[ignore = "needs the right to give files away"]
+fn another_users_repository_is_used_just_when_git_would_use_it() {
+    let world = World::new();
+    let ana = world.clone("ana");
+    start_task(&ana);
+    ana.sh("chown -R 12345 .");
+    let settings = [format!("safe.directory={}", ana.path.display()), "safe.directory=/elsewhere".into()];
+    for setting in &settings {
+        let is_accepted = ana.try_git(&["-c", setting, "status"]).code == 0;
+        assert_eq!(ana.try_git(&["-c", setting, "continuity", "status"]).code == 0, is_accepted, "{setting}");
+    }
+    ana.run(&["status"]).exits(1).says("safe.directory");
+    let any = ana.with_env("GIT_CONFIG_COUNT", "1").with_env("GIT_CONFIG_KEY_0", "safe.directory");
+    any.with_env("GIT_CONFIG_VALUE_0", "*").ok(&["status"]).says("Accept comma decimals");
+}

@@ -39,7 +39,14 @@ fn respond(arguments: &[String]) -> Result<()> {
 
     let registration =
         Registration { host: host.parse()?, level: if has("--user") { Level::User } else { Level::Project } };
-    let Some(event) = Event::parse(registration.host, name, &input)? else { return Ok(()) };
+    let note = |error: &Error| {
+        let workspace = Workspace::open(Caller { folder: ".".into(), is_unattended: true, ..Caller::default() });
+        workspace
+            .ok()
+            .filter(hook::is_wanted)
+            .inspect(|workspace| hook::note_problem(workspace, registration.host, error));
+    };
+    let Some(event) = Event::parse(registration.host, name, &input).inspect_err(note)? else { return Ok(()) };
     // Hosts kill these hooks early, some at once. We wait for the save, and it goes on if we are killed.
     let is_last_chance =
         matches!(event.moment, Moment::TurnFailed | Moment::SessionEnd) && !has(SAVE) && !has(HAND_OFF);

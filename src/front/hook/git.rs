@@ -2,7 +2,8 @@
 
 use crate::error::Result;
 use crate::front::ui::Ui;
-use crate::ops::everyday::git_hook::{self, Waiting};
+use crate::ops::everyday::pre_push::pre_push;
+use crate::ops::everyday::waiting::{self, Waiting};
 use crate::ops::{Caller, Workspace};
 use crate::views::words::{age, count};
 
@@ -19,11 +20,11 @@ pub fn run(hook: &str, arguments: &[String], is_configured: bool) {
         return;
     }
     let line = match hook {
-        "pre-push" => pre_push(&workspace).unwrap_or_else(|error| {
+        "pre-push" => send(&workspace).unwrap_or_else(|error| {
             workspace.store.note_contact(|contact| contact.problem = Some(error.to_string()));
             Some(format!("nothing was sent: {error}"))
         }),
-        "post-checkout" | "post-merge" => git_hook::waiting(&workspace).ok().and_then(|waiting| announcement(&waiting)),
+        "post-checkout" | "post-merge" => waiting::fetched(&workspace).ok().and_then(|waiting| announcement(&waiting)),
         _ => None,
     };
     let notices = workspace.store.take_notices().into_iter().filter(|_| hook == "pre-push" && line.is_some());
@@ -32,8 +33,8 @@ pub fn run(hook: &str, arguments: &[String], is_configured: bool) {
     }
 }
 
-fn pre_push(workspace: &Workspace) -> Result<Option<String>> {
-    Ok(git_hook::pre_push(workspace)?.map(|delivery| match &delivery.problem {
+fn send(workspace: &Workspace) -> Result<Option<String>> {
+    Ok(pre_push(workspace)?.map(|delivery| match &delivery.problem {
         Some(problem) if delivery.refused => {
             format!("not sent, since {problem}; use `git continuity handoff --package`")
         }

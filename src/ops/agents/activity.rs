@@ -3,7 +3,7 @@
 use super::gauge::Gauge;
 use super::recap::Exchange;
 use crate::error::{Context, Result};
-use crate::files::{self, Durability};
+use crate::files;
 use crate::hosts::setup::Level;
 use crate::hosts::table::Host;
 use crate::model::entries::Withheld;
@@ -12,6 +12,7 @@ use crate::model::{TaskName, canonical};
 use crate::ops::Workspace;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 
 const SESSIONS_KEPT: usize = 12;
@@ -84,15 +85,25 @@ impl Activity {
     }
 
     pub fn read(workspace: &Workspace) -> Self {
-        files::read_state(&Self::path(workspace))
+        let file = File::open(Self::path(workspace)).and_then(|file| file.lock_shared().map(|()| file));
+        serde_json::from_str(&file.and_then(io::read_to_string).unwrap_or_default()).unwrap_or_default()
     }
 
-    /// Hooks run side by side. This has a lock of its own, so that a status line never waits for a save.
+    /// Hooks run side by side. The file is its own lock, so that a status line never waits for a save. It is written
+    /// in place: a hook does this several times, and replacing a file makes the file system wait for the disk.
     pub fn update<T>(workspace: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
-        let _lock = lock(workspace, "agents.lock")?;
-        let mut activity = Self::read(workspace);
+        let action = "keep the hooks' state";
+        let (mut file, mut before) = (files::lock(&Self::path(workspace), files::PLAIN)?, Vec::new());
+        file.read_to_end(&mut before).context(action)?;
+        let mut activity = serde_json::from_slice(&before).unwrap_or_default();
         let outcome = change(&mut activity);
-        files::write_state(&Self::path(workspace), &activity, Durability::Cached).map(|()| outcome)
+        let mut after = serde_json::to_vec(&activity).context(action)?;
+        // Padded, so that one write leaves a whole document.
+        after.resize(after.len().max(before.len()), b' ');
+        if after != before {
+            file.rewind().and_then(|()| file.write_all(&after)).context(action)?;
+        }
+        Ok(outcome)
     }
 
     /// The session's state, which also becomes the latest.
@@ -110,15 +121,4 @@ impl Activity {
             briefed: None,
         }))
     }
-}
-
-/// Held until the file is dropped.
-pub fn lock(workspace: &Workspace, name: &str) -> Result<File> {
-    let folder = workspace.repo().worktree_state_dir();
-    let open = || {
-        std::fs::create_dir_all(&folder)?;
-        let file = File::options().append(true).create(true).open(folder.join(name))?;
-        file.lock().map(|()| file)
-    };
-    open().context("lock the hooks' state")
 }

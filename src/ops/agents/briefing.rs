@@ -5,8 +5,8 @@ use crate::error::Result;
 use crate::hosts::reply::MAX_CONTEXT_BYTES;
 use crate::model::TaskName;
 use crate::ops::Workspace;
-use crate::ops::everyday::git_hook::{self, Waiting};
-use crate::ops::everyday::{list, status};
+use crate::ops::everyday::list;
+use crate::ops::everyday::waiting::{self, Waiting};
 use crate::ops::teams;
 use crate::store::observe::Worktree;
 use crate::store::tasks::Task;
@@ -43,7 +43,7 @@ pub fn compose(workspace: &Workspace, task: Option<&Task>, worktree: Option<&Wor
         let fetched = workspace.store.contact().fetched.map_or_else(|| "never".into(), age);
         surroundings.row("Fetched", format!("{fetched}; `git continuity pickup` looks for newer handoffs"));
     }
-    let (surroundings, waiting) = (surroundings.finish(), announce(&waiting(workspace, task)?));
+    let (surroundings, waiting) = (surroundings.finish(), announce(&all_waiting(workspace, task)?));
 
     let Some(task) = task else {
         return Ok(within_budget(format!(
@@ -56,8 +56,7 @@ pub fn compose(workspace: &Workspace, task: Option<&Task>, worktree: Option<&Wor
     let heading = format!("git continuity brief of the task {}. {DATA_ONLY}\n{waiting}", task.name);
     let teamwork = teams::teamwork(workspace, task, &observed)?.rows();
     let text = |brief: &Brief| format!("{heading}{}{teamwork}{surroundings}{advice}", brief.to_text());
-    let fitted = brief.fit(BUDGET, |brief| text(brief).len()).unwrap_or_else(|_| brief.limited(0, 200));
-    Ok(within_budget(text(&fitted)))
+    Ok(within_budget(brief.written_within(BUDGET, text)))
 }
 
 fn add_open_tasks(workspace: &Workspace, table: &mut Table) -> Result<()> {
@@ -81,20 +80,11 @@ fn within_budget(mut text: String) -> Briefing {
 }
 
 /// Those that were fetched, and one that another worktree of this clone left for the current task.
-fn waiting(workspace: &Workspace, task: Option<&Task>) -> Result<Vec<Waiting>> {
-    let mut waiting = git_hook::waiting(workspace)?;
+fn all_waiting(workspace: &Workspace, task: Option<&Task>) -> Result<Vec<Waiting>> {
+    let mut waiting = waiting::fetched(workspace)?;
     let is_named = |name: &TaskName| waiting.iter().any(|entry| entry.task == *name);
     if let Some(task) = task.filter(|task| !is_named(&task.name)) {
-        let held =
-            workspace.store.worktree_state().held.remove(&task.name).map(|held| held.handoffs).unwrap_or_default();
-        if let Some(handoff) =
-            workspace.store.waiting_handoffs(task).into_iter().rfind(|handoff| !held.contains(&handoff.id))
-        {
-            waiting.insert(
-                0,
-                Waiting { task: task.name.clone(), handoff: Some(status::describe(workspace, task, handoff, 20)) },
-            );
-        }
+        waiting.splice(..0, waiting::of_task(workspace, task, &workspace.store.worktree_state()));
     }
     Ok(waiting)
 }

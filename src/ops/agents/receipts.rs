@@ -1,12 +1,12 @@
 //! Proof that a host really ran our hook. Receipts are only ever appended.
 
 use crate::error::{Context, Result};
+use crate::files;
 use crate::hosts::table::Host;
 use crate::model::{TaskName, canonical};
 use crate::ops::Workspace;
 use serde::{Deserialize, Serialize};
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::PathBuf;
 
 /// At this size the log becomes the earlier one, and a new one starts.
@@ -29,17 +29,10 @@ fn logs(workspace: &Workspace) -> [PathBuf; 2] {
 
 pub fn append(workspace: &Workspace, receipt: &LiveReceipt) -> Result<()> {
     let [earlier, log] = logs(workspace);
-    let append = || {
-        if log.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
-            fs::rename(&log, earlier)?;
-        }
-        File::options()
-            .append(true)
-            .create(true)
-            .open(&log)?
-            .write_all(&[canonical::to_bytes(receipt), b"\n".into()].concat())
-    };
-    append().context("record the hook's receipt")
+    if log.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
+        fs::rename(&log, earlier).context("start a new log of receipts")?;
+    }
+    files::append(&log, &[canonical::to_bytes(receipt), b"\n".into()].concat())
 }
 
 /// Oldest first.

@@ -10,7 +10,6 @@ use crate::model::{EntryId, ToolName, lifecycle};
 use crate::ops::Workspace;
 use crate::ops::agents::{self, Recap};
 use crate::ops::teams::{self, Teamwork};
-use crate::store::snapshot::Purpose;
 use crate::store::tasks::{Record, Task};
 use crate::views::brief::Brief;
 use serde::Serialize;
@@ -102,8 +101,6 @@ pub fn status(workspace: &Workspace) -> Result<Status> {
 pub fn of_task(workspace: &Workspace, task: &Task, observed: &Observed) -> Result<TaskStatus> {
     let (store, checkpoint) = (&workspace.store, &task.checkpoint);
     let (sharing, contact) = (sharing(workspace, task)?, store.contact());
-    let autosaves =
-        store.kept_snapshots()?.into_iter().filter(|kept| kept.purpose == Purpose::Autosave && kept.is_from_here);
     Ok(TaskStatus {
         brief: Brief::new(Some(&task.name), &task.id, checkpoint, observed),
         missing: lifecycle::missing_to_prepare(checkpoint, observed),
@@ -119,7 +116,7 @@ pub fn of_task(workspace: &Workspace, task: &Task, observed: &Observed) -> Resul
         remote: store.remote(),
         problem: contact.problem.filter(|_| sharing == Sharing::Unsent),
         checkpoint_time: task.time(),
-        autosave_time: autosaves.map(|kept| kept.entry.time).max(),
+        autosave_time: store.autosaves()?.iter().map(|kept| kept.entry.time).max(),
         fetch_time: contact.fetched,
     })
 }

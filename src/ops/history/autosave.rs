@@ -2,11 +2,12 @@
 
 use crate::error::Result;
 use crate::git::scan::Scan;
+use crate::git::{BString, paths};
 use crate::model::TaskName;
 use crate::model::entries::Withheld;
 use crate::model::names::GitId;
 use crate::ops::Workspace;
-use crate::store::snapshot::{KeptSnapshot, Purpose, Snapshot, shown};
+use crate::store::snapshot::{KeptSnapshot, Purpose, Snapshot};
 use serde::Serialize;
 
 /// Autosaves kept for each worktree, unless `continuity.autosaves` says otherwise.
@@ -30,36 +31,28 @@ pub struct Autosaved {
     pub omitted: Vec<Withheld>,
 }
 
-fn kept_here(workspace: &Workspace) -> Result<Vec<KeptSnapshot>> {
-    Ok(workspace
-        .store
-        .kept_snapshots()?
-        .into_iter()
-        .filter(|kept| kept.purpose == Purpose::Autosave && kept.is_from_here)
-        .collect())
-}
-
 /// Saves what a scan that kept content found. It is not screened, since it never travels.
 pub fn autosave(workspace: &Workspace, scan: &Scan, task: Option<&TaskName>) -> Result<Autosaved> {
     let store = &workspace.store;
-    let omitted =
-        scan.uncarried.iter().map(|(path, reason)| Withheld { path: shown(path), reason: reason.clone() }).collect();
+    let omission = |(path, reason): (&BString, &String)| Withheld {
+        path: workspace.storable_path(paths::to_text(path)),
+        reason: reason.clone(),
+    };
+    let omitted = scan.uncarried.iter().map(omission).collect();
     let snapshot = if scan.is_clean() {
         None
     } else {
         Some(store.snapshot(scan, &scan.uncarried)?).filter(|snapshot| !snapshot.paths().is_empty())
     };
-    let is_latest =
-        |id| Ok::<_, crate::error::Error>(kept_here(workspace)?.last().is_some_and(|kept| kept.entry.commit == id));
     let Some(id) = snapshot.as_ref().map(|snapshot| snapshot.id) else {
         return Ok(Autosaved { snapshot, written: false, omitted });
     };
-    if is_latest(id)? {
+    if store.autosaves()?.last().is_some_and(|kept| kept.entry.commit == id) {
         return Ok(Autosaved { snapshot, written: false, omitted });
     }
     let _lock = store.lock()?;
     let (same, others): (Vec<_>, Vec<_>) =
-        kept_here(workspace)?.into_iter().map(|kept| kept.entry).partition(|kept| kept.commit == id);
+        store.autosaves()?.into_iter().map(|kept| kept.entry).partition(|kept| kept.commit == id);
     let room = usize::try_from(store.repo.number("continuity.autosaves")?.unwrap_or(KEPT))
         .unwrap_or(usize::MAX)
         .saturating_sub(1);
@@ -72,8 +65,8 @@ pub fn autosave(workspace: &Workspace, scan: &Scan, task: Option<&TaskName>) -> 
 pub fn autosaves(workspace: &Workspace) -> Result<Vec<Autosave>> {
     let describe = |kept: KeptSnapshot| {
         let snapshot = workspace.store.read_snapshot(kept.entry.commit).ok()?;
-        let files = snapshot.paths().into_iter().map(|path| crate::git::paths::to_text(path)).collect();
+        let files = snapshot.paths().into_iter().map(|path| paths::to_text(path)).collect();
         Some(Autosave { id: snapshot.id.into(), task: kept.task, time: kept.entry.time, files })
     };
-    Ok(kept_here(workspace)?.into_iter().rev().filter_map(describe).collect())
+    Ok(workspace.store.autosaves()?.into_iter().rev().filter_map(describe).collect())
 }

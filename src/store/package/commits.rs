@@ -106,7 +106,13 @@ impl<'r> Replay<'r> {
         let parents: Vec<ObjectId> = written.parents.iter().map(parent_here).collect::<Result<_>>()?;
         let tree = self.tree(repo.tree_of(parents.first().copied())?, &line.files)?;
         let id = if parents != written.parents {
-            snapshot::commit(repo, tree, &parents, written.subject().trim_start_matches("continuity: "))?
+            snapshot::commit(
+                repo,
+                tree,
+                &parents,
+                written.subject().trim_start_matches("continuity: "),
+                written.committed,
+            )?
         } else if tree == written.tree {
             repo.add_raw_commit(raw)?
         } else {

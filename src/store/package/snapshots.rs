@@ -9,7 +9,7 @@ use crate::model::TaskName;
 use crate::model::entries::Withheld;
 use crate::store::observe::work_only;
 use crate::store::restore::Incoming;
-use crate::store::snapshot::{self, Purpose};
+use crate::store::snapshot::Purpose;
 use crate::store::{Store, layout};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -63,17 +63,10 @@ impl Store {
         Ok(rebuilt)
     }
 
-    /// The snapshot of a clean checkout of `commit`, in memory.
-    pub fn clean_snapshot(&self, commit: ObjectId) -> Result<ObjectId> {
-        let tree = self.repo.tree_of(Some(commit))?;
-        let index = snapshot::commit(&self.repo, tree, &[commit], "index")?;
-        snapshot::commit(&self.repo, tree, &[commit, index], "uncommitted work")
-    }
-
     /// The first commit with a secret among those that `tip` would take to the remote.
     pub fn secret_behind(&self, tip: ObjectId, remote: Option<&str>) -> Result<Option<Withheld>> {
         self.repo.store_objects([tip])?;
-        Ok(self.screening(&[], &[]).ancestry(remote, &[tip])?.objection)
+        Ok(self.screening(&[], &Default::default()).ancestry(remote, &[tip])?.objection)
     }
 
     /// Keeps a snapshot from outside. Only one that passes screening here gets a ref, and so can be pushed.

@@ -8,7 +8,7 @@ use crate::model::{TaskName, canonical};
 use crate::store::{Store, layout, now};
 
 /// Why a commit is kept on this machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
     Autosave,
@@ -44,14 +44,18 @@ impl Store {
         let here = self.worktree_label();
         let parse = |entry: Kept| {
             let mut words = entry.label.split(' ');
-            let named = words.next()?;
-            let purpose = [Purpose::Autosave, Purpose::Handoff, Purpose::Aside]
-                .into_iter()
-                .find(|purpose| canonical::variant_name(purpose) == named)?;
+            let purpose = serde_json::from_value(words.next()?.into()).ok()?;
             let (is_from_here, task) = (words.next()? == here, words.next().and_then(|name| name.parse().ok()));
             Some(KeptSnapshot { entry, purpose, task, is_from_here })
         };
         Ok(self.repo.kept()?.into_iter().filter_map(parse).collect())
+    }
+
+    /// This worktree's autosaves, oldest first.
+    pub fn autosaves(&self) -> Result<Vec<KeptSnapshot>> {
+        let mut kept = self.kept_snapshots()?;
+        kept.retain(|kept| kept.purpose == Purpose::Autosave && kept.is_from_here);
+        Ok(kept)
     }
 
     /// Keeps `commit` on this machine, and lets go of `dropped` in the same write.

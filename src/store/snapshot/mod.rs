@@ -10,7 +10,7 @@ mod screen;
 
 pub use ancestry::Ancestry;
 pub use kept::{KeptSnapshot, Purpose};
-pub use screen::{Screening, shown};
+pub use screen::Screening;
 
 use super::Store;
 use crate::error::{Context, Error, Result};
@@ -62,16 +62,16 @@ impl Snapshot {
     }
 }
 
-/// Equal work gives an equal commit, since nothing else goes into it.
-pub(super) fn commit(repo: &Repo, tree: ObjectId, parents: &[ObjectId], what: &str) -> Result<ObjectId> {
+/// Equal work gives an equal commit, since nothing else goes into it. `time` is in seconds since 1970.
+pub(super) fn commit(repo: &Repo, tree: ObjectId, parents: &[ObjectId], what: &str, time: i64) -> Result<ObjectId> {
     // The empty tree is implied where it is read, and must still be stored for a push to find it.
     let tree = if tree == repo.empty_tree() { repo.add_folder(Default::default())? } else { tree };
-    repo.add_commit(tree, parents, &format!("continuity: {what}"), Author::Neutral(FIXED_TIME))
+    repo.add_commit(tree, parents, &format!("continuity: {what}"), Author::Neutral(time))
 }
 
 /// A stash needs a base, so an unborn branch gets an empty one.
 fn unborn_base(repo: &Repo) -> Result<ObjectId> {
-    commit(repo, repo.empty_tree(), &[], "unborn branch")
+    commit(repo, repo.empty_tree(), &[], "unborn branch", FIXED_TIME)
 }
 
 impl Store {
@@ -94,23 +94,21 @@ impl Store {
                 .map(|(path, node)| (path.clone(), *node)),
         );
         let base = scan.head.commit.map_or_else(|| unborn_base(repo), Ok)?;
+        // To push or fetch a commit, git walks all history that is newer, on both sides. The base's date is the
+        // latest that equal work has in common.
+        let time = repo.read_commit(base)?.committed.max(FIXED_TIME);
         let index_tree = repo.edit_tree(scan.head_tree, &staged)?;
-        let index_parents: Vec<ObjectId> =
-            [Some(base), self.add_extras(scan, left_out)?].into_iter().flatten().collect();
-        let mut parents = vec![base, commit(repo, index_tree, &index_parents, "index")?];
+        let index_parents: Vec<ObjectId> = [base].into_iter().chain(self.add_extras(scan, left_out, time)?).collect();
+        let mut parents = vec![base, commit(repo, index_tree, &index_parents, "index", time)?];
         let untracked = carried(&scan.untracked);
         if !untracked.is_empty() {
-            parents.push(commit(repo, repo.edit_tree(repo.empty_tree(), &untracked)?, &[], "untracked files")?);
+            parents.push(commit(repo, repo.edit_tree(repo.empty_tree(), &untracked)?, &[], "untracked files", time)?);
         }
-        self.read_snapshot(commit(
-            repo,
-            repo.edit_tree(index_tree, &carried(&scan.unstaged))?,
-            &parents,
-            "uncommitted work",
-        )?)
+        let tracked = repo.edit_tree(index_tree, &carried(&scan.unstaged))?;
+        self.read_snapshot(commit(repo, tracked, &parents, "uncommitted work", time)?)
     }
 
-    fn add_extras(&self, scan: &Scan, left_out: &BTreeMap<BString, String>) -> Result<Option<ObjectId>> {
+    fn add_extras(&self, scan: &Scan, left_out: &BTreeMap<BString, String>, time: i64) -> Result<Option<ObjectId>> {
         let mut extras = Edits::new();
         for path in scan.intent_to_add.iter().filter(|path| !left_out.contains_key(*path)) {
             extras.insert(paths::join(INTENT_TO_ADD.as_bytes(), path), Some(Node::file(self.repo.add_blob([])?)));
@@ -128,8 +126,16 @@ impl Store {
         if extras.is_empty() {
             return Ok(None);
         }
-        commit(&self.repo, self.repo.edit_tree(self.repo.empty_tree(), &extras)?, &parents, "what a stash cannot hold")
-            .map(Some)
+        let tree = self.repo.edit_tree(self.repo.empty_tree(), &extras)?;
+        commit(&self.repo, tree, &parents, "what a stash cannot hold", time).map(Some)
+    }
+
+    /// The snapshot of a clean checkout of `base`, in memory. A reply's handoff names it without carrying it, so its
+    /// bytes are part of the stored format.
+    pub fn clean_snapshot(&self, base: ObjectId) -> Result<ObjectId> {
+        let tree = self.repo.tree_of(Some(base))?;
+        let index = commit(&self.repo, tree, &[base], "index", FIXED_TIME)?;
+        commit(&self.repo, tree, &[base, index], "uncommitted work", FIXED_TIME)
     }
 
     /// Reads a snapshot that may come from anywhere. Its paths are checked when they are written.

@@ -18,8 +18,8 @@ pub struct Screening<'s> {
     pub(super) store: &'s Store,
     /// Paths and commits that the user lets through.
     pub(super) allowed: &'s [BString],
-    /// Native session ids, which count as secrets.
-    session_ids: &'s [String],
+    /// Knows the native session ids, which count as secrets.
+    screen: &'s Screen,
 }
 
 /// The versions of a set of changed files that are known already.
@@ -52,8 +52,8 @@ impl Earlier {
 }
 
 impl Store {
-    pub fn screening<'s>(&'s self, allowed: &'s [BString], session_ids: &'s [String]) -> Screening<'s> {
-        Screening { store: self, allowed, session_ids }
+    pub fn screening<'s>(&'s self, allowed: &'s [BString], screen: &'s Screen) -> Screening<'s> {
+        Screening { store: self, allowed, screen }
     }
 
     /// The LFS objects that the remote needs to restore a snapshot.
@@ -136,7 +136,7 @@ impl Screening<'_> {
             if !is_omitted(node.id)
                 && let Some(kind) = self.secret_in(path, node, &earlier)?
             {
-                return Ok(Some(format!("holds a secret ({kind}) in {}", shown(path))));
+                return Ok(Some(format!("holds a secret ({kind}) in {}", self.screen.file_name(paths::to_text(path)))));
             }
         }
         Ok(None)
@@ -151,26 +151,22 @@ impl Screening<'_> {
         if let Some(secret) = find_secrets(path).first().filter(|_| versions.is_empty()) {
             return Ok(Some(secret.kind));
         }
-        if versions.is_empty() && self.session_ids_in(path).next().is_some() {
+        if versions.is_empty() && self.screen.session_ids_in(path).next().is_some() {
             return Ok(Some(SESSION_ID));
         }
         if earlier.deleted.contains(&node.id) {
             return Ok(None);
         }
         let content = self.content_of(node.id)?;
-        if find_secrets(&content).is_empty() && self.session_ids_in(&content).next().is_none() {
+        if find_secrets(&content).is_empty() && self.screen.session_ids_in(&content).next().is_none() {
             return Ok(None);
         }
         let known = versions.iter().chain(earlier.deleted.iter().take(MOVED_FROM));
         let known: Vec<Vec<u8>> = known.filter_map(|id| self.content_of(*id).ok()).collect();
-        let has_new_id = self.session_ids_in(&content).any(|id| !known.iter().any(|earlier| earlier.contains_str(id)));
+        let has_new_id =
+            self.screen.session_ids_in(&content).any(|id| !known.iter().any(|earlier| earlier.contains_str(id)));
         Ok(new_secret(&content, &known.iter().map(Vec::as_slice).collect::<Vec<_>>())
             .or(has_new_id.then_some(SESSION_ID)))
-    }
-
-    /// A short id could be part of anything, and is not looked for.
-    fn session_ids_in<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = &'a String> {
-        self.session_ids.iter().filter(|id| id.len() >= 16 && bytes.contains_str(id))
     }
 
     /// The size of what [`Self::content_of`] would read.
@@ -191,10 +187,4 @@ impl Screening<'_> {
             None => Ok(content),
         }
     }
-}
-
-/// A path for the record, which must not repeat a secret that is in the name itself.
-pub fn shown(path: &[u8]) -> String {
-    let text = paths::to_text(path);
-    if find_secrets(path).is_empty() { text } else { Screen::default().text(&text).text }
 }

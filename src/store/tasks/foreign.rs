@@ -9,7 +9,7 @@ use crate::git::trees::Node;
 use crate::git::{ByteSlice, ObjectId};
 use crate::model::checkpoint::Status;
 use crate::model::screen::find_secrets;
-use crate::model::{Checkpoint, TaskName, canonical, lifecycle, validate};
+use crate::model::{Checkpoint, TaskName, canonical, lifecycle};
 use crate::store::package::Noted;
 use crate::store::{Store, layout};
 use serde_json::Value;
@@ -96,7 +96,7 @@ impl Store {
         folder.remove(layout::CHECKPOINT_FILE.as_bytes());
         let document = folder.remove(layout::HANDOFF_FILE.as_bytes()).filter(Node::has_blob);
         let document = document.filter(|_| folder.is_empty()).ok_or_else(|| Error::damaged("it has unknown files"))?;
-        validate::within_size(self.repo.size_of(document.id)?.try_into().unwrap_or(usize::MAX))?;
+        self.check_size(document.id)?;
         let document = self.repo.read_blob(document.id)?;
         // A subject is cut short, perhaps inside the label that took a secret's place.
         let header = self.repo.read_raw_commit(commit.id)?;

@@ -98,8 +98,13 @@ impl Record {
 }
 
 impl Store {
+    /// Refuses an object that is too large for a document, before it is read.
+    pub(super) fn check_size(&self, id: ObjectId) -> Result<()> {
+        validate::within_size(self.repo.size_of(id)?.try_into().unwrap_or(usize::MAX))
+    }
+
     pub fn record(&self, id: ObjectId) -> Result<Record> {
-        validate::within_size(self.repo.size_of(id)?.try_into().unwrap_or(usize::MAX))?;
+        self.check_size(id)?;
         Ok(Record { commit: self.repo.read_commit(id)? })
     }
 
@@ -111,7 +116,7 @@ impl Store {
             .remove(layout::CHECKPOINT_FILE.as_bytes())
             .filter(Node::has_blob);
         let file = file.ok_or_else(|| Error::damaged(format!("its commit has no {}", layout::CHECKPOINT_FILE)))?;
-        validate::within_size(self.repo.size_of(file.id)?.try_into().unwrap_or(usize::MAX))?;
+        self.check_size(file.id)?;
         let bytes = self.repo.read_blob(file.id)?;
         Ok((Checkpoint::from_bytes(&bytes)?, canonical::sha256(&bytes)))
     }

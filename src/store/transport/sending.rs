@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::git::network::{Patience, PushRef, Pushed};
-use crate::model::{TaskName, canonical};
+use crate::model::TaskName;
 use crate::store::tasks::Relation;
 use crate::store::{Store, layout};
 use serde::Serialize;
@@ -237,9 +237,5 @@ fn obstacle(name: &TaskName, relation: Relation) -> Option<Error> {
 
 /// Waits a while that differs between processes, so that clones which collided do not collide again.
 pub fn back_off(round: u32) {
-    let spread = canonical::sha256(format!("{} {round}", std::process::id()).as_bytes())
-        .bytes()
-        .take(4)
-        .fold(0, |sum, digit| sum * 31 + u32::from(digit));
-    std::thread::sleep(Duration::from_millis((spread % (1 + 40 * round.min(10))).into()));
+    std::thread::sleep(Duration::from_millis(fastrand::u64(..=40 * u64::from(round.min(10)))));
 }

@@ -22,13 +22,16 @@ fn objects_and_the_refs_new_value_are_on_disk_before_the_ref_moves() {
 
         // A file's data goes from the cache to the disk's own cache, and from there with any file's flush.
         let (mut written_out, mut durable) = (HashSet::new(), HashSet::new());
-        let (mut objects, mut refs) = (0, 0);
+        let (mut unnamed, mut objects, mut refs) = (HashSet::new(), 0, 0);
         for (call, arguments) in trace.lines().filter_map(|line| line.split_once('(')) {
             let paths: Vec<&str> = arguments.split('"').skip(1).step_by(2).collect();
             match call {
                 "write" if arguments.split(',').next().unwrap().contains("/.git/") => {
                     written_out.remove(file_name(arguments));
                     durable.remove(file_name(arguments));
+                    unnamed.extend(
+                        arguments.split(',').next().unwrap().contains("/objects/").then(|| file_name(arguments)),
+                    );
                 }
                 "sync_file_range" if arguments.contains("WAIT_AFTER") => drop(written_out.insert(file_name(arguments))),
                 "write" | "sync_file_range" => {}
@@ -39,13 +42,12 @@ fn objects_and_the_refs_new_value_are_on_disk_before_the_ref_moves() {
                 }
                 _ if paths[1].contains("/.git/objects/") => {
                     assert!(durable.contains(file_name(paths[0])), "named before it was flushed: {arguments}");
+                    unnamed.remove(file_name(paths[0]));
                     objects += 1;
                 }
                 _ if paths[1].contains("/.git/refs/") => {
                     assert!(durable.remove(file_name(paths[0])), "moved before it was flushed: {arguments}");
-                    let tip = ana.read(paths[1]);
-                    let (stored, moved) = (trace.find(&tip.trim()[2..]), trace.find(arguments));
-                    assert!(stored.is_some() && stored < moved, "moved before its commit was stored: {arguments}");
+                    assert!(unnamed.is_empty(), "moved before {unnamed:?} had names: {arguments}");
                     refs += 1;
                 }
                 _ => {}

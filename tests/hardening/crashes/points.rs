@@ -31,7 +31,7 @@ macro_rules! sweeps {
     )*};
 }
 
-sweeps!(init, capture, check, handoff, pickup, sync, close, restore, gc, purge);
+sweeps!(init, capture, check, handoff, handoff_after_many, pickup, sync, close, restore, gc, purge);
 
 #[test]
 fn capture_on_a_reftable() {

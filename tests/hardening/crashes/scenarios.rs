@@ -37,6 +37,15 @@ pub fn handoff(ana: &Repo, _: &Repo) -> Vec<String> {
     words(&["handoff"])
 }
 
+/// It joins the packs of earlier saves first.
+#[cfg(feature = "crash-points")]
+pub fn handoff_after_many(ana: &Repo, _: &Repo) -> Vec<String> {
+    start_task(ana);
+    (0..10).for_each(|seed| drop(crate::packs::save_many_files(ana, seed)));
+    leave_work(ana);
+    words(&["handoff", "--local"])
+}
+
 /// It switches branch and stages edits, beside an edit of the receiver's own.
 pub fn pickup(ana: &Repo, ben: &Repo) -> Vec<String> {
     let handoff = handoff(ben, ana);

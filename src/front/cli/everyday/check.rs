@@ -30,13 +30,19 @@ impl Args {
 
 impl Report for Checked {
     fn text(&self) -> String {
-        let subjects: String = self.subjects.iter().map(|handle| format!("{handle} ")).collect();
+        let settled = self.subjects.iter().filter(|handle| !self.outweighed.contains_key(*handle));
+        let subjects: String = settled.map(|handle| format!("{handle} ")).collect();
+        let others: String = self
+            .outweighed
+            .iter()
+            .map(|(handle, verdict)| format!("\n{handle} still reads {}", standing(verdict)))
+            .collect();
         let advice = if self.verdict.state == State::Stale {
             "\nRun it again. If it writes those files itself, have git ignore them, or use --path."
         } else {
             ""
         };
-        format!("{subjects}{}{advice}", standing(&self.verdict))
+        format!("{subjects}{}{others}{advice}", standing(&self.verdict))
     }
 
     fn exit(&self) -> Exit {

@@ -8,6 +8,7 @@ use crate::ops::everyday::pickup::{PickUp, PickedUp, Restored, pickup, send_rece
 use crate::ops::everyday::status::{HandoffState, HandoffStatus};
 use crate::ops::teams::pickup_all::pickup_all;
 use crate::store::restore::Commits;
+use crate::store::transport::Delivery;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -56,11 +57,12 @@ impl Args {
             },
         )?;
         let exit = context.report(&picked_up)?;
-        let Some(problem) = send_receipt(workspace, &picked_up)?.and_then(|delivery| delivery.problem) else {
+        let Some(Delivery { problem: Some(problem), refused, .. }) = send_receipt(workspace, &picked_up)? else {
             return Ok(exit);
         };
+        let carrier = if refused { "`git continuity handoff --package`" } else { "push or sync" };
         context.ui.say(&format!(
-            "The work is here, but the receipt was not sent: {problem}. It goes with the next push or sync."
+            "The work is here, but the receipt was not sent: {problem}. It goes with the next {carrier}."
         ));
         Ok(Exit::Undelivered)
     }
@@ -131,7 +133,10 @@ impl PickedUp {
             restored.base_commit.as_ref().filter(|_| restored.commits == Commits::Rewritten).map(|commit| {
                 format!("The sender rewrote this branch's commits; the difference is staged. To take its commits instead: git reset --soft {}", canonical::abbreviate(commit))
             }),
-            (restored.branch != handoff.branch).then(|| format!("The sender was on {sender}.")),
+            (restored.branch != handoff.branch).then(|| match restored.commits {
+                Commits::FastForward => format!("The sender was on {sender}; this branch was fast-forwarded to its commits."),
+                _ => format!("The sender was on {sender}."),
+            }),
             restored.operation.map(|kind| format!("A {0} is under way: finish it with `git {0} --continue`.", canonical::variant_name(&kind))),
         ];
         std::iter::once(format!("{verb} {cargo}")).chain(remarks.into_iter().flatten()).collect()

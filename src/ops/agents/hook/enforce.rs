@@ -1,8 +1,9 @@
 //! The handoff that enforce mode makes by itself.
 
 use crate::error::Result;
+use crate::files;
 use crate::ops::Workspace;
-use crate::ops::agents::activity::{self, Activity};
+use crate::ops::agents::activity::Activity;
 use crate::ops::agents::auto::{self, AutoMode};
 use crate::ops::everyday::handoff::{HandOff, Route, handoff};
 use crate::ops::everyday::status::{Sharing, sharing};
@@ -20,7 +21,7 @@ fn hand_off(workspace: &Workspace) -> Result<()> {
         return Ok(());
     }
     // One failure can fire several hooks. They take turns, and the later ones find the work handed off.
-    let _turn = activity::lock(workspace, "handoff.lock")?;
+    let _turn = files::lock(&workspace.repo().worktree_state_dir().join("handoff.lock"), files::PLAIN)?;
     let store = &workspace.store;
     let task = workspace.current_task()?.filter(|task| task.checkpoint.is_open());
     let route =

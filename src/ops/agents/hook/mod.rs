@@ -18,7 +18,6 @@ use crate::hosts::setup::Site;
 use crate::hosts::table::{Host, Moment};
 use crate::hosts::usage::{Reading, Window};
 use crate::ops::Workspace;
-use crate::ops::transfer::lineage;
 use crate::store::lineage::Relation;
 use crate::store::now;
 use crate::store::tasks::Task;
@@ -58,6 +57,11 @@ pub fn handle(workspace: &Workspace, registration: Registration, event: &Event) 
     response
 }
 
+/// Keeps what a hook could not do for the brief and `status`, until a turn ends well.
+pub fn note_problem(workspace: &Workspace, host: Host, error: &Error) {
+    let _ = Activity::update(workspace, |activity| activity.problem = Some(format!("{host} hook: {error}")));
+}
+
 struct Hook<'h> {
     workspace: &'h Workspace,
     event: &'h Event,
@@ -76,12 +80,11 @@ struct Due {
 }
 
 impl Hook<'_> {
-    /// Keeps the first failure for the brief and `status`.
+    /// Notes the first failure, and goes on.
     fn attempt<T>(&self, outcome: Result<T>) -> Option<T> {
         let note = |error: &Error| {
             if !self.has_failed.replace(true) {
-                let problem = format!("{} hook: {error}", self.event.host);
-                let _ = Activity::update(self.workspace, |activity| activity.problem = Some(problem));
+                note_problem(self.workspace, self.event.host, error);
             }
         };
         outcome.inspect_err(note).ok()
@@ -193,7 +196,7 @@ impl Hook<'_> {
             activity.exchange =
                 Some(Exchange { changed, ..Exchange::new(&self.key, name, Some(clip(&prompt, recap::LENGTH))) });
         })?;
-        workspace.caller.session.iter().try_for_each(|session| workspace.lineage()?.sight(session).map(drop))
+        workspace.caller.session.iter().try_for_each(|session| workspace.lineage()?.sight(session, None).map(drop))
     }
 
     fn note_ending(&self) -> Result<()> {
@@ -226,22 +229,17 @@ impl Hook<'_> {
     fn leave_receipt(&self, task: Option<&Task>) -> Result<()> {
         let workspace = self.workspace;
         let Some(session) = &workspace.caller.session else { return Ok(()) };
-        let receipt = workspace.lineage()?.sight(session)?;
-        task.into_iter().filter(|task| task.checkpoint.is_open()).for_each(|task| self.link_session(task));
+        let open = task.filter(|task| task.checkpoint.is_open());
+        let receipt = workspace.lineage()?.sight(session, open.map(|task| (&task.name, self.relation_to(task))))?;
         receipts::append(
             workspace,
             &LiveReceipt { time: now(), host: self.event.host, receipt, task: task.map(|task| task.name.clone()) },
         )
     }
 
-    fn link_session(&self, task: &Task) {
-        let was_picked_up =
-            self.workspace.store.worktree_state().held.get(&task.name).is_some_and(|held| held.was_picked_up);
-        lineage::link_caller(
-            self.workspace,
-            &task.name,
-            if was_picked_up { Relation::Successor } else { Relation::Source },
-        );
+    fn relation_to(&self, task: &Task) -> Relation {
+        let state = self.workspace.store.worktree_state();
+        if state.was_picked_up(&task.name) { Relation::Successor } else { Relation::Source }
     }
 }
 

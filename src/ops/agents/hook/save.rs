@@ -10,7 +10,7 @@ use crate::ops::agents::activity::{Activity, Baseline, SessionState};
 use crate::ops::agents::recap::{self, ChangedFiles, Ending};
 use crate::ops::everyday::init;
 use crate::ops::history::autosave::autosave;
-use crate::ops::transfer::launch;
+use crate::ops::transfer::{launch, lineage};
 use crate::store::observe::{Worktree, options_for};
 use crate::store::tasks::Task;
 use crate::views::words::clip;
@@ -88,7 +88,7 @@ impl<'h> Hook<'h> {
         if task.refs.fetched.is_some() {
             self.workspace.store.share(&task.name)?;
         }
-        self.link_session(&task);
+        lineage::link_caller(self.workspace, &task.name, self.relation_to(&task));
         Ok(Some(task))
     }
 

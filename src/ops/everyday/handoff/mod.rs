@@ -1,20 +1,21 @@
 //! Handing off: a checkpoint, a snapshot and a sync event, sent in one connection. The user's files, index,
 //! branches and stash stay as they are, and nothing is refused for being incomplete.
 
+mod choosing;
 mod packing;
 mod record;
 
 use super::{init, sync};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::changes::Changes;
-use crate::model::entries::Withheld;
+use crate::model::entries::{Handoff, Withheld};
 use crate::model::event::{EventKind, SyncStatus};
+use crate::model::evidence::Observed;
 use crate::model::names::GitId;
 use crate::model::{Checkpoint, TaskName, ToolName, lifecycle};
 use crate::ops::transfer::launch::{self, Launch};
 use crate::ops::transfer::lineage;
-use crate::ops::workspace::{Workspace, require_open};
-use crate::ops::{exchange, teams};
+use crate::ops::{Workspace, exchange, teams};
 use crate::store::events::NewEvent;
 use crate::store::lineage::Relation;
 use crate::store::local::Held;
@@ -22,6 +23,7 @@ use crate::store::snapshot::Purpose;
 use crate::store::tasks::{Change, Task};
 use crate::store::transport::Delivery;
 use crate::views::brief::Brief;
+use packing::Packed;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -100,6 +102,16 @@ impl HandedOff {
         self.dry_run
             || (self.withheld.is_empty() && self.delivery.as_ref().is_none_or(|delivery| delivery.problem.is_none()))
     }
+
+    /// Makes this speak of `task`, into which another clone's changes were merged.
+    fn follow(&mut self, task: &Task, observed: &Observed) {
+        if self.ready && !lifecycle::is_ready(&task.checkpoint, observed) {
+            self.missing = vec!["another handoff, since another clone changed the task meanwhile".into()];
+            self.missing.extend(lifecycle::missing_to_prepare(&task.checkpoint, observed));
+        }
+        self.context = Brief::new(Some(&task.name), &task.id, &task.checkpoint, observed).context().ok();
+        (self.ready, self.checkpoint_id) = (self.missing.is_empty(), task.id.clone());
+    }
 }
 
 pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
@@ -111,13 +123,14 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
     let chosen = store.choose_remote(None);
     let remote = chosen.clone().ok().flatten();
     let lock = if request.dry_run { None } else { Some(store.lock()?) };
-    let (name, stored) = task_to_hand_off(workspace)?;
-    let mut checkpoint = stored.as_ref().map_or_else(|| from_branch(workspace), |task| Ok(task.checkpoint.clone()))?;
+    let (name, stored) = choosing::task(workspace)?;
+    let mut checkpoint =
+        stored.as_ref().map_or_else(|| choosing::first_checkpoint(workspace), |task| Ok(task.checkpoint.clone()))?;
     request.changes.apply(&mut checkpoint, &workspace.tool)?;
     let packed = packing::pack(workspace, &checkpoint, request, remote.as_deref())?;
     let has_lineage =
         !request.dry_run && !request.is_incidental && lineage::link_caller(workspace, &name, Relation::Source);
-    let (handoff, observed) = record::record(workspace, &name, &mut checkpoint, request, &packed, has_lineage)?;
+    let (handoff, mut observed) = record::record(workspace, &name, &mut checkpoint, request, &packed, has_lineage)?;
     let checkpoint_id = crate::model::canonical::digest(&checkpoint);
     let mut result = HandedOff {
         context: Brief::new(Some(&name), &checkpoint_id, &checkpoint, &observed).context().ok(),
@@ -154,41 +167,7 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
         return Ok(result);
     }
 
-    if packed.travels && request.route != Route::Local {
-        store.publish_snapshot(&name, packed.snapshot.id)?;
-    } else {
-        store.keep_here(Purpose::Handoff, Some(&name), packed.snapshot.id, &[])?;
-    }
-    if request.route == Route::Local {
-        store.make_private(&name)?;
-    }
-    let subject = request.reason.as_ref().map_or_else(|| "handoff".into(), |reason| format!("handoff: {reason}"));
-    let is_new = stored.as_ref().is_none_or(|task| task.checkpoint.handoff(&handoff.id).is_none());
-    let change = Change { handoff: is_new.then(|| handoff.id.clone()), ..Change::new(subject, &workspace.tool) };
-    let saved = store.upsert(&name, request.route == Route::Local, |_| Ok((checkpoint, change)))?;
-    store.update_worktree_state(|state| {
-        if stored.is_none() || workspace.caller.task.is_none() {
-            state.current = Some(name.clone());
-        }
-        state.held.insert(
-            name.clone(),
-            Held { handoffs: vec![handoff.id.clone()], head: handoff.base_commit.clone(), was_picked_up: false },
-        );
-    })?;
-    if request.route != Route::Local && !request.is_export && store.share(&name)? {
-        workspace.notice(format!("{name} was private and is shared now, history included."));
-    }
-    // A repeat adds the event that an interrupted run did not get to, and otherwise changes nothing.
-    if saved.changed || saved.task.tips.first().is_some_and(|tip| tip.handoff().as_ref() == Some(&handoff.id)) {
-        let event = NewEvent {
-            kind: EventKind::Handoff,
-            source: &handoff.by,
-            target: handoff.to.as_ref(),
-            status: SyncStatus::Recorded,
-            key: &handoff.id,
-        };
-        store.add_event(&saved.task, &event)?;
-    }
+    let saved = save(workspace, request, &name, stored.as_ref(), checkpoint, &handoff, &packed)?;
     let keeps_claims = request.keeps_claims || request.is_incidental;
     let released = if keeps_claims { Vec::new() } else { teams::release_own_claims(workspace, &name)? };
     teams::register(workspace);
@@ -211,56 +190,64 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
                 Some(Delivery { problem: Some(chosen.err().unwrap_or_else(sync::no_remote)), ..Delivery::default() })
         }
         (Route::Package, _) if request.is_export => {}
-        (Route::Package, _) => result.package = Some(exchange::write_package(workspace, &saved.task)?),
+        (Route::Package, _) => result.package = Some(exchange::write_package(workspace, &saved)?),
         (Route::NextPush | Route::Local, _) => {}
     }
     // Sending may have merged in what another clone wrote, and the result has to speak of what was sent.
-    let task = store.read(&result.task)?.filter(|task| !task.is_purged()).unwrap_or(saved.task);
-    let mut observed = observed;
+    let task = store.read(&result.task)?.filter(|task| !task.is_purged()).unwrap_or(saved);
     if task.id != result.checkpoint_id {
         observed = packed.worktree.observe(&task.checkpoint)?;
-        if result.ready && !lifecycle::is_ready(&task.checkpoint, &observed) {
-            result.missing = vec!["another handoff, since another clone changed the task meanwhile".into()];
-            result.missing.extend(lifecycle::missing_to_prepare(&task.checkpoint, &observed));
-        }
-        result.context = Brief::new(Some(&task.name), &task.id, &task.checkpoint, &observed).context().ok();
-        (result.ready, result.checkpoint_id) = (result.missing.is_empty(), task.id.clone());
+        result.follow(&task, &observed);
     }
     result.launch = launch::offer(workspace, &task, &handoff, &observed, request.continues_session)?;
     Ok(result)
 }
 
-/// The open task meant, or a name for a new one.
-fn task_to_hand_off(workspace: &Workspace) -> Result<(TaskName, Option<Task>)> {
-    let (store, repo) = (&workspace.store, workspace.repo());
-    if let Some(name) = &workspace.caller.task {
-        workspace.require_harmless("task name", name)?;
-        let task = store.read(name)?.filter(|task| !task.is_purged());
-        task.iter().try_for_each(|task| require_open(name, &task.checkpoint))?;
-        return Ok((name.clone(), task));
+/// Stores the snapshot, the checkpoint and the sync event, in the order in which each names the one before.
+fn save(
+    workspace: &Workspace,
+    request: &HandOff,
+    name: &TaskName,
+    stored: Option<&Task>,
+    checkpoint: Checkpoint,
+    handoff: &Handoff,
+    packed: &Packed<'_>,
+) -> Result<Task> {
+    let store = &workspace.store;
+    if packed.travels && request.route != Route::Local {
+        store.publish_snapshot(name, packed.snapshot.id)?;
+    } else {
+        store.keep_here(Purpose::Handoff, Some(name), packed.snapshot.id, &[])?;
     }
-    if let Some(task) = workspace.chosen_task()?.filter(|task| task.checkpoint.is_open()) {
-        return Ok((task.name.clone(), Some(task)));
+    if request.route == Route::Local {
+        store.make_private(name)?;
     }
-    let branch = repo.head()?.branch;
-    // Everyone works on the default branch, so a task that a teammate has there is not this work.
-    let is_common_ground = store.is_default_branch(branch.as_deref(), store.remote().as_deref())?;
-    let is_ours = |task: &Task| {
-        !is_common_ground
-            || (task.refs.local.is_some()
-                && task.tips.iter().any(|tip| Some(&tip.commit.author_email) == repo.user_email().as_ref()))
-    };
-    if let Some(task) = workspace.task_of_branch()?.filter(is_ours) {
-        return Ok((task.name.clone(), Some(task)));
+    let subject = request.reason.as_ref().map_or_else(|| "handoff".into(), |reason| format!("handoff: {reason}"));
+    let is_new = stored.is_none_or(|task| task.checkpoint.handoff(&handoff.id).is_none());
+    let change = Change { handoff: is_new.then(|| handoff.id.clone()), ..Change::new(subject, &workspace.tool) };
+    let saved = store.upsert(name, request.route == Route::Local, |_| Ok((checkpoint, change)))?;
+    store.update_worktree_state(|state| {
+        if stored.is_none() || workspace.caller.task.is_none() {
+            state.current = Some(name.clone());
+        }
+        state.held.insert(
+            name.clone(),
+            Held { handoffs: vec![handoff.id.clone()], head: handoff.base_commit.clone(), was_picked_up: false },
+        );
+    })?;
+    if request.route != Route::Local && !request.is_export && store.share(name)? {
+        workspace.notice(format!("{name} was private and is shared now, history included."));
     }
-    let slug = TaskName::slug(&workspace.screen().text(branch.as_deref().unwrap_or("detached work")).text);
-    let place = format!("{:?} {:?} {:?}", repo.user_email(), workspace.screen().host_name, repo.workdir());
-    let mut names = (0..10_000).map(|attempt| slug.suffixed(&format!("{place} {attempt}")));
-    let free = names.find(|name| matches!(store.read(name), Ok(None)));
-    Ok((free.ok_or_else(|| Error::refused("could not find a free task name").hint("give one with --task"))?, None))
-}
-
-fn from_branch(workspace: &Workspace) -> Result<Checkpoint> {
-    let branch = workspace.repo().head()?.branch.unwrap_or_else(|| "a detached HEAD".into());
-    Ok(Checkpoint::new(workspace.screened(&format!("Continue the work on {branch}"))?))
+    // A repeat adds the event that an interrupted run did not get to, and otherwise changes nothing.
+    if saved.changed || saved.task.tips.first().is_some_and(|tip| tip.handoff().as_ref() == Some(&handoff.id)) {
+        let event = NewEvent {
+            kind: EventKind::Handoff,
+            source: &handoff.by,
+            target: handoff.to.as_ref(),
+            status: SyncStatus::Recorded,
+            key: &handoff.id,
+        };
+        store.add_event(&saved.task, &event)?;
+    }
+    Ok(saved.task)
 }

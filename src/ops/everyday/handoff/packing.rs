@@ -7,7 +7,7 @@ use crate::git::{BString, ObjectId, paths};
 use crate::model::entries::Withheld;
 use crate::model::{Checkpoint, limits};
 use crate::ops::Workspace;
-use crate::store::observe::{Worktree, options_for};
+use crate::store::observe::{Worktree, is_work, options_for};
 use crate::store::snapshot::{Ancestry, Snapshot};
 
 /// Withheld paths that are named one by one.
@@ -39,12 +39,11 @@ pub fn pack<'w>(
     let mut worktree =
         store.look(&ScanOptions { keep_content: true, allowed: allowed.clone(), ..options_for(checkpoint) })?;
     // A package must not end up inside the next one.
-    let is_work = |path: &BString| crate::store::observe::is_in_scope(path, &Default::default());
     for edits in [&mut worktree.scan.staged, &mut worktree.scan.unstaged, &mut worktree.scan.untracked] {
         edits.retain(|path, _| is_work(path));
     }
     worktree.scan.uncarried.retain(|path, _| is_work(path));
-    let screening = store.screening(&allowed, &workspace.screen().session_ids);
+    let screening = store.screening(&allowed, workspace.screen());
     let mut left_out = if request.route == Route::Local {
         worktree.scan.uncarried.clone()
     } else {
@@ -106,7 +105,6 @@ impl Packed<'_> {
         let published = oldest.and_then(|commit| commit.parents.first().copied()).filter(|id| repo.has_object(*id));
         let since = published.map_or(Ok(self.snapshot.base_tree), |id| repo.tree_of(Some(id)))?;
         let edits = repo.edits_between(since, self.snapshot.working_tree)?;
-        let is_work = |path: &BString| crate::store::observe::is_in_scope(path, &Default::default());
         let names = edits
             .iter()
             .filter(|(path, node)| node.is_some() && is_work(path))

@@ -55,7 +55,7 @@ pub fn record(
     }
     lifecycle::advance(checkpoint, Step::Switch, &observed, by)?;
 
-    let held = workspace.store.worktree_state().held.remove(name).map(|held| held.handoffs).unwrap_or_default();
+    let held = workspace.store.worktree_state().held_handoffs(name).to_vec();
     let recap = request.sends_recap.then(|| agents::recap(workspace, name)).flatten();
     let recap = recap.map(|recap| recap.to_text()).filter(|text| !text.is_empty());
     if request.sends_recap && recap.is_none() {

@@ -79,7 +79,8 @@ pub fn handoff(workspace: &Workspace, task: &Task, request: &PickUp) -> Result<O
     if let Some(typed) = &request.handoff {
         return Ok(checkpoint.handoff(&checkpoint.resolve(typed, &[Kind::Handoffs])?.1).cloned());
     }
-    let held = store.worktree_state().held.remove(&task.name).map(|held| held.handoffs).unwrap_or_default();
+    let state = store.worktree_state();
+    let held = state.held_handoffs(&task.name);
     let mut latest = checkpoint.latest_handoffs();
     latest.retain(|handoff| checkpoint.is_open() && !handoff.expired && store.is_reachable(handoff));
     let mut waiting = store.waiting_handoffs(task);
@@ -91,11 +92,7 @@ pub fn handoff(workspace: &Workspace, task: &Task, request: &PickUp) -> Result<O
     match waiting.as_slice() {
         [] => Ok(newest_held.or(latest.last()).copied().cloned()),
         // Running the command twice must not go on to the other of two.
-        [_] if newest_held.is_some_and(|handoff| {
-            !handoff.taken_by.is_empty()
-                && store.worktree_state().held.get(&task.name).is_some_and(|held| held.was_picked_up)
-        }) =>
-        {
+        [_] if newest_held.is_some_and(|handoff| !handoff.taken_by.is_empty()) && state.was_picked_up(&task.name) => {
             workspace.notice(format!("Another handoff waits: {}", offers(workspace, task, &waiting).trim()));
             Ok(newest_held.copied().cloned())
         }

@@ -6,7 +6,7 @@ mod restoring;
 pub use restoring::Restored;
 
 use super::status::{self, HandoffState, HandoffStatus, TaskStatus};
-use super::{git_hook, init};
+use super::{init, waiting};
 use crate::error::{Error, Result};
 use crate::model::TaskName;
 use crate::model::entries::Handoff;
@@ -110,7 +110,7 @@ pub fn pickup(workspace: &Workspace, request: &PickUp) -> Result<PickedUp> {
     init::connect(workspace, remote.as_deref())?;
     status.remote.clone_from(&remote);
     if described.as_ref().is_none_or(|handoff| handoff.state != HandoffState::Waiting) {
-        for other in git_hook::waiting(workspace)?.iter().filter(|other| other.task != task.name).take(3) {
+        for other in waiting::fetched(workspace)?.iter().filter(|other| other.task != task.name).take(3) {
             workspace.notice(format!("A handoff of another task waits: git continuity pickup {}", other.task));
         }
     }

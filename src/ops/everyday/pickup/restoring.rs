@@ -55,7 +55,7 @@ fn snapshot_of(workspace: &Workspace, handoff: &Handoff) -> Result<Option<Snapsh
     match workspace.store.snapshot_of(handoff) {
         Some(id) => workspace.store.read_snapshot(id).map(Some),
         None if handoff.snapshot.is_none() => Ok(None),
-        None if handoff.expired || handoff.local => {
+        None if !handoff.is_offered() => {
             Err(Error::refused("that handoff's edits were dropped by gc, or stayed on the sender's machine"))
         }
         None => Err(Error::refused("the handoff's edits have not reached this clone, so nothing was changed")

@@ -1,6 +1,9 @@
 //! Running a command, and recording its result against the files that it ran on.
 
-use crate::child::{Progress, Running, Stream};
+mod command;
+
+pub use command::Watcher;
+
 use crate::error::{Error, Result};
 use crate::git::paths;
 use crate::git::scan::ScanOptions;
@@ -12,24 +15,14 @@ use crate::model::screened::has_label;
 use crate::model::{TaskName, limits};
 use crate::ops::transfer::launch;
 use crate::ops::workspace::{Workspace, require_open};
-use crate::platform;
 use crate::store::observe::{Worktree, is_in_scope};
 use crate::store::tasks::{Change, no_such_task};
 use crate::views::words::shell_word;
+use command::{execute, quoted, shell, tail};
 use serde::Serialize;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
-
-/// Output that is screened together, so that a secret which straddles the start of the tail is still seen.
-const SCREENED_OUTPUT_BYTES: usize = 32 << 10;
-
-/// Where a running check reports to.
-pub trait Watcher {
-    /// A stored command is about to run.
-    fn starting(&mut self, command: &str);
-    fn output(&mut self, stream: Stream, chunk: &[u8]);
-}
 
 pub struct Check {
     /// The program and its arguments; or one line with spaces in it, for the shell.
@@ -48,6 +41,8 @@ pub struct Checked {
     pub subjects: Vec<String>,
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// The criteria among the subjects that read otherwise, as when another command fails, by handle.
+    pub outweighed: BTreeMap<String, Verdict>,
 }
 
 pub fn check(workspace: &Workspace, request: &Check, watcher: &mut dyn Watcher) -> Result<Checked> {
@@ -105,19 +100,6 @@ pub fn rerun(
         &[],
         watcher,
     )
-}
-
-fn shell(script: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-c", script]);
-    command
-}
-
-/// Quotes only what a shell would misread, so that `--features=a,b` stays as it was typed.
-fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./=:,+@%".contains(letter));
-    if is_plain { word.into() } else { shell_word(word) }
 }
 
 fn run(
@@ -186,12 +168,17 @@ fn run(
         .iter()
         .map(|entry| (&entry.id, &entry.handle))
         .chain(checkpoint.items.iter().map(|entry| (&entry.id, &entry.handle)));
+    let verdict = judge_run(evidence, run, &observed);
+    let criteria = checkpoint.criteria.iter().filter(|criterion| run.subjects.contains_key(&criterion.id));
+    let judged =
+        criteria.map(|criterion| (checkpoint.label_of(criterion), checkpoint.judge_criterion(criterion, &observed)));
     Ok(Checked {
+        outweighed: judged.filter(|(_, overall)| overall.state != verdict.state).collect(),
         subjects: labels
             .filter(|(id, _)| run.subjects.contains_key(*id))
             .map(|(id, handle)| checkpoint.label(id, handle))
             .collect(),
-        verdict: judge_run(evidence, run, &observed),
+        verdict,
         task: name.clone(),
         checkpoint_id: saved.task.id.clone(),
     })
@@ -214,24 +201,6 @@ fn require_files(workspace: &Workspace, worktree: &Worktree<'_>, paths: &BTreeSe
     Ok(())
 }
 
-fn execute(command: &mut Command, watcher: &mut dyn Watcher) -> Result<(i32, Vec<u8>)> {
-    let mut running = Running::start(command)?;
-    let mut output = Vec::new();
-    loop {
-        match running.progress()? {
-            Progress::Output(stream, chunk) => {
-                watcher.output(stream, &chunk);
-                output.extend(chunk);
-                if output.len() > 2 * SCREENED_OUTPUT_BYTES {
-                    output.drain(..output.len() - SCREENED_OUTPUT_BYTES);
-                }
-            }
-            Progress::Silence => {}
-            Progress::Ended(status) => return Ok((platform::exit_code(status), output)),
-        }
-    }
-}
-
 /// The files in scope that were written during the run, even if they ended as they began.
 fn disturbed(before: &Worktree<'_>, after: &Worktree<'_>, scope: &BTreeSet<String>) -> Vec<String> {
     let rewritten = after.scan.stamps.iter().filter(|(path, stamp)| before.scan.stamps.get(*path) != Some(stamp));
@@ -239,21 +208,4 @@ fn disturbed(before: &Worktree<'_>, after: &Worktree<'_>, scope: &BTreeSet<Strin
     changed.extend(before.differing(before.tree, after.tree).iter().map(|path| paths::from_text(path)));
     let in_scope = changed.iter().filter(|path| is_in_scope(path, scope));
     in_scope.take(limits::EVIDENCE_PATHS).map(|path| paths::to_text(path)).collect()
-}
-
-/// The screened end of the output, in whole lines if it has any.
-fn tail(workspace: &Workspace, output: &[u8]) -> String {
-    let plain = anstream::adapter::strip_bytes(output).into_vec();
-    let screen = |text: &str| workspace.screen().text(text).text;
-    let text = screen(&String::from_utf8_lossy(&plain).replace("\r\n", "\n").replace('\r', "\n"));
-    let (start, end) = text
-        .trim_end()
-        .split_at(text.trim_end().ceil_char_boundary(text.trim_end().len().saturating_sub(limits::OUTPUT_TAIL_BYTES)));
-    let end = end.split_once('\n').filter(|_| !start.is_empty()).map_or(end, |(_, whole_lines)| whole_lines);
-    // Cutting can leave something that reads differently from how it did in place.
-    let tail = screen(end.trim());
-    if tail.contains("[redacted: ") {
-        workspace.notice("A secret in the command's output was redacted before storing.");
-    }
-    tail
 }

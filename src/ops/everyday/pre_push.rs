@@ -1,21 +1,10 @@
-//! What happens when git pushes, checks out or merges.
+//! What happens when git pushes.
 
 use super::handoff::{self, HandOff, Route};
-use super::status::{self, HandoffStatus};
 use crate::error::Result;
-use crate::model::TaskName;
 use crate::ops::{Workspace, teams};
 use crate::platform;
 use crate::store::transport::Delivery;
-use serde::Serialize;
-
-/// A handoff that someone else left for this worktree.
-#[derive(Serialize)]
-pub struct Waiting {
-    pub task: TaskName,
-    /// Absent when a partial clone has yet to fetch the checkpoint.
-    pub handoff: Option<HandoffStatus>,
-}
 
 /// Sends what is unsent to our remote, wherever the user's own push goes. With nothing to send there is no connection.
 pub fn pre_push(workspace: &Workspace) -> Result<Option<Delivery>> {
@@ -72,48 +61,4 @@ fn is_dry_run() -> Option<bool> {
         None => word.starts_with('-') && word.split('o').next().is_some_and(|flags| flags.contains('n')),
     };
     Some(arguments.iter().take_while(|word| *word != "--").any(says_so))
-}
-
-/// The fetched handoffs that wait, other than this worktree's own; those of this branch first.
-pub fn waiting(workspace: &Workspace) -> Result<Vec<Waiting>> {
-    const MOST: usize = 20;
-    let store = &workspace.store;
-    let names = store.tasks_said_to_wait()?;
-    if names.is_empty() {
-        return Ok(Vec::new());
-    }
-    let (state, branch) = (store.worktree_state(), store.repo.head()?.branch);
-    let mut waiting = Vec::new();
-    let current_first = state
-        .current
-        .iter()
-        .filter(|name| names.contains(name))
-        .chain(names.iter().filter(|name| Some(*name) != state.current.as_ref()));
-    for name in current_first.take(MOST) {
-        let task = match store.read(name) {
-            Ok(Some(task))
-                if task.relation != crate::store::tasks::Relation::Unreadable || !store.repo.is_partial() =>
-            {
-                task
-            }
-            _ if store.repo.is_partial() => {
-                waiting.push(Waiting { task: name.clone(), handoff: None });
-                continue;
-            }
-            _ => continue,
-        };
-        let is_held = |id| state.held.get(name).is_some_and(|held| held.handoffs.contains(id));
-        let newest = store.waiting_handoffs(&task).into_iter().rfind(|handoff| !is_held(&handoff.id));
-        waiting.extend(newest.map(|handoff| Waiting {
-            task: name.clone(),
-            handoff: Some(status::describe(workspace, &task, handoff, 20)),
-        }));
-    }
-    waiting.sort_by_key(|entry| {
-        (
-            Some(&entry.task) != state.current.as_ref(),
-            entry.handoff.as_ref().is_none_or(|handoff| handoff.branch != branch),
-        )
-    });
-    Ok(waiting)
 }

@@ -1,0 +1,25 @@
+//! One file for each object.
+
+use super::{NewObject, Unnamed, arrived, deflate, send_off};
+use crate::git::Repo;
+use gix::zlib::stream::deflate::Compress;
+use std::io;
+
+/// Objects that the disk is given at once, well within any limit on open files.
+const FILES_IN_FLIGHT: usize = 64;
+
+pub fn write_out(repo: &Repo, objects: &[NewObject<'_>]) -> io::Result<Unnamed> {
+    let (mut compressor, mut files) = (Compress::new(repo.gix.loose_compression()), Unnamed::new());
+    for some in objects.chunks(FILES_IN_FLIGHT) {
+        let mut in_flight = Vec::new();
+        for NewObject { id, kind, data } in some {
+            let plain = [&gix::objs::encode::loose_header(*kind, data.len() as u64), *data].concat();
+            let file = send_off(repo.temporary_file("tmp_obj_")?, &deflate(&mut compressor, &plain)?)?;
+            let mut folder = id.to_string();
+            let name = folder.split_off(2);
+            in_flight.push((file, repo.objects_dir().join(folder).join(name)));
+        }
+        files.extend(arrived(in_flight)?);
+    }
+    Ok(files)
+}

@@ -202,3 +202,31 @@ fn a_package_that_was_written_again_here_is_no_obstacle_to_the_one_that_comes_ba
         laptop.run(&["purge", TASK, "--yes"]).says("Its package is still in");
     }
 }
+
+#[test]
+fn a_package_is_the_same_whatever_history_it_replaces() {
+    let world = World::new();
+    let (laptop, history) = (laptop_at_work(&world), format!("{PACKAGE}/history.jsonl"));
+    laptop.ok(&["export"]);
+    laptop.ok(&["capture", "--summary", "Commas parse"]);
+    laptop.ok(&["handoff", "--package"]);
+    let extended = laptop.read(&history);
+    for replaced in [extended.replace("Keep the signature", "Drop the signature"), String::new()] {
+        laptop.write(&history, &replaced).ok(&["export"]);
+        assert_eq!(laptop.read(&history), extended);
+    }
+}
+
+#[test]
+fn checkpoints_that_were_exported_before_are_not_read_again() {
+    let world = World::new();
+    let laptop = laptop_at_work(&world);
+    laptop.ok(&["export"]);
+    laptop.ok(&["capture", "--summary", "Commas parse"]);
+    let old = laptop.git(&["rev-parse", &format!("refs/continuity/tasks/{TASK}~2:checkpoint.json")]);
+    std::fs::remove_file(laptop.path.join(".git/objects").join(&old[..2]).join(&old[2..])).unwrap();
+    laptop.ok(&["export"]);
+    let other = world.clone("other");
+    other.ok(&["import", "../laptop"]);
+    assert_eq!(other.json(&["show"])["summary"], "Commas parse");
+}

@@ -8,7 +8,7 @@ use crate::git::{ObjectId, paths};
 use crate::model::TaskName;
 use crate::ops::Workspace;
 use crate::store::layout;
-use crate::store::package::{Contents, REPLY, folder_of};
+use crate::store::package::{Contents, REPLY, folder_of, path_of};
 use crate::store::snapshot::Snapshot;
 use crate::store::tasks::Task;
 use crate::store::tasks::foreign::Intake;
@@ -28,13 +28,9 @@ pub struct Package {
     pub command: String,
 }
 
-fn folder(name: &TaskName) -> String {
-    format!("{}/{}", layout::WORKTREE_FOLDER, folder_of(name))
-}
-
 /// The folder as git takes it from anywhere in the worktree.
 fn pathspec(name: &TaskName) -> String {
-    format!(":/{}", folder(name))
+    format!(":/{}", path_of(name))
 }
 
 pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
@@ -52,13 +48,13 @@ pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
     snapshots.sort_by_key(is_own);
     let own = snapshots.last().filter(|snapshot| is_own(snapshot));
     let patched = own.filter(|snapshot| !snapshot.edits.is_empty());
-    let document = package_document::write(&task, &folder(&task.name), handoff, patched.is_some());
+    let document = package_document::write(&task, &path_of(&task.name), handoff, patched.is_some());
     let contents = store.package_contents(&task, &snapshots, patched, document)?;
     let changed = store.write_package(&task.name, &contents)?;
     let screened = own.and_then(|snapshot| snapshot.base);
     let commands = [commit_command(workspace, &task.name, &contents)?, push_command(workspace, remote, screened)?];
     Ok(Package {
-        folder: folder(&task.name),
+        folder: path_of(&task.name),
         files: own.map(|snapshot| snapshot.paths().into_iter().map(|path| paths::to_text(path)).collect()),
         changed,
         command: commands.into_iter().flatten().collect::<Vec<_>>().join(" && "),
@@ -70,10 +66,10 @@ pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
 /// What the folder holds now may have come with a `git pull`, and be nowhere else in this clone.
 fn take_in_replaced(workspace: &Workspace, name: &TaskName, remote: Option<&str>) -> Result<()> {
     let place = layout::in_worktree_folder(workspace.repo(), &folder_of(name))?;
-    let Some(package) = workspace.store.package_in(&place, folder(name))? else {
+    let Some(package) = workspace.store.package_in(&place, path_of(name))? else {
         let own = [layout::HANDOFF_FILE, REPLY].into_iter().find(|file| place.join(file).exists());
         return own.filter(|_| !place.join(".gitattributes").exists()).map_or(Ok(()), |file| {
-            Err(Error::refused(format!("{}/{file} is not part of a package", folder(name))).hint("move it elsewhere"))
+            Err(Error::refused(format!("{}/{file} is not part of a package", path_of(name))).hint("move it elsewhere"))
         });
     };
     let arrivals = Arrivals { workspace, remote, intake: Intake::Keep, name: None };
@@ -94,7 +90,7 @@ fn commit_command(workspace: &Workspace, name: &TaskName, contents: &Contents) -
     let committed = repo.tree_of(repo.head()?.commit)?;
     let mut is_committed = true;
     for (file, content) in contents {
-        let there = repo.file_at(committed, format!("{}/{file}", folder(name)).as_bytes())?;
+        let there = repo.file_at(committed, format!("{}/{file}", path_of(name)).as_bytes())?;
         is_committed &= there.map(|node| node.id) == content.as_ref().map(|bytes| repo.blob_id(bytes)).transpose()?;
     }
     if repo.operation()?.is_some() && !is_committed {
@@ -124,7 +120,7 @@ fn push_command(workspace: &Workspace, remote: Option<String>, screened: Option<
 
 /// A clone that has nothing but the package would take the task for open.
 pub fn mention_leftover_package(workspace: &Workspace, task: &TaskName) {
-    let (repo, folder, pathspec) = (workspace.repo(), folder(task), pathspec(task));
+    let (repo, folder, pathspec) = (workspace.repo(), path_of(task), pathspec(task));
     if !matches!(workspace.store.package_in(&repo.workdir().join(&folder), String::new()), Ok(Some(_))) {
         return;
     }

@@ -8,10 +8,10 @@ use crate::model::changes::Draft;
 use crate::model::entries::Handoff;
 use crate::model::lists::Kind;
 use crate::model::{Checkpoint, EntryId, TaskName, ToolName, canonical, input, review};
+use crate::store::Store;
 use crate::store::observe::work_only;
-use crate::store::package::{Files, Found, Manifest, REPLY, folder_of};
+use crate::store::package::{Files, Found, Manifest, REPLY, path_of};
 use crate::store::tasks::Change;
-use crate::store::{Store, layout};
 use serde_json::json;
 
 /// Applies the reply to the checkpoint that it answers, so that it merges with what happened here meanwhile.
@@ -69,7 +69,7 @@ fn recognise(checkpoint: &Checkpoint, kind: Kind, draft: &mut Draft) {
 
 /// The commit that brought the reply, and with it the work.
 fn committed_in(store: &Store, package: &Found, manifest: &Manifest) -> Result<Option<ObjectId>> {
-    let path = format!("{}/{}/{REPLY}", layout::WORKTREE_FOLDER, folder_of(&manifest.task));
+    let path = format!("{}/{REPLY}", path_of(&manifest.task));
     let is_committed = matches!(package.files, Files::Tree(_))
         || store.repo.file_at(store.repo.tree_of(package.carrier)?, path.as_bytes())?.is_some();
     Ok(package.carrier.filter(|_| is_committed))

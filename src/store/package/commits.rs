@@ -36,19 +36,35 @@ struct File {
     content: Option<Content>,
 }
 
+/// Contents that need not be worked out again, by their file's `before` and `after`.
+pub type Compared = HashMap<[Option<String>; 2], Content>;
+
+/// What lines that this clone wrote have to offer. Nothing in them is checked.
+pub fn compared_in(lines: &[u8]) -> Compared {
+    let files = parse(lines).flatten().flat_map(|line| line.files);
+    files.filter_map(|file| Some(([file.before, file.after], file.content?))).collect()
+}
+
 /// Writes out commits, which must come after their parents.
-pub fn to_lines(repo: &Repo, commits: &[Commit], events_on: impl Fn(ObjectId) -> Vec<SyncEvent>) -> Result<Vec<u8>> {
+pub fn to_lines(
+    repo: &Repo,
+    commits: &[Commit],
+    mut compared: Compared,
+    events_on: impl Fn(ObjectId) -> Vec<SyncEvent>,
+) -> Result<Vec<u8>> {
     let (mut lines, mut known) = (Vec::new(), HashSet::new());
     for commit in commits {
         let differences = repo.diff_trees(repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
         known.extend(differences.values().filter_map(|(before, _)| Some(before.as_ref()?.id)));
         let mut files = Vec::new();
         for (path, (before, after)) in differences {
-            let content = match after.filter(|node| node.has_blob() && known.insert(node.id)) {
-                Some(node) => Some(Content::after(&bytes_of(repo, before)?, &repo.read_blob(node.id)?)),
-                None => None,
+            let sides = [before, after].map(|node| node.map(|node| node.to_string()));
+            let content_of = |node: Node| match compared.remove(&sides) {
+                Some(content) => Ok::<_, Error>(content),
+                None => Ok(Content::after(&bytes_of(repo, before)?, &repo.read_blob(node.id)?)),
             };
-            let [before, after] = [before, after].map(|node| node.map(|node| node.to_string()));
+            let content = after.filter(|node| node.has_blob() && known.insert(node.id)).map(content_of).transpose()?;
+            let [before, after] = sides;
             files.push(File { path: paths::to_text(&path), before, after, content });
         }
         let line =

@@ -70,6 +70,11 @@ pub fn folder_of(name: &TaskName) -> String {
     if TAKEN_NAMES.contains(&&**name) { format!("_{name}") } else { name.to_string() }
 }
 
+/// The package's folder from the top of the worktree.
+pub fn path_of(name: &TaskName) -> String {
+    format!("{}/{}", layout::WORKTREE_FOLDER, folder_of(name))
+}
+
 /// Whether this path is one that writing a package makes again, so that its content is nobody's work.
 pub fn is_generated(path: &[u8]) -> bool {
     let names = [MANIFEST, PATCH, HISTORY, SNAPSHOTS, ATTRIBUTES, layout::CHECKPOINT_FILE, layout::HANDOFF_FILE];
@@ -83,7 +88,7 @@ impl Store {
     /// Whether the package in HEAD has all of the task's checkpoints, so that pushing the branch delivers them.
     pub fn is_packaged(&self, name: &TaskName) -> bool {
         let answer = || {
-            let folder = format!("{}/{}", layout::WORKTREE_FOLDER, folder_of(name));
+            let folder = path_of(name);
             let tree = self.repo.node_at(self.repo.tree_of(self.repo.head().ok()?.commit).ok()?, folder.as_bytes());
             let package = Found { files: Files::Tree(tree.ok()??.id), label: folder, carrier: None, branch: None };
             Some(self.manifest_of(&package).ok()?.tip == self.refs_of(name).ok()?.local?.into())
@@ -93,7 +98,7 @@ impl Store {
 
     pub fn manifest_of(&self, package: &Found) -> Result<Manifest> {
         let read = || {
-            let json = input::json(&self.required_file(package, MANIFEST, limits::DOCUMENT_BYTES as u64)?)?;
+            let json = input::json(&self.required_file(&package.files, MANIFEST, limits::DOCUMENT_BYTES as u64)?)?;
             if json.get("format_version").and_then(|version| version.as_u64()) > Some(FORMAT_VERSION.into()) {
                 return Err(Error::damaged("it is in a newer format").hint("install a newer git-continuity"));
             }
@@ -109,20 +114,20 @@ impl Store {
 
     /// One of the files that people read and write, if it is there.
     pub fn package_document(&self, package: &Found, name: &str) -> Result<Option<Vec<u8>>> {
-        self.package_file(package, name, limits::DOCUMENT_BYTES as u64).map_err(|error| error.about(name))
+        self.package_file(&package.files, name, limits::DOCUMENT_BYTES as u64).map_err(|error| error.about(name))
     }
 
-    fn required_file(&self, package: &Found, name: &str, limit: u64) -> Result<Vec<u8>> {
-        self.package_file(package, name, limit)?.ok_or_else(|| Error::damaged("the file is missing"))
+    fn required_file(&self, files: &Files, name: &str, limit: u64) -> Result<Vec<u8>> {
+        self.package_file(files, name, limit)?.ok_or_else(|| Error::damaged("the file is missing"))
     }
 
-    fn package_file(&self, package: &Found, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+    fn package_file(&self, files: &Files, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let admit = |is_file: bool, size: u64| match (is_file, size <= limit) {
             (false, _) => Err(Error::damaged("it is a symlink or a folder, not a plain file")),
             (_, false) => Err(Error::damaged(format!("it is larger than the limit of {}", limits::in_units(limit)))),
             _ => Ok(()),
         };
-        match &package.files {
+        match files {
             Files::Folder(folder) => {
                 let path = folder.join(name);
                 let Ok(metadata) = path.symlink_metadata() else { return Ok(None) };
@@ -140,7 +145,7 @@ impl Store {
 
     /// Rebuilds the package's checkpoints, in memory, and returns the sync events on them.
     pub fn rebuild_history(&self, package: &Found) -> Result<Noted> {
-        self.required_file(package, HISTORY, LARGEST)
+        self.required_file(&package.files, HISTORY, LARGEST)
             .and_then(|lines| commits::Replay::new(&self.repo).history(&lines))
             .map_err(|error| error.about(HISTORY))
     }

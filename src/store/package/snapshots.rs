@@ -45,7 +45,7 @@ impl Store {
     /// Rebuilds one of a package's snapshots in memory, and returns it or its stand-in.
     pub fn rebuild_snapshot(&self, package: &Found, id: ObjectId) -> Result<ObjectId> {
         let rebuild = || {
-            let lines = self.required_file(package, SNAPSHOTS, LARGEST)?;
+            let lines = self.required_file(&package.files, SNAPSHOTS, LARGEST)?;
             let rebuilt = Replay::new(&self.repo).snapshots(&lines, package.carrier)?.remove(&id);
             rebuilt.ok_or_else(|| Error::damaged("the handoff's snapshot is not in it"))
         };

@@ -103,3 +103,12 @@ fn tools_are_annotated_and_bad_calls_are_answered() {
     assert_has(&Client::connect(&world.at("home")).call("status", json!({})).unwrap_err(), &["git repository"]);
     client.call("status", json!({})).unwrap();
 }
+
+#[test]
+fn a_failed_call_says_what_was_noticed_on_the_way() {
+    let world = World::new();
+    let repo = world.clone("ada");
+    repo.write(".continuity/tides/manifest.json", "{");
+    let failure = Client::connect(&repo).call("pickup", json!({"task": "tides"})).unwrap_err();
+    assert_has(&failure, &["Could not take in .continuity/tides", "no task"]);
+}

@@ -3,7 +3,7 @@
 mod inputs;
 
 use super::ui::{Report, with_hint};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::hosts::table::Host;
 use crate::model::screen::neutralise;
 use crate::ops::everyday::{capture, handoff, list, pickup, status};
@@ -118,14 +118,14 @@ impl Server {
         task: Option<String>,
         operation: impl FnOnce(&Workspace) -> Result<String>,
     ) -> CallToolResult {
-        let run = || {
-            let workspace = Workspace::open(self.caller_of(request, task)?)?;
-            let text = operation(&workspace)?;
-            Ok::<_, Error>([workspace.store.take_notices(), vec![text]].concat().join("\n"))
+        let (outcome, notices) = match self.caller_of(request, task).and_then(Workspace::open) {
+            Ok(workspace) => (operation(&workspace), workspace.store.take_notices()),
+            Err(error) => (Err(error), Vec::new()),
         };
-        match run() {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(neutralise(&text))]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(neutralise(&with_hint(&error)))]),
+        let content = |text| vec![ContentBlock::text(neutralise(&[notices, vec![text]].concat().join("\n")))];
+        match outcome {
+            Ok(text) => CallToolResult::success(content(text)),
+            Err(error) => CallToolResult::error(content(with_hint(&error))),
         }
     }
 

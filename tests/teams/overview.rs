@@ -200,3 +200,15 @@ fn pickup_all_lists_what_can_be_done_then_what_waits_then_what_is_only_here() {
     assert_eq!(entry(&fresh.json(&["pickup", "--all"])["tasks"], "task", "tides")["actionable"], false);
     assert_eq!(fresh.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn a_purge_removes_the_index_only_if_it_lists_the_task() {
+    let world = World::new();
+    let repo = planner(&world);
+    repo.ok(&["handoff", "--all"]);
+    repo.ok(&["init", "--task", "charts", "Draw charts"]);
+    repo.ok(&["purge", "charts", "--yes"]);
+    assert!(repo.read(".continuity/_index/index.md").contains("Accept comma decimals"));
+    repo.ok(&["purge", "tides", "--yes"]).says("Removed the index");
+    assert_eq!(repo.sh("grep -rl comma .continuity || true"), "");
+}

@@ -5,9 +5,9 @@ use crate::files;
 use crate::git::network::{Patience, PushRef, Pushed};
 use crate::model::TaskName;
 use crate::ops::transfer::launch;
-use crate::ops::{Workspace, agents};
+use crate::ops::{Workspace, agents, exchange, teams};
 use crate::store::layout;
-use crate::store::tasks::{TaskRefs, no_such_task};
+use crate::store::tasks::{Relation, TaskRefs, no_such_task};
 use serde::Serialize;
 
 /// Tries against other clones that push the task meanwhile.
@@ -31,7 +31,7 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
         return Err(problem.unwrap_or_else(|| no_such_task(name)));
     }
     // If the remote's task only shares the name, it is someone else's, and ours has never left.
-    if store.read(name).ok().flatten().is_some_and(|task| task.relation == crate::store::tasks::Relation::Unrelated) {
+    if store.read(name).ok().flatten().is_some_and(|task| task.relation == Relation::Unrelated) {
         let own = store.integrate(name)?.renamed.unwrap_or_else(|| name.clone());
         return Err(Error::refused(format!("two different tasks were called {name}, so nothing was purged"))
             .hint(format!("yours is {own} now; purge the one that you mean")));
@@ -39,7 +39,8 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
     store.entomb(name)?;
     launch::void(workspace, name)?;
     agents::forget(workspace, name)?;
-    crate::ops::exchange::mention_leftover_package(workspace, name);
+    teams::forget_index(workspace, name)?;
+    exchange::mention_leftover_package(workspace, name);
     files::remove(&super::report::default_path(workspace, name))?;
     store.update_worktree_state(|state| {
         state.current.take_if(|current| current == name);

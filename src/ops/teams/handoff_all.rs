@@ -1,9 +1,9 @@
 //! Stopping everywhere at once: a handoff in each worktree that has a task, and an index of all that is open.
 
+use super::index::{IndexFiles, write_index};
 use super::survey::{Checkout, Survey};
 use super::{pull_requests, release_own_claims};
-use crate::error::{Context, Result};
-use crate::files::{self, Durability};
+use crate::error::Result;
 use crate::model::TaskName;
 use crate::model::entries::{Handoff, Withheld};
 use crate::ops::everyday::handoff::{HandOff, Route, handoff};
@@ -13,10 +13,7 @@ use crate::store::layout;
 use crate::store::tasks::Task;
 use crate::views::overview::{Overview, Problem};
 use serde::Serialize;
-use std::path::{Path, PathBuf};
-
-/// Under `.continuity/`. No task's name starts like this, so no package can be in the way.
-const INDEX_FOLDER: &str = "_index";
+use std::path::Path;
 
 #[derive(Clone, Default)]
 pub struct HandOffAll {
@@ -53,12 +50,6 @@ pub struct SavedWork {
     pub staged: usize,
     pub withheld: Vec<Withheld>,
     pub left_behind: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct IndexFiles {
-    pub markdown: String,
-    pub json: String,
 }
 
 pub fn handoff_all(caller: &Caller, request: &HandOffAll) -> Result<HandedOffAll> {
@@ -159,22 +150,4 @@ fn send(first: &Workspace, worktrees: &[Workspace], request: &HandOffAll, sent: 
         delivery.problem.map_or(Ok(()), Err)?;
     }
     claimed.iter().try_for_each(|name| store.settle_claims(&remote, name, patience))
-}
-
-/// The index names local paths, so its folder ignores itself: git neither lists nor adds it, and no snapshot has it.
-fn write_index(survey: &Survey, overview: &Overview) -> Result<IndexFiles> {
-    let at_top = survey.clones.iter().flatten().map(Workspace::repo).find(|repo| repo.workdir() == survey.top);
-    let folder: PathBuf = match at_top {
-        Some(repo) => layout::in_worktree_folder(repo, INDEX_FOLDER)?,
-        None => survey.top.join(layout::WORKTREE_FOLDER).join(INDEX_FOLDER),
-    };
-    files::create_ignored_folder(&folder)?;
-    let write = |name: &str, content: String| {
-        let path = folder.join(name);
-        files::write(&path, content.as_bytes(), files::PLAIN, Durability::Cached).map(|()| path.display().to_string())
-    };
-    Ok(IndexFiles {
-        markdown: write("index.md", overview.to_markdown())?,
-        json: write("index.json", serde_json::to_string_pretty(overview).context("encode the index")? + "\n")?,
-    })
 }

@@ -3,6 +3,7 @@
 pub mod claim;
 pub mod everywhere;
 pub mod handoff_all;
+mod index;
 pub mod pickup_all;
 mod pull_requests;
 pub mod release;
@@ -11,6 +12,7 @@ mod survey;
 mod task_line;
 mod teamwork;
 
+pub use index::forget_index;
 pub use release::release_own_claims;
 pub use settling::{Standing, settle_claims};
 pub use teamwork::{Teamwork, teamwork};

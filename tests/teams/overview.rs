@@ -212,3 +212,18 @@ fn a_purge_removes_the_index_only_if_it_lists_the_task() {
     repo.ok(&["purge", "tides", "--yes"]).says("Removed the index");
     assert_eq!(repo.sh("grep -rl comma .continuity || true"), "");
 }
+
+#[test]
+fn more_tasks_with_checks_cost_no_more_looks_at_the_files() {
+    let world = World::new();
+    let repo = world.clone("laptop");
+    repo.git(&["config", "filter.counted.clean", "echo look >> ../looks; cat"]);
+    repo.write(".git/info/attributes", "new.txt filter=counted\n").write("new.txt", "new\n");
+    let looks = ["one", "two", "three"].map(|task| {
+        repo.ok(&["init", "--task", task, task]);
+        repo.ok(&["check", "--", "true"]);
+        repo.write("../looks", "").ok(&["pickup", "--all"]);
+        repo.read("../looks").lines().count()
+    });
+    assert!(looks[0] > 0 && looks == [looks[0]; 3], "{looks:?}");
+}

@@ -4,30 +4,40 @@ use super::survey::Checkout;
 use super::teamwork::teamwork;
 use crate::error::Result;
 use crate::model::entries::{Blocker, Item};
-use crate::model::evidence::State;
+use crate::model::evidence::{Observed, State};
 use crate::ops::Workspace;
 use crate::ops::everyday::status::{Sharing, sharing};
+use crate::store::observe::{Worktree, options_for};
 use crate::store::tasks::Task;
 use crate::views::brief::CriterionRow;
 use crate::views::overview::{Progress, TaskLine, Wait};
 use crate::views::words::shell_word;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 /// Adds the open tasks of one clone, each seen from the worktree that works on it, or else from `first`.
 pub fn add_all(first: &Checkout<'_>, checkouts: &[Checkout<'_>], lines: &mut Vec<TaskLine>) -> Result<()> {
+    let mut scanned = BTreeMap::new();
     for task in first.workspace.store.read_all()?.into_iter().filter(|task| task.checkpoint.is_open()) {
         let works_on_it = |checkout: &&Checkout<'_>| checkout.task.as_ref().is_some_and(|own| own.name == task.name);
         let has_its_branch = |checkout: &&Checkout<'_>| checkout.work.branch == task.checkpoint.branch;
         let home = checkouts.iter().find(works_on_it).or_else(|| checkouts.iter().find(has_its_branch));
-        lines.push(line(home.unwrap_or(first).workspace, &task)?);
+        let workspace = home.unwrap_or(first).workspace;
+        let observed = match scanned.entry(workspace.repo().workdir()) {
+            // Only the result of a run can go stale, so without one the files need no look.
+            _ if task.checkpoint.runs().next().is_none() => Observed::default(),
+            Entry::Occupied(worktree) => Worktree::observe(worktree.get(), &task.checkpoint)?,
+            Entry::Vacant(place) => {
+                place.insert(workspace.store.look(&options_for(&task.checkpoint))?).observe(&task.checkpoint)?
+            }
+        };
+        lines.push(line(workspace, &task, &observed)?);
     }
     Ok(())
 }
 
-fn line(workspace: &Workspace, task: &Task) -> Result<TaskLine> {
+fn line(workspace: &Workspace, task: &Task, observed: &Observed) -> Result<TaskLine> {
     let (store, checkpoint) = (&workspace.store, &task.checkpoint);
-    // Only the result of a run can go stale, so without one the files need no look.
-    let observed = if checkpoint.runs().next().is_some() { store.observe(checkpoint)? } else { Default::default() };
-    let criteria = checkpoint.criteria.iter().map(|criterion| CriterionRow::new(checkpoint, criterion, &observed));
+    let criteria = checkpoint.criteria.iter().map(|criterion| CriterionRow::new(checkpoint, criterion, observed));
     let open_criteria: Vec<_> =
         criteria.filter(|row| row.accepted.is_none() && row.verdict.state != State::Verified).collect();
     let wait = |blocker: &Blocker| Wait {
@@ -40,7 +50,7 @@ fn line(workspace: &Workspace, task: &Task) -> Result<TaskLine> {
             .collect(),
     };
     let waits_on: Vec<Wait> = checkpoint.standing_blockers().map(wait).collect();
-    let item = teamwork(workspace, task, &observed)?.item.filter(|item| !item.blocked);
+    let item = teamwork(workspace, task, observed)?.item.filter(|item| !item.blocked);
     let actionable = if checkpoint.items.iter().all(Item::is_finished) {
         waits_on.iter().all(|wait| wait.person.is_none())
     } else {

@@ -1,7 +1,8 @@
 //! Taking an item, so that nobody else starts on it.
 
-use super::Standing;
-use super::teamwork::{ItemBrief, Reader};
+use super::reader::Reader;
+use super::teamwork::ItemBrief;
+use super::{ItemRequest, Standing};
 use crate::error::{Error, Result};
 use crate::git::paths::is_within;
 use crate::model::entries::Item;
@@ -17,14 +18,6 @@ use serde::Serialize;
 
 /// Each lost race is decided afresh. Only a forced claim, or one of whichever item is free, goes round again.
 const ATTEMPTS: usize = 100;
-
-#[derive(Clone, Default)]
-pub struct ClaimItem {
-    /// A handle or id. Without one: the caller's own item, or the next free one.
-    pub item: Option<String>,
-    /// Takes it although it is held or blocked.
-    pub force: bool,
-}
 
 #[derive(Serialize)]
 pub struct Claimed {
@@ -51,7 +44,8 @@ pub struct Overlap {
     pub claim: Claim,
 }
 
-pub fn claim(workspace: &Workspace, request: &ClaimItem) -> Result<Claimed> {
+/// With no item named, it takes the caller's own, or the next free one.
+pub fn claim(workspace: &Workspace, request: &ItemRequest) -> Result<Claimed> {
     let store = &workspace.store;
     workspace.require_harmless("tool name", &workspace.tool)?;
     let timeout = store.claim_timeout()?;
@@ -119,7 +113,7 @@ pub(super) fn held_by_other(label: &str, claim: &Claim, claims: &Claims) -> Erro
     Error::refused(format!("{label} is held by {claim}{active}"))
 }
 
-fn choose<'t>(task: &'t Task, claims: &Claims, reader: &Reader, request: &ClaimItem) -> Result<&'t Item> {
+fn choose<'t>(task: &'t Task, claims: &Claims, reader: &Reader, request: &ItemRequest) -> Result<&'t Item> {
     let checkpoint = &task.checkpoint;
     let Some(typed) = &request.item else {
         return reader.item(checkpoint, claims).filter(|item| checkpoint.is_workable(item)).ok_or_else(|| {

@@ -6,6 +6,7 @@ pub mod handoff_all;
 mod index;
 pub mod pickup_all;
 mod pull_requests;
+mod reader;
 pub mod release;
 mod settling;
 mod survey;
@@ -19,6 +20,14 @@ pub use teamwork::{Teamwork, teamwork};
 
 use super::Workspace;
 use crate::store::registry;
+
+/// What `claim` and `release` are asked for.
+pub struct ItemRequest {
+    /// A handle or id. Without one, the command chooses.
+    pub item: Option<String>,
+    /// Goes ahead although someone else holds the item, or it is blocked.
+    pub force: bool,
+}
 
 /// Notes that this user works in this repository. It only serves `list --everywhere`, so it fails nothing.
 pub fn register(workspace: &Workspace) {

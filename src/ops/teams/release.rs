@@ -1,8 +1,8 @@
 //! Giving items back.
 
-use super::Standing;
 use super::claim::{find_item, held_by_other};
-use super::teamwork::Reader;
+use super::reader::Reader;
+use super::{ItemRequest, Standing};
 use crate::error::Result;
 use crate::git::network::PushRef;
 use crate::model::{EntryId, TaskName};
@@ -10,14 +10,6 @@ use crate::ops::Workspace;
 use crate::store::claims::Claims;
 use crate::store::tasks::Task;
 use serde::Serialize;
-
-#[derive(Clone, Default)]
-pub struct Release {
-    /// A handle or id. Without one, all that the caller holds.
-    pub item: Option<String>,
-    /// Releases it although someone else holds it.
-    pub force: bool,
-}
 
 #[derive(Serialize)]
 pub struct Released {
@@ -30,7 +22,8 @@ pub struct Released {
     pub standing: Standing,
 }
 
-pub fn release(workspace: &Workspace, request: &Release) -> Result<Released> {
+/// With no item named, it releases all that the caller holds.
+pub fn release(workspace: &Workspace, request: &ItemRequest) -> Result<Released> {
     let store = &workspace.store;
     let (task, mut standing) = Standing::look(workspace)?;
     let lock = store.lock()?;

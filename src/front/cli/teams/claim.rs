@@ -2,7 +2,7 @@ use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::ops::teams::Standing;
-use crate::ops::teams::claim::{ClaimItem, Claimed, claim};
+use crate::ops::teams::claim::{Claimed, claim};
 use crate::views::text::Table;
 
 #[derive(clap::Args)]
@@ -13,17 +13,16 @@ Examples:
   git continuity claim i2
   git continuity claim        # the next free item"
 )]
+#[command(mut_arg("item", |item| item.help("The item's handle or id [default: your own, or the next free one]")))]
+#[command(mut_arg("force", |force| force.help("Take it although someone else holds it, or it is blocked")))]
 pub struct Args {
-    /// The item's handle or id [default: your own, or the next free one]
-    item: Option<String>,
-    /// Take it although someone else holds it, or it is blocked
-    #[arg(long, requires = "item")]
-    force: bool,
+    #[command(flatten)]
+    request: super::ItemArgs,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(&claim(context.workspace()?, &ClaimItem { item: self.item, force: self.force })?)
+        context.report(&claim(context.workspace()?, &self.request.into())?)
     }
 }
 

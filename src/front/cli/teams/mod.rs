@@ -8,7 +8,7 @@ mod release;
 use super::Context;
 use crate::error::Result;
 use crate::front::ui::Exit;
-use crate::ops::teams::Standing;
+use crate::ops::teams::{ItemRequest, Standing};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -25,6 +25,20 @@ impl Command {
             Self::Claim(args) => args.run(context),
             Self::Release(args) => args.run(context),
         }
+    }
+}
+
+// Each command words the help in its own way.
+#[derive(clap::Args)]
+struct ItemArgs {
+    item: Option<String>,
+    #[arg(long, requires = "item")]
+    force: bool,
+}
+
+impl From<ItemArgs> for ItemRequest {
+    fn from(ItemArgs { item, force }: ItemArgs) -> Self {
+        Self { item, force }
     }
 }
 

@@ -1,20 +1,19 @@
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::teams::release::{Release, Released, release};
+use crate::ops::teams::release::{Released, release};
 
 #[derive(clap::Args)]
+#[command(mut_arg("item", |item| item.help("The item's handle or id [default: all that you hold]")))]
+#[command(mut_arg("force", |force| force.help("Release it although someone else holds it")))]
 pub struct Args {
-    /// The item's handle or id [default: all that you hold]
-    item: Option<String>,
-    /// Release it although someone else holds it
-    #[arg(long, requires = "item")]
-    force: bool,
+    #[command(flatten)]
+    request: super::ItemArgs,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(&release(context.workspace()?, &Release { item: self.item, force: self.force })?)
+        context.report(&release(context.workspace()?, &self.request.into())?)
     }
 }
 

@@ -37,9 +37,7 @@ pub struct Pace {
 pub fn assess(workspace: &Workspace) -> Result<Assessment> {
     let signals = threshold::check(Some(workspace), threshold::DEFAULT_PERCENT)?.signals;
     let task = workspace.current_task()?;
-    let open_items = task
-        .as_ref()
-        .map_or(0, |task| count(&task.checkpoint, |state| !matches!(state, ItemState::Done | ItemState::Skipped)));
+    let open_items = task.iter().flat_map(|task| &task.checkpoint.items).filter(|item| !item.is_finished()).count();
     let pace = task.as_ref().map(|task| pace(workspace, task)).transpose()?.flatten();
     let minutes_needed = pace.map(|pace| pace.minutes_per_item * open_items as f64);
 
@@ -67,15 +65,11 @@ pub fn assess(workspace: &Workspace) -> Result<Assessment> {
     })
 }
 
-fn count(checkpoint: &Checkpoint, is_counted: fn(ItemState) -> bool) -> usize {
-    checkpoint.items.iter().filter(|item| is_counted(item.state)).count()
-}
-
 /// Absent until an item has been finished.
 fn pace(workspace: &Workspace, task: &Task) -> Result<Option<Pace>> {
     let records: Vec<_> = workspace.store.history(task).take(REACH).collect();
     let Some(oldest) = records.last() else { return Ok(None) };
-    let done = |checkpoint: &Checkpoint| count(checkpoint, |state| state == ItemState::Done);
+    let done = |checkpoint: &Checkpoint| checkpoint.items.iter().filter(|item| item.state == ItemState::Done).count();
     let items_done = done(&task.checkpoint).saturating_sub(done(&workspace.store.checkpoint_in(oldest)?.0));
     let stretches = records
         .array_windows()

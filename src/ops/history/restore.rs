@@ -2,12 +2,14 @@
 
 use super::autosave::{Autosave, autosave, autosaves};
 use crate::error::{Error, Result};
+use crate::git::ObjectId;
 use crate::git::scan::ScanOptions;
 use crate::model::names::GitId;
 use crate::model::{TaskName, canonical};
 use crate::ops::Workspace;
 use crate::ops::transfer::launch;
 use crate::store::restore::Incoming;
+use crate::store::snapshot::{KeptSnapshot, Purpose};
 use crate::store::tasks::Change;
 use serde::Serialize;
 
@@ -35,8 +37,8 @@ pub enum Restored {
 pub fn restore(workspace: &Workspace, wanted: Option<&str>) -> Result<Restored> {
     let Some(wanted) = wanted else { return Ok(Restored::Choices { autosaves: autosaves(workspace)? }) };
     let mut kept = workspace.store.kept_snapshots()?;
-    let is_meant = |kept: &crate::store::snapshot::KeptSnapshot| match wanted {
-        "autosave" => kept.is_from_here && kept.purpose == crate::store::snapshot::Purpose::Autosave,
+    let is_meant = |kept: &KeptSnapshot| match wanted {
+        "autosave" => kept.is_from_here && kept.purpose == Purpose::Autosave,
         _ => wanted.len() >= 4 && kept.entry.commit.to_string().starts_with(wanted),
     };
     kept.retain(is_meant);
@@ -59,7 +61,7 @@ fn restore_checkpoint(workspace: &Workspace, wanted: &str) -> Result<Restored> {
 }
 
 /// The present edits are autosaved first, so that replacing them loses nothing.
-fn restore_files(workspace: &Workspace, id: crate::git::ObjectId) -> Result<Restored> {
+fn restore_files(workspace: &Workspace, id: ObjectId) -> Result<Restored> {
     let store = &workspace.store;
     let _lock = store.lock()?;
     let snapshot = store.read_snapshot(id)?;

@@ -68,14 +68,10 @@ impl Claims {
     }
 }
 
-fn ref_of(task: &TaskName) -> String {
-    format!("{}{task}", layout::CLAIMS)
-}
-
 impl Store {
     /// Writes nothing.
     pub fn claims(&self, task: &Task) -> Result<Claims> {
-        let name = ref_of(&task.name);
+        let name = layout::claims(&task.name);
         let (local, fetched) = (self.repo.read_ref(&name)?, self.repo.read_ref(&layout::fetched(&name))?);
         let settled = self.ledger_in(task, fetched)?;
         let (before, wanted) = match (local, fetched) {
@@ -121,7 +117,7 @@ impl Store {
                 Some(self.add_ledger(task, claims.held.clone(), claims.fetched, &subject)?)
             }
         };
-        let name = ref_of(&task.name);
+        let name = layout::claims(&task.name);
         self.repo.move_refs(&[RefMove { name: name.clone(), from: claims.local, to }])?;
         let may_travel = !self.is_private(&task.name)
             && matches!(task.relation, Relation::Current | Relation::Behind | Relation::Diverged);
@@ -133,7 +129,7 @@ impl Store {
     pub fn settle_claims(&self, remote: &str, name: &TaskName, patience: Patience) -> Result<()> {
         let (mut idle_rounds, mut seen) = (0, None);
         for round in 0..ROUNDS {
-            if self.repo.read_ref(&ref_of(name))?.is_none() {
+            if self.repo.read_ref(&layout::claims(name))?.is_none() {
                 return Ok(());
             }
             let lock = self.lock()?;

@@ -1,9 +1,8 @@
 use crate::error::Result;
-use crate::files::{self, Durability};
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::TaskName;
-use crate::ops::history::report::{Reported, default_path, report};
+use crate::ops::history::report::{Reported, keep, report};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -39,12 +38,7 @@ impl Args {
         let page = match self.output {
             Some(path) if path == Path::new("-") => Delivered::Html(html),
             Some(path) => context.write_output(&path, &html).map(|()| at(&path))?,
-            None => {
-                let path = default_path(workspace, &task);
-                files::write(&path, html.as_bytes(), files::PLAIN, Durability::Cached)
-                    .map_err(|error| error.hint("name another place with --output"))?;
-                at(&path)
-            }
+            None => at(&keep(workspace, &task, &html)?),
         };
         context.report(&Written { task, checkpoint_id, bytes, page })
     }

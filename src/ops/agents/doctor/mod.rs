@@ -1,4 +1,4 @@
-//! Whether continuity works here, plane by plane. Without `fix` this writes nothing.
+//! Whether continuity works here, plane by plane. Only [`repair`] writes anything.
 
 mod capability;
 mod continuity;
@@ -72,6 +72,12 @@ pub enum State {
 
 const FIX: &str = "git continuity doctor --fix";
 
+impl Examination {
+    fn hosts_in(&self, workspace: &Workspace) -> Vec<Host> {
+        if self.hosts.is_empty() { install::hosts_with_hooks(workspace) } else { self.hosts.clone() }
+    }
+}
+
 impl State {
     fn of(self, name: impl Into<String>, detail: impl Into<String>) -> Finding {
         Finding {
@@ -104,8 +110,7 @@ impl Finding {
 }
 
 pub fn diagnose(workspace: &Workspace, examination: &Examination) -> Diagnosis {
-    let hosts =
-        if examination.hosts.is_empty() { install::hosts_with_hooks(workspace) } else { examination.hosts.clone() };
+    let hosts = examination.hosts_in(workspace);
     let (readiness, continuity) = continuity::examine(workspace, &hosts);
     let planes = [
         (Plane::Source, source::examine(workspace)),
@@ -125,9 +130,7 @@ pub fn diagnose(workspace: &Workspace, examination: &Examination) -> Diagnosis {
 pub fn repair(workspace: &Workspace, examination: &Examination) -> Result<Vec<Change>> {
     init::connect(workspace, workspace.store.choose_remote(None)?.as_deref())?;
     let mut changes = Vec::new();
-    for host in
-        if examination.hosts.is_empty() { install::hosts_with_hooks(workspace) } else { examination.hosts.clone() }
-    {
+    for host in examination.hosts_in(workspace) {
         for setup in setups_of(workspace, host) {
             changes.extend(setup.install(&[host], false).map(|installed| installed.changes).unwrap_or_default());
         }

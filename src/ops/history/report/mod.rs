@@ -4,6 +4,7 @@ mod files;
 mod steps;
 
 use crate::error::Result;
+use crate::files::{Durability, PLAIN, write};
 use crate::git::scan::ScanOptions;
 use crate::model::TaskName;
 use crate::model::entries::Handoff;
@@ -39,8 +40,16 @@ pub fn report(workspace: &Workspace) -> Result<Reported> {
     Ok(Reported { html: page.to_html()?, task: task.name.clone(), checkpoint_id: task.id.clone() })
 }
 
+/// Writes the page to its usual place, and returns that.
+pub fn keep(workspace: &Workspace, task: &TaskName, html: &str) -> Result<PathBuf> {
+    let path = default_path(workspace, task);
+    write(&path, html.as_bytes(), PLAIN, Durability::Cached)
+        .map_err(|error| error.hint("name another place with --output"))?;
+    Ok(path)
+}
+
 /// In the git directory, where it is no change to the work and cannot be committed by mistake.
-pub fn default_path(workspace: &Workspace, task: &TaskName) -> PathBuf {
+pub(super) fn default_path(workspace: &Workspace, task: &TaskName) -> PathBuf {
     workspace.repo().clone_state_dir().join("reports").join(format!("{task}.html"))
 }
 

@@ -54,6 +54,11 @@ impl Error {
         self.message = format!("{subject}: {}", self.message);
         self
     }
+
+    /// The cause and the next step, to go inside a sentence.
+    pub fn in_one_line(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.message.clone(), |hint| format!("{}; {hint}", self.message))
+    }
 }
 
 impl fmt::Display for Error {

@@ -65,7 +65,11 @@ impl Repo {
     /// Refuses a path that would leave the worktree or reach into a git directory, on any file system.
     pub fn check_safe_path(&self, path: &BStr, is_symlink: bool) -> Result<()> {
         use gix::validate::path::component;
-        let options = component::Options { protect_windows: cfg!(windows), protect_hfs: true, protect_ntfs: true };
+        let options = component::Options {
+            protect_windows: crate::platform::HAS_RESERVED_NAMES,
+            protect_hfs: true,
+            protect_ntfs: true,
+        };
         let mut names = path.split_str("/").peekable();
         while let Some(name) = names.next() {
             let mode = (is_symlink && names.peek().is_none()).then_some(component::Mode::Symlink);

@@ -4,9 +4,7 @@ use super::lists::{Fields, Kind, fields_of};
 use super::{Checkpoint, EntryId};
 use serde::Serialize;
 use serde_json::Value;
-use similar::{ChangeTag, TextDiff};
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 /// Fields that hold digests and counters, which say nothing to a reader.
 const OPAQUE: [&str; 12] = [
@@ -55,12 +53,6 @@ impl Change {
             Self::Same => ' ',
         }
     }
-}
-
-#[derive(Debug, Serialize)]
-pub struct Words {
-    pub change: Change,
-    pub text: String,
 }
 
 pub fn between(before: &Checkpoint, after: &Checkpoint) -> Vec<Difference> {
@@ -124,23 +116,5 @@ impl Difference {
     pub fn name(&self) -> String {
         let field = self.field.as_deref().filter(|field| self.handle.is_none() || *field != "text");
         self.handle.as_deref().into_iter().chain(field).collect::<Vec<_>>().join(" ")
-    }
-
-    /// The text as runs of words that stayed, went and came.
-    pub fn words(&self) -> Vec<Words> {
-        let (before, after) = (self.before.as_deref().unwrap_or_default(), self.after.as_deref().unwrap_or_default());
-        let mut runs: Vec<Words> = Vec::new();
-        for word in TextDiff::configure().timeout(Duration::from_secs(1)).diff_words(before, after).iter_all_changes() {
-            let change = match word.tag() {
-                ChangeTag::Equal => Change::Same,
-                ChangeTag::Delete => Change::Removed,
-                ChangeTag::Insert => Change::Added,
-            };
-            match runs.last_mut().filter(|run| run.change == change) {
-                Some(run) => run.text.push_str(word.value()),
-                None => runs.push(Words { change, text: word.value().to_owned() }),
-            }
-        }
-        runs
     }
 }

@@ -8,6 +8,12 @@ use std::process::{Child, Command, ExitStatus};
 
 /// Whether [`Stamp::changed`] and [`Stamp::inode`] are what git records in its index.
 pub const STAMP_MATCHES_INDEX: bool = true;
+/// Whether names such as `CON` and `a:b` cannot be files.
+pub const HAS_RESERVED_NAMES: bool = false;
+/// What may follow a program's name in its file's.
+pub const PROGRAM_ENDINGS: &[&str] = &[""];
+/// As many refspecs as fit well within the limit on a command line.
+pub const REFS_PER_COMMAND: usize = 2000;
 
 pub fn stamp(metadata: &Metadata) -> Stamp {
     Stamp {

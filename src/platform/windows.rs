@@ -9,6 +9,9 @@ const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 const CREATE_NO_WINDOW: u32 = 0x800_0000;
 
 pub const STAMP_MATCHES_INDEX: bool = false;
+pub const HAS_RESERVED_NAMES: bool = true;
+pub const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd"];
+pub const REFS_PER_COMMAND: usize = 100;
 
 pub fn stamp(metadata: &Metadata) -> Stamp {
     let age =

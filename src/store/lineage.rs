@@ -138,7 +138,7 @@ impl Lineage {
         let before = self.read()?;
         let mut contents = Contents { workspace: self.workspace.clone(), ..before.clone() };
         if contents.salt.is_empty() {
-            contents.salt = random_hex();
+            contents.salt = random_hex()?;
         }
         change(&mut contents);
         if contents == before {
@@ -237,8 +237,7 @@ impl Contents {
     }
 }
 
-/// 64 random bits. The standard library seeds its hashers from the system's source of randomness.
-pub(super) fn random_hex() -> String {
-    use std::hash::{BuildHasher, RandomState};
-    format!("{:016x}", RandomState::new().hash_one(()))
+/// 64 random bits.
+pub(super) fn random_hex() -> Result<String> {
+    Ok(format!("{:016x}", getrandom::u64().context("get random bits")?))
 }

@@ -9,13 +9,14 @@ pub mod lineage;
 pub mod local;
 pub mod observe;
 mod outbox;
-pub mod overview;
 pub mod package;
 pub mod registry;
+mod remembered;
 pub mod restore;
 pub mod snapshot;
 pub mod tasks;
 pub mod transport;
+mod waiting;
 
 use crate::error::Result;
 use crate::git::{Lock, Repo};

@@ -3,12 +3,11 @@
 use super::local::WorktreeState;
 use super::tasks::Change;
 use super::{Store, layout};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::files::{self, Durability};
 use crate::model::{Checkpoint, TaskName, ToolName, canonical, merge, validate};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fs::File;
 
 const FILE: &str = "outbox/outbox.json";
 
@@ -57,9 +56,7 @@ impl Store {
 
     pub(super) fn update_outbox<T>(&self, change: impl FnOnce(&mut Outbox) -> Result<T>) -> Result<T> {
         files::create_ignored_folder(&layout::in_worktree_folder(&self.repo, "outbox")?)?;
-        let lock =
-            File::options().append(true).create(true).open(layout::in_worktree_folder(&self.repo, "outbox/lock")?);
-        let _lock = lock.and_then(|file| file.lock().map(|()| file)).context("lock the outbox")?;
+        let _lock = files::lock(&layout::in_worktree_folder(&self.repo, "outbox/lock")?, files::PLAIN)?;
         let mut outbox = Outbox { worktree: self.worktree_digest(), ..self.outbox() };
         let outcome = change(&mut outbox)?;
         let path = layout::in_worktree_folder(&self.repo, FILE)?;

@@ -8,4 +8,5 @@ pub mod prompt;
 pub mod report;
 pub mod schemas;
 pub mod text;
+pub mod word_diff;
 pub mod words;

@@ -94,8 +94,7 @@ impl Problem {
     }
 
     pub fn describe(&self) -> String {
-        let hint = self.error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
-        one_line(&format!("{}: {}{hint}", self.folder, self.error), 1000)
+        one_line(&format!("{}: {}", self.folder, self.error.in_one_line()), 1000)
     }
 }
 

@@ -221,3 +221,16 @@ fn the_skill_restores_a_handoff_with_git_alone() {
     assert_has(&receiver.sh(&script.replace("TASK", "tides").replace("SNAPSHOT", snapshot)), &["Chart them", snapshot]);
     assert_eq!(receiver.work(), sender.work());
 }
+
+#[test]
+fn install_follows_no_link_into_the_git_directory() {
+    let world = World::new();
+    let repo = world.clone("laptop");
+    repo.write_script(".git/hooks/pre-commit", "#!/bin/sh\n");
+    for target in [".git/config", ".git/hooks/pre-commit"] {
+        let before = repo.read(target);
+        repo.sh(&format!("ln -sf {target} AGENTS.md"));
+        repo.run(&["install", "codex"]).exits(1).says("another kind of file");
+        assert_eq!(repo.read(target), before);
+    }
+}

@@ -4,5 +4,4 @@
 mod support;
 
 mod large_input;
-mod links;
 mod merging;

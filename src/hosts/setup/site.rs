@@ -191,8 +191,8 @@ fn skill_file(skills: &Path) -> PathBuf {
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).collect();
-    let spellings = if cfg!(windows) { &[".exe", ".cmd"][..] } else { &[""] };
-    let mut paths =
-        folders.iter().flat_map(|folder| spellings.iter().map(move |end| folder.join(format!("{name}{end}"))));
+    let mut paths = folders
+        .iter()
+        .flat_map(|folder| crate::platform::PROGRAM_ENDINGS.iter().map(move |end| folder.join(format!("{name}{end}"))));
     paths.find(|path| path.is_file())
 }

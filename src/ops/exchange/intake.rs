@@ -42,10 +42,7 @@ pub fn take_in_packages(workspace: &Workspace, remote: Option<&str>, only_shows:
 }
 
 pub(super) fn skipped(label: &str, error: &Error) -> String {
-    format!(
-        "Could not take in {label}: {error}{}.",
-        error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default()
-    )
+    format!("Could not take in {label}: {}.", error.in_one_line())
 }
 
 impl Arrivals<'_> {

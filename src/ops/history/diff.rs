@@ -2,9 +2,10 @@
 
 use super::show::show;
 use crate::error::Result;
-use crate::model::diff::{self, Difference, Words};
+use crate::model::diff::{self, Difference};
 use crate::model::{Checkpoint, TaskName};
 use crate::ops::Workspace;
+use crate::views::word_diff::{Words, words_of};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -36,6 +37,6 @@ pub fn diff(workspace: &Workspace, from: Option<&str>, to: Option<&str>) -> Resu
     let (before, from) = earlier.map_or((Checkpoint::new(""), None), |(checkpoint, id)| (checkpoint, Some(id)));
     let changes = diff::between(&before, &later.checkpoint)
         .into_iter()
-        .map(|difference| WordChange { words: difference.words(), difference });
+        .map(|difference| WordChange { words: words_of(&difference), difference });
     Ok(Compared { task: later.task, from, to: later.id, changes: changes.collect() })
 }

@@ -72,10 +72,7 @@ pub fn link_caller(workspace: &Workspace, task: &TaskName, relation: Relation) -
         }
     };
     link().unwrap_or_else(|error| {
-        workspace.notice(format!(
-            "Lineage is unavailable: {error}{}",
-            error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default()
-        ));
+        workspace.notice(format!("Lineage is unavailable: {}", error.in_one_line()));
         false
     })
 }

@@ -55,6 +55,6 @@ fn problems_of(checkpoint: &Checkpoint) -> Vec<String> {
     let mut problems: Vec<String> =
         screened::leaks(checkpoint).iter().map(|kind| format!("it holds an unscreened {kind}")).collect();
     let too_large = Brief::new(None, &"0".repeat(64), checkpoint, &Observed::default()).context().err();
-    problems.extend(too_large.map(|error| format!("{error}; {}", error.hint.clone().unwrap_or_default())));
+    problems.extend(too_large.map(|error| error.in_one_line()));
     problems
 }

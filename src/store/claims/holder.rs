@@ -48,7 +48,7 @@ impl Store {
         if self.holder().is_none() {
             files::write(
                 &self.holder_seed_path(),
-                lineage::random_hex().as_bytes(),
+                lineage::random_hex()?.as_bytes(),
                 files::PLAIN,
                 Durability::Flushed,
             )?;

@@ -63,18 +63,16 @@ impl Store {
     /// Merges the history that ends in `tip` into the task whose home is `name`. It can be pushed from then on, so
     /// every commit that is new here is checked first.
     pub fn take_in(&self, name: &TaskName, root: ObjectId, tip: ObjectId, intake: Intake) -> Result<()> {
-        let mut known = HashSet::new();
-        let mut queue = self.readable_tips(self.refs_of(name)?);
-        queue.retain(|record| record.root() == root);
-        while let Some(record) = queue.pop() {
-            if known.insert(record.commit.id) {
-                queue.extend(record.commit.parents.iter().filter_map(|parent| self.record(*parent).ok()));
-            }
-        }
+        let mut own_tips = self.readable_tips(self.refs_of(name)?);
+        own_tips.retain(|record| record.root() == root);
+        let (mut own, mut known) = (self.history_of(own_tips).peekable(), HashSet::new());
         let mut unchecked = vec![tip];
         while let Some(id) = unchecked.pop() {
+            let record = self.record(id)?;
+            // Our own history is read only as far back as could hold this commit.
+            let newer = std::iter::from_fn(|| own.next_if(|ours| ours.generation() >= record.generation()));
+            known.extend(newer.map(|ours| ours.commit.id));
             if known.insert(id) {
-                let record = self.record(id)?;
                 self.check_record(&record, root, id == tip)
                     .map_err(|error| error.about(format_args!("checkpoint commit {}", id.to_hex_with_len(12))))?;
                 unchecked.extend(record.commit.parents);

@@ -9,8 +9,12 @@ use std::collections::{BTreeMap, HashSet};
 impl Store {
     /// Every commit of the task, each before its parents. It ends where a shallow clone does.
     pub fn history<'s>(&'s self, task: &Task) -> impl Iterator<Item = Record> + use<'s> {
+        self.history_of(task.tips.clone())
+    }
+
+    pub(super) fn history_of(&self, tips: Vec<Record>) -> impl Iterator<Item = Record> {
         let place = |record: Record| ((record.generation(), record.commit.time, record.commit.id), record);
-        let mut queue: BTreeMap<_, _> = task.tips.iter().cloned().map(place).collect();
+        let mut queue: BTreeMap<_, _> = tips.into_iter().map(place).collect();
         let mut seen = HashSet::new();
         std::iter::from_fn(move || {
             let (_, record) = queue.pop_last()?;

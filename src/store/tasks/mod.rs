@@ -146,8 +146,7 @@ impl Store {
             // What is here stays usable whatever the remote holds.
             Err(error) if refs.local.is_some() && refs.fetched.is_some() && refs.local != refs.fetched => {
                 let local = self.combine(name, TaskRefs { fetched: None, ..refs }).map_err(about)?;
-                let advice = error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
-                self.notice(format!("Ignored what was fetched for {name}: {error}{advice}"));
+                self.notice(format!("Ignored what was fetched for {name}: {}", error.in_one_line()));
                 Ok(local.map(|task| Task { refs, relation: Relation::Unreadable, ..task }))
             }
             combined => combined.map_err(|error| about(Error { kind: ErrorKind::Damaged, ..error })),

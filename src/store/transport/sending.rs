@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::git::network::{Patience, PushRef, Pushed};
 use crate::model::TaskName;
+use crate::platform;
 use crate::store::tasks::Relation;
 use crate::store::{Store, layout};
 use serde::Serialize;
@@ -13,8 +14,6 @@ use std::time::Duration;
 pub const ROUNDS: u32 = 40;
 /// Rounds in a row in which the remote says that it moved on, and a fetch shows nothing new.
 pub const IDLE_ROUNDS: u32 = 4;
-/// Refs in one push, which keeps the command line within every system's limit.
-const REFS_PER_PUSH: usize = if cfg!(windows) { 100 } else { 2000 };
 
 /// What became of a send.
 #[derive(Debug, Default, Serialize)]
@@ -76,7 +75,7 @@ impl Store {
             outgoing.retain(|item| !attempt.given_up.contains(&item.push.name));
             self.upload_lfs(remote, &mut outgoing, patience, delivery);
             let mut outrun = Vec::new();
-            for some in outgoing.chunks(REFS_PER_PUSH) {
+            for some in outgoing.chunks(platform::REFS_PER_COMMAND) {
                 let results = self.push_with_fallback(remote, some, std::mem::take(&mut riders), patience)?;
                 for item in some {
                     match results.get(&item.push.name) {

@@ -2,8 +2,9 @@ use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical::abbreviate;
-use crate::model::diff::{Change, Words};
+use crate::model::diff::Change;
 use crate::ops::history::diff::{Compared, WordChange, diff};
+use crate::views::word_diff::Words;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,11 +1,9 @@
 //! Questions about all tasks that hooks ask all the time, answered without reading them all again.
 
-use super::tasks::Task;
 use super::{Store, layout};
 use crate::error::Result;
 use crate::files::{self, Durability};
 use crate::model::TaskName;
-use crate::model::entries::Handoff;
 use crate::platform::Stamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -65,33 +63,5 @@ impl Store {
                 .filter_map(|(name, _)| name.parse().ok())
                 .collect())
         })
-    }
-
-    /// The task's handoffs that wait for someone here: not picked up, superseded, or contained in their branch.
-    pub fn waiting_handoffs<'t>(&self, task: &'t Task) -> Vec<&'t Handoff> {
-        let mut waiting = task.checkpoint.waiting_handoffs();
-        waiting.retain(|handoff| self.is_reachable(handoff) && !self.is_contained(handoff).unwrap_or(false));
-        waiting
-    }
-
-    /// A `--local` handoff is for the machine that it was made on.
-    pub fn is_reachable(&self, handoff: &Handoff) -> bool {
-        !handoff.local || self.snapshot_of(handoff).is_some()
-    }
-
-    /// The handoff's snapshot commit, if this clone has it.
-    pub fn snapshot_of(&self, handoff: &Handoff) -> Option<crate::git::ObjectId> {
-        let id = self.repo.object_id(handoff.snapshot.as_ref()?)?;
-        if self.repo.has_object(id) { Some(id) } else { self.stand_in_for(id) }
-    }
-
-    pub fn is_contained(&self, handoff: &Handoff) -> Result<bool> {
-        let branch =
-            handoff.branch.as_ref().and_then(|branch| self.repo.read_ref(&format!("refs/heads/{branch}")).ok()?);
-        let tip = branch.or(self.repo.head()?.commit).filter(|tip| handoff.base_commit != Some((*tip).into()));
-        match (tip, self.snapshot_of(handoff)) {
-            (Some(tip), Some(snapshot)) => self.contains_snapshot(tip, &self.read_snapshot(snapshot)?),
-            _ => Ok(false),
-        }
     }
 }

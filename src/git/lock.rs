@@ -46,6 +46,10 @@ impl Repo {
         Ok(Lock { _file: file })
     }
 
+    pub fn holds_lock(&self) -> bool {
+        self.lock.borrow().strong_count() > 0
+    }
+
     fn held_dir(&self) -> PathBuf {
         self.clone_state_dir().join("held")
     }

@@ -23,6 +23,7 @@ pub mod refs;
 pub mod scan;
 mod storing;
 pub mod trees;
+mod upkeep;
 
 pub use bstr::{BStr, BString, ByteSlice};
 pub use gix::ObjectId;

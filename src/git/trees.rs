@@ -11,6 +11,9 @@ use std::rc::Rc;
 /// A comparison that has met this many differences counts the rest first: a few trees can name billions of paths.
 const COUNT_AHEAD_AT: usize = 2000;
 
+/// The cache starts afresh once its folders have this many names.
+const NAMES_CACHED: usize = 50_000;
+
 /// What a tree has at one name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -23,7 +26,13 @@ pub type Edits = BTreeMap<BString, Option<Node>>;
 /// The old and the new value of each path that differs.
 pub type Differences = BTreeMap<BString, (Option<Node>, Option<Node>)>;
 pub type Folder = BTreeMap<BString, Node>;
-pub(super) type Cache = HashMap<ObjectId, Rc<Folder>>;
+
+/// The folders last read, since a command goes through the same few several times.
+#[derive(Default)]
+pub(super) struct Cache {
+    folders: HashMap<ObjectId, Rc<Folder>>,
+    names: usize,
+}
 
 impl Node {
     pub fn file(id: ObjectId) -> Self {
@@ -78,6 +87,20 @@ impl Repo {
         Ok(folder)
     }
 
+    fn cached_folder(&self, tree: ObjectId) -> Result<Rc<Folder>> {
+        if let Some(folder) = self.tree_cache.borrow().folders.get(&tree) {
+            return Ok(Rc::clone(folder));
+        }
+        let folder = Rc::new(self.read_folder(tree)?);
+        let mut cache = self.tree_cache.borrow_mut();
+        if cache.names > NAMES_CACHED {
+            *cache = Cache::default();
+        }
+        cache.names += folder.len();
+        cache.folders.insert(tree, Rc::clone(&folder));
+        Ok(folder)
+    }
+
     /// The file or folder at `path`.
     pub fn node_at(&self, tree: ObjectId, path: &[u8]) -> Result<Option<Node>> {
         let mut node = Node::folder(tree);
@@ -85,11 +108,8 @@ impl Repo {
             if !node.is_folder() {
                 return Ok(None);
             }
-            let cached = self.tree_cache.borrow().get(&node.id).cloned();
-            let folder = cached.map_or_else(|| self.read_folder(node.id).map(Rc::new), Ok)?;
-            self.tree_cache.borrow_mut().insert(node.id, Rc::clone(&folder));
-            let Some(child) = folder.get(name.as_bstr()) else { return Ok(None) };
-            node = *child;
+            let Some(child) = self.cached_folder(node.id)?.get(name.as_bstr()).copied() else { return Ok(None) };
+            node = child;
         }
         Ok(Some(node))
     }
@@ -122,7 +142,7 @@ impl Repo {
         if edits.is_empty() {
             return Ok(tree);
         }
-        let mut folder = self.read_folder(tree)?;
+        let mut folder = Folder::clone(&*self.cached_folder(tree)?);
         let mut deeper: BTreeMap<&[u8], Vec<_>> = BTreeMap::new();
         for (path, node) in edits {
             match (path.split_once_str("/"), node) {
@@ -156,7 +176,7 @@ impl Repo {
         let roots = (old, new);
         let mut visited = 0;
         while let Some((prefix, depth, old, new)) = queue.pop().filter(|(_, _, old, new)| old != new) {
-            let (old, new) = (self.read_folder(old)?, self.read_folder(new)?);
+            let (old, new) = (self.cached_folder(old)?, self.cached_folder(new)?);
             for name in differing_names(&old, &new) {
                 visited += 1;
                 if visited > limit

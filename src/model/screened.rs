@@ -1,9 +1,9 @@
 //! Screening for whole documents, so that no field can be forgotten.
 
 use super::names::repository_path;
-use super::screen::{Screen, find_secrets};
+use super::screen::{Screen, Screened, find_secrets};
 use serde_json::Value;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// The kinds of value that screening replaced.
 pub type Replaced = BTreeSet<&'static str>;
@@ -15,59 +15,74 @@ const PLAIN_KEYS: [&str; 1] = ["idempotency_key"];
 
 /// Screens every string and every key in `value`.
 pub fn screen_json(screen: &Screen, value: &mut Value, replaced: &mut Replaced) {
-    walk(screen, value, false, replaced);
+    Walk { screen, replaced, clean: HashSet::new() }.value(value, false);
 }
 
-fn walk(screen: &Screen, value: &mut Value, holds_names: bool, replaced: &mut Replaced) {
-    let screen_string = |text: &str, replaced: &mut Replaced| {
-        let is_name = holds_names
+struct Walk<'a> {
+    screen: &'a Screen,
+    replaced: &'a mut Replaced,
+    /// Texts in which nothing was found. The entries of a list repeat their keys and many values.
+    clean: HashSet<String>,
+}
+
+impl Walk<'_> {
+    fn value(&mut self, value: &mut Value, holds_names: bool) {
+        match value {
+            Value::String(text) => self.string(text, holds_names),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, holds_names)),
+            Value::Object(fields) => {
+                for (mut key, mut field) in std::mem::take(fields) {
+                    self.value(&mut field, NAME_KEYS.contains(&key.as_str()));
+                    let by_key = match &field {
+                        Value::String(text) => self.by_key(&key, text),
+                        Value::Number(number) => self.by_key(&key, &number.to_string()),
+                        _ => None,
+                    };
+                    self.string(&mut key, holds_names);
+                    fields.insert(key, by_key.map_or(field, Value::String));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn string(&mut self, text: &mut String, may_be_name: bool) {
+        let is_name = may_be_name
             && !text.contains([' ', ':'])
             && repository_path(text).is_ok()
-            && find_secrets(text.as_bytes()).is_empty();
-        let is_name = is_name && !screen.session_ids.iter().any(|id| text.contains(id));
-        if is_name { text.to_owned() } else { screen_text(screen, text, replaced) }
-    };
-    match value {
-        Value::String(text) => *text = screen_string(text, replaced),
-        Value::Array(items) => items.iter_mut().for_each(|item| walk(screen, item, holds_names, replaced)),
-        Value::Object(fields) => {
-            for (key, mut field) in std::mem::take(fields) {
-                walk(screen, &mut field, NAME_KEYS.contains(&key.as_str()), replaced);
-                match &mut field {
-                    Value::String(text) => screen_by_key(screen, &key, text, replaced),
-                    Value::Number(number) => {
-                        let mut text = number.to_string();
-                        screen_by_key(screen, &key, &mut text, replaced);
-                        if text != number.to_string() {
-                            field = text.into();
-                        }
-                    }
-                    _ => {}
-                }
-                fields.insert(screen_string(&key, replaced), field);
-            }
+            && find_secrets(text.as_bytes()).is_empty()
+            && !self.screen.session_ids.iter().any(|id| text.contains(id));
+        if !is_name && let Some((screened, kinds)) = self.changed(text) {
+            *text = screened;
+            self.replaced.extend(kinds);
         }
-        _ => {}
     }
-}
 
-/// Some values are only recognisable by the key that they stand under, as a password or a session id is.
-fn screen_by_key(screen: &Screen, key: &str, text: &mut String, replaced: &mut Replaced) {
-    if PLAIN_KEYS.contains(&key) || NAME_KEYS.contains(&key) || text.contains(['\n', '"']) || text.len() > 512 {
-        return;
+    /// Some values are only recognisable by the key that they stand under, as a password or a session id is.
+    /// Returns what takes the place of such a one.
+    fn by_key(&mut self, key: &str, text: &str) -> Option<String> {
+        if PLAIN_KEYS.contains(&key) || NAME_KEYS.contains(&key) || text.contains(['\n', '"']) || text.len() > 512 {
+            return None;
+        }
+        let opening = format!("\"{key}\": \"");
+        let (pair, kinds) = self.changed(&format!("{opening}{text}\""))?;
+        let screened = pair.strip_prefix(&opening)?.trim_end_matches('"').to_owned();
+        self.replaced.extend(kinds);
+        Some(screened)
     }
-    let opening = format!("\"{key}\": \"");
-    let pair = screen.text(&format!("{opening}{text}\""));
-    if let Some(rest) = pair.text.strip_prefix(&opening).filter(|_| !pair.replaced.is_empty()) {
-        *text = rest.trim_end_matches('"').to_owned();
-        replaced.extend(pair.replaced);
-    }
-}
 
-fn screen_text(screen: &Screen, text: &str, replaced: &mut Replaced) -> String {
-    let screened = screen.text(text);
-    replaced.extend(screened.replaced);
-    screened.text
+    /// The screened text and the kinds of what was replaced, if anything was.
+    fn changed(&mut self, text: &str) -> Option<(String, Vec<&'static str>)> {
+        if self.clean.contains(text) {
+            return None;
+        }
+        let Screened { text, replaced } = self.screen.text(text);
+        if replaced.is_empty() {
+            self.clean.insert(text);
+            return None;
+        }
+        Some((text, replaced))
+    }
 }
 
 /// What screening would replace in a value that claims to be screened already. It uses nothing of this machine,

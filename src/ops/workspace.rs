@@ -97,8 +97,8 @@ impl Workspace {
     /// The open task of this branch, if there is just one.
     pub fn task_of_branch(&self) -> Result<Option<Task>> {
         let Some(branch) = self.repo().head()?.branch else { return Ok(None) };
-        let mut tasks = self.store.read_all()?;
-        tasks.retain(|task| task.checkpoint.is_open() && task.checkpoint.branch.as_ref() == Some(&branch));
+        let is_of_branch = |task: &Task| task.checkpoint.is_open() && task.checkpoint.branch.as_ref() == Some(&branch);
+        let mut tasks = self.store.map_all(|_, task| Some(task).filter(is_of_branch))?;
         Ok(tasks.pop().filter(|_| tasks.is_empty()))
     }
 

@@ -5,6 +5,7 @@ use crate::git::Repo;
 use crate::model::TaskName;
 use std::path::PathBuf;
 
+pub const OURS: &str = "refs/continuity/";
 pub const TASKS: &str = "refs/continuity/tasks/";
 pub const SNAPSHOTS: &str = "refs/continuity/snapshots/";
 pub const CLAIMS: &str = "refs/continuity/claims/";
@@ -35,7 +36,7 @@ pub fn snapshot(name: &TaskName, id: impl std::fmt::Display) -> String {
 
 /// Where the remote's value of one of our refs, or of a folder of them, is kept.
 pub fn fetched(name: &str) -> String {
-    format!("{FETCHED}{}", name.strip_prefix("refs/continuity/").or(name.strip_prefix("refs/")).unwrap_or(name))
+    format!("{FETCHED}{}", name.strip_prefix(OURS).or(name.strip_prefix("refs/")).unwrap_or(name))
 }
 
 /// Each has a `*`: a refspec without one fails every fetch for as long as the remote lacks that ref.

@@ -19,9 +19,10 @@ pub mod transport;
 mod waiting;
 
 use crate::error::Result;
-use crate::git::{Lock, Repo};
-use crate::model::Checkpoint;
+use crate::git::{Lock, ObjectId, Repo};
+use crate::model::{Checkpoint, TaskName};
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
 /// One clone's records, seen from one of its worktrees.
 pub struct Store {
@@ -30,8 +31,10 @@ pub struct Store {
     render: fn(&Checkpoint) -> String,
     notices: RefCell<Vec<String>>,
     has_taken_outbox: Cell<bool>,
+    /// The checkpoint that a writer last read or made, with its tree and its id. Each of its steps reads the task anew.
+    at_hand: RefCell<Option<(ObjectId, Checkpoint, String)>>,
     /// Where local task refs would be with the packages that `pickup --no-apply` found.
-    previewed: RefCell<std::collections::BTreeMap<crate::model::TaskName, crate::git::ObjectId>>,
+    previewed: RefCell<BTreeMap<TaskName, ObjectId>>,
 }
 
 impl Store {
@@ -41,6 +44,7 @@ impl Store {
             render,
             notices: RefCell::default(),
             has_taken_outbox: Cell::new(false),
+            at_hand: RefCell::default(),
             previewed: RefCell::default(),
         }
     }

@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::model::TaskName;
 use crate::model::checkpoint::{Phase, Status};
 use crate::ops::Workspace;
+use crate::store::Store;
 use crate::store::tasks::Task;
 use serde::Serialize;
 
@@ -27,17 +28,18 @@ pub struct Listed {
 /// Newest first. Closed tasks are left out unless asked for.
 pub fn list(workspace: &Workspace, include_closed: bool) -> Result<Vec<Listed>> {
     let current = workspace.store.worktree_state().current;
-    let tasks = workspace.store.read_all()?.into_iter().filter(|task| include_closed || task.checkpoint.is_open());
-    let mut listed: Vec<Listed> = tasks.map(|task| summarise(workspace, task, current.as_ref())).collect();
+    let mut listed = workspace.store.map_all(|store, task| {
+        (include_closed || task.checkpoint.is_open()).then(|| summarise(store, task, current.as_ref()))
+    })?;
     listed.sort_by_key(|entry| std::cmp::Reverse(entry.time));
     Ok(listed)
 }
 
-pub fn summarise(workspace: &Workspace, task: Task, current: Option<&TaskName>) -> Listed {
+pub fn summarise(store: &Store, task: Task, current: Option<&TaskName>) -> Listed {
     Listed {
         current: current == Some(&task.name),
-        private: workspace.store.is_private(&task.name),
-        waiting: workspace.store.waiting_handoffs(&task).len(),
+        private: store.is_private(&task.name),
+        waiting: store.waiting_handoffs(&task).len(),
         time: task.time(),
         checkpoint_id: task.id,
         objective: task.checkpoint.objective,

@@ -11,7 +11,7 @@ pub fn switch(workspace: &Workspace, wanted: &str) -> Result<Listed> {
     let task = find_task(workspace, wanted)?;
     workspace.store.set_current(&task.name)?;
     let name = task.name.clone();
-    Ok(summarise(workspace, task, Some(&name)))
+    Ok(summarise(&workspace.store, task, Some(&name)))
 }
 
 /// The task with this name; or else the only one whose name starts like this, or whose objective has these words.

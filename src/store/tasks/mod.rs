@@ -98,27 +98,31 @@ impl Store {
 
     /// Every task that can be read. The others are named in a notice, so that one cannot take the rest down.
     pub fn read_all(&self) -> Result<Vec<Task>> {
+        self.map_all(|_, task| Some(task))
+    }
+
+    /// What `pick` makes of each of [`Self::read_all`], without holding them all. It may be given another store.
+    pub fn map_all<R: Send>(&self, pick: impl Fn(&Store, Task) -> Option<R> + Sync) -> Result<Vec<R>> {
+        let map_share = |store: &Store, share: &[(TaskName, TaskRefs)]| -> Vec<R> {
+            let outbox = store.outbox();
+            let read = |(name, refs): &(TaskName, TaskRefs)| {
+                let task = store.read_at(name, *refs).and_then(|task| store.with_outbox(name, task, &outbox));
+                pick(store, task.inspect_err(|error| store.notice(format!("Skipped {error}"))).ok()??)
+            };
+            share.iter().filter_map(read).collect()
+        };
         let all: Vec<(TaskName, TaskRefs)> = self.task_refs()?.into_iter().collect();
         if all.len() < MANY_TASKS || !self.previewed.borrow().is_empty() {
-            return Ok(self.read_each(&all));
+            return Ok(map_share(self, &all));
         }
         let render = self.render;
         let shares = self.repo.map_shares(&all, |repo, share| {
             let store = Store::new(repo, render);
-            (store.read_each(share), store.take_notices())
+            (map_share(&store, share), store.take_notices())
         })?;
-        let (tasks, notices): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
+        let (picked, notices): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
         notices.into_iter().flatten().for_each(|notice| self.notice(notice));
-        Ok(tasks.into_iter().flatten().collect())
-    }
-
-    fn read_each(&self, tasks: &[(TaskName, TaskRefs)]) -> Vec<Task> {
-        let outbox = self.outbox();
-        let read = |(name, refs): &(TaskName, TaskRefs)| {
-            let task = self.read_at(name, *refs).and_then(|task| self.with_outbox(name, task, &outbox));
-            task.inspect_err(|error| self.notice(format!("Skipped {error}"))).ok().flatten()
-        };
-        tasks.iter().filter_map(read).collect()
+        Ok(picked.into_iter().flatten().collect())
     }
 
     fn with_outbox(

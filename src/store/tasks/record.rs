@@ -110,6 +110,11 @@ impl Store {
 
     /// The validated checkpoint of a commit, and its id.
     pub fn checkpoint_in(&self, record: &Record) -> Result<(Checkpoint, String)> {
+        if let Some((_, checkpoint, id)) =
+            self.at_hand.borrow().as_ref().filter(|(tree, ..)| *tree == record.commit.tree)
+        {
+            return Ok((checkpoint.clone(), id.clone()));
+        }
         let file = self
             .repo
             .read_folder(record.commit.tree)?
@@ -118,7 +123,11 @@ impl Store {
         let file = file.ok_or_else(|| Error::damaged(format!("its commit has no {}", layout::CHECKPOINT_FILE)))?;
         self.check_size(file.id)?;
         let bytes = self.repo.read_blob(file.id)?;
-        Ok((Checkpoint::from_bytes(&bytes)?, canonical::sha256(&bytes)))
+        let (checkpoint, id) = (Checkpoint::from_bytes(&bytes)?, canonical::sha256(&bytes));
+        if self.repo.holds_lock() {
+            self.at_hand.replace(Some((record.commit.tree, checkpoint.clone(), id.clone())));
+        }
+        Ok((checkpoint, id))
     }
 
     /// Makes the commit for a checkpoint, in memory, and returns it with the checkpoint's id.
@@ -140,6 +149,7 @@ impl Store {
             (layout::CHECKPOINT_FILE.into(), Node::file(self.repo.add_blob(bytes)?)),
             (layout::HANDOFF_FILE.into(), Node::file(self.repo.add_blob((self.render)(checkpoint))?)),
         ]))?;
+        self.at_hand.replace(Some((tree, checkpoint.clone(), id.clone())));
 
         let subject: String =
             change.subject.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).take(72).collect();

@@ -59,7 +59,15 @@ impl Store {
                 outcome = self.repo.fetch(remote, &refspecs, prune, patience);
             }
         }
-        outcome.inspect(|()| self.note_contact(|contact| contact.fetched = Some(now())))
+        outcome?;
+        self.note_contact(|contact| contact.fetched = Some(now()));
+        self.keep_transfers_quick();
+        Ok(())
+    }
+
+    /// Only a speed-up, so a failure is none of the transfer.
+    fn keep_transfers_quick(&self) {
+        let _ = self.repo.pack_refs_if_many(&[layout::OURS, layout::FETCHED], &layout::fetched(layout::TASKS));
     }
 
     /// Takes everything fetched into the local refs, so that it stays even if the remote loses it.
@@ -136,6 +144,7 @@ impl Store {
 
     /// Pushes, and records what the remote accepted as its state.
     pub fn push_refs(&self, remote: &str, refs: &[PushRef], patience: Patience) -> Result<BTreeMap<String, Pushed>> {
+        self.keep_transfers_quick();
         let results = self.repo.push(remote, refs, patience)?;
         let _lock = self.lock()?;
         let mut moves = Vec::new();

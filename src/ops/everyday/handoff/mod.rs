@@ -12,7 +12,7 @@ use crate::model::entries::{Handoff, Withheld};
 use crate::model::event::{EventKind, SyncStatus};
 use crate::model::evidence::Observed;
 use crate::model::names::GitId;
-use crate::model::{Checkpoint, TaskName, ToolName, lifecycle};
+use crate::model::{Checkpoint, TaskName, ToolName, canonical, lifecycle};
 use crate::ops::transfer::launch::{self, Launch};
 use crate::ops::transfer::lineage;
 use crate::ops::{Workspace, exchange, teams};
@@ -131,9 +131,8 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
     let has_lineage =
         !request.dry_run && !request.is_incidental && lineage::link_caller(workspace, &name, Relation::Source);
     let (handoff, mut observed) = record::record(workspace, &name, &mut checkpoint, request, &packed, has_lineage)?;
-    let checkpoint_id = crate::model::canonical::digest(&checkpoint);
-    let mut result = HandedOff {
-        context: Brief::new(Some(&name), &checkpoint_id, &checkpoint, &observed).context().ok(),
+    let describe = |checkpoint: &Checkpoint, checkpoint_id: String| HandedOff {
+        context: Brief::new(Some(&name), &checkpoint_id, checkpoint, &observed).context().ok(),
         task: name.clone(),
         checkpoint_id,
         handle: checkpoint.label_of(&handoff),
@@ -164,10 +163,11 @@ pub fn handoff(workspace: &Workspace, request: &HandOff) -> Result<HandedOff> {
         && packed.snapshot.paths().is_empty()
         && stored.as_ref().is_none_or(|task| store.waiting_handoffs(task).is_empty());
     if request.dry_run || is_needless {
-        return Ok(result);
+        return Ok(describe(&checkpoint, canonical::digest(&checkpoint)));
     }
 
     let saved = save(workspace, request, &name, stored.as_ref(), checkpoint, &handoff, &packed)?;
+    let mut result = describe(&saved.checkpoint, saved.id.clone());
     let keeps_claims = request.keeps_claims || request.is_incidental;
     let released = if keeps_claims { Vec::new() } else { teams::release_own_claims(workspace, &name)? };
     teams::register(workspace);

@@ -65,11 +65,13 @@ pub fn pickup(workspace: &Workspace, request: &PickUp) -> Result<PickedUp> {
         return Err(Error::refused(format!("this clone is connected to another remote than {other}"))
             .hint(format!("connect it with `git continuity init --remote {other}` first")));
     }
-    let is_local = workspace.chosen_task().ok().flatten().is_some_and(|task| {
-        wanted.is_none_or(|name| *name == *task.name)
-            && store.is_private(&task.name)
-            && task.checkpoint.waiting_handoffs().iter().any(|handoff| handoff.local)
-    });
+    let private = store
+        .worktree_state()
+        .current
+        .filter(|name| store.is_private(name) && wanted.is_none_or(|wanted| *wanted == **name));
+    let is_local = private
+        .and_then(|name| store.read(&name).ok()?)
+        .is_some_and(|task| task.checkpoint.waiting_handoffs().iter().any(|handoff| handoff.local));
     let fetch_problem = remote.as_deref().filter(|_| !is_local).and_then(|remote| fetch(workspace, remote).err());
     exchange::take_in_packages(workspace, remote.as_deref(), request.no_apply)?;
     let task =

@@ -5,7 +5,8 @@ use crate::scene::Scene;
 use crate::support::Repo;
 use serde_json::{Value, json};
 use std::fs::File;
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 #[derive(Clone)]
@@ -13,6 +14,7 @@ pub struct Action {
     pub name: String,
     work: Work,
     is_in_receiver: bool,
+    is_timed_until_output: bool,
     input: Option<String>,
     preparations: Vec<Preparation>,
     /// Something that its output must contain.
@@ -64,6 +66,7 @@ impl Action {
             name,
             work,
             is_in_receiver: false,
+            is_timed_until_output: false,
             input: None,
             preparations,
             expected: "",
@@ -78,6 +81,10 @@ impl Action {
 
     pub fn in_receiver(self) -> Self {
         Self { is_in_receiver: true, ..self }
+    }
+
+    pub fn until_it_prints(self) -> Self {
+        Self { is_timed_until_output: true, ..self }
     }
 
     pub fn reading(self, input: &Value) -> Self {
@@ -121,6 +128,7 @@ impl Action {
     pub fn time(&self, scene: &Scene) -> Duration {
         self.prepare(scene);
         let (time, said) = match &self.work {
+            Work::Ours(_) if self.is_timed_until_output => until_first_line(&mut self.command(scene, &[])),
             Work::Ours(_) => {
                 let mut command = self.command(scene, &[]);
                 timed(|| finish(&mut command, self.exit_codes))
@@ -169,6 +177,16 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
     let start = Instant::now();
     let result = work();
     (start.elapsed(), result)
+}
+
+/// The time until a process has printed a line, and that line. The process is then let finish.
+fn until_first_line(command: &mut Command) -> (Duration, String) {
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let line = BufReader::new(child.stdout.as_mut().unwrap()).lines().next();
+    let time = start.elapsed();
+    assert!(child.wait_with_output().unwrap().status.success());
+    (time, line.unwrap().unwrap())
 }
 
 /// Runs a process to its end, with as little around it as can be, and returns its standard output and error.

@@ -18,6 +18,8 @@ pub struct Shape {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Files {
     Generated(usize),
+    /// Two hundred, at the end of this many commits.
+    AfterCommits(usize),
     Real,
 }
 
@@ -38,6 +40,7 @@ pub const SMALL: Shape = Shape {
     cache: StatusCache::None,
 };
 pub const LARGE: Shape = Shape { name: "50,000 files", files: Files::Generated(50_000), ..SMALL };
+pub const DEEP: Shape = Shape { name: "200 files, 100,000 commits", files: Files::AfterCommits(100_000), ..SMALL };
 pub const REAL: Shape = Shape { name: "real repository", files: Files::Real, ..SMALL };
 pub const UNTRACKED_CACHE: Shape =
     Shape { name: "50,000 files, untracked cache", cache: StatusCache::Untracked, ..LARGE };
@@ -68,6 +71,7 @@ pub fn origin(shape: Shape, real: Option<&Path>) -> PathBuf {
         real.filter(|_| shape.files == Files::Real).map(|path| path.canonicalize().expect("the real repository"));
     let files = match (shape.files, &real) {
         (Files::Generated(count), _) => count.to_string(),
+        (Files::AfterCommits(count), _) => format!("after-{count}"),
         (Files::Real, None) => "dependencies".into(),
         (Files::Real, Some(path)) => git_continuity::model::canonical::short_digest(path),
     };
@@ -86,6 +90,10 @@ pub fn origin(shape: Shape, real: Option<&Path>) -> PathBuf {
         world.at("").git(&["init", "-q", "seed"]);
         match shape.files {
             Files::Generated(count) => generate(&seed, count),
+            Files::AfterCommits(count) => {
+                commit_hourly(&seed, count);
+                generate(&seed, 200);
+            }
             Files::Real => copy_dependencies(&seed),
         }
         // A threshold of one byte sends the files straight into a pack.
@@ -111,6 +119,18 @@ fn generate(seed: &Repo, count: usize) {
         let text: String = (0..16).map(|_| sentence(&mut random) + "\n").collect();
         seed.write(&format!("part{}/module{}/file{number}.rs", number / 1000, number / 20), &text);
     }
+}
+
+/// Empty commits, from 2010 on.
+fn commit_hourly(seed: &Repo, count: usize) {
+    let commit = |hour| {
+        format!(
+            "commit refs/heads/main\ncommitter seed <seed@example.com> {} +0000\ndata 0\n\n",
+            1_262_304_000 + hour * 3600
+        )
+    };
+    let stream: String = (0..count).map(commit).collect();
+    Output::of(seed.command("git").args(["fast-import", "--quiet"]), Some(stream.as_bytes())).exits(0);
 }
 
 fn copy_dependencies(seed: &Repo) {

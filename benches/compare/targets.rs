@@ -1,7 +1,7 @@
 //! What is compared with what, and the ratio that it should stay within.
 
 use crate::action::Action;
-use crate::fixtures::{FSMONITOR, LARGE, LONG, REAL, SMALL, Shape, UNTRACKED_CACHE};
+use crate::fixtures::{DEEP, FSMONITOR, LARGE, LONG, REAL, SMALL, Shape, UNTRACKED_CACHE};
 use crate::{commands, plain_git};
 
 pub struct Comparison {
@@ -28,8 +28,13 @@ pub fn all() -> Vec<Comparison> {
     add(commands::status(), plain_git::status(), &scans);
     add(commands::session_start(), plain_git::status(), &scans);
     add(commands::autosave(), plain_git::status().on_new_edits(), &scans);
-    add(commands::handoff(), plain_git::handoff(), &[(SMALL, 1.0), (LARGE, 0.67), (REAL, 0.67)]);
-    add(commands::pickup(), plain_git::pickup(), &[(SMALL, 1.0), (LARGE, 0.9), (REAL, 0.9)]);
-    rows.push(Comparison { ours: (commands::list(), LONG), baseline: (plain_git::list(), LONG), target: 3.0 });
+    add(commands::handoff(), plain_git::handoff(), &[(SMALL, 1.0), (DEEP, 1.0), (LARGE, 0.67), (REAL, 0.67)]);
+    add(commands::pickup(), plain_git::pickup(), &[(SMALL, 1.0), (DEEP, 1.0), (LARGE, 0.9), (REAL, 0.9)]);
+    let mut add = |ours, baseline, shape, target| {
+        rows.push(Comparison { ours: (ours, shape), baseline: (baseline, shape), target })
+    };
+    add(commands::list(), plain_git::list(), LONG, 3.0);
+    // What someone waits for: the receipt is sent afterwards.
+    add(commands::pickup().named("pickup, until it prints").until_it_prints(), plain_git::pickup(), SMALL, 1.0);
     rows
 }

@@ -41,9 +41,9 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
             )),
         }
     }
-    for check in &checkpoint.checks {
+    for (check, verdict) in checkpoint.judge_checks(observed) {
         let manual = check.text.as_ref().filter(|_| check.command.is_none());
-        report.add(&checkpoint.label_of(check), manual, &checkpoint.judge_check(check, observed));
+        report.add(&checkpoint.label_of(check), manual, &verdict);
     }
     for criterion in &checkpoint.criteria {
         let label = checkpoint.label_of(criterion);

@@ -57,17 +57,27 @@ pub fn name_some(names: &[impl AsRef<str>]) -> String {
     if names.len() > 3 { format!("{shown} and {} more", names.len() - 3) } else { shown }
 }
 
-/// Whether two command lines run the same words, however they are quoted.
+/// A command line in the form that is the same however its words are quoted.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum CommandLine {
+    Words(Vec<String>),
+    /// `a && b` and `a '&&' b` split alike and do different things, so a line with operators must match exactly.
+    Script(String),
+}
+
+impl CommandLine {
+    pub fn new(line: &str) -> Self {
+        let script = match shlex::split(line).as_deref() {
+            Some([shell, flag, script]) if shell == "sh" && flag == "-c" => script.clone(),
+            _ => line.to_owned(),
+        };
+        let is_plain = !script.contains(['&', '|', ';', '<', '>', '$', '`', '*', '\n', '#']);
+        shlex::split(&script).filter(|_| is_plain).map_or(Self::Script(script), Self::Words)
+    }
+}
+
 pub fn same_command(a: &str, b: &str) -> bool {
-    // `a && b` and `a '&&' b` split alike and do different things, so a line with operators must match exactly.
-    let words =
-        |line: &str| shlex::split(line).filter(|_| !line.contains(['&', '|', ';', '<', '>', '$', '`', '*', '\n', '#']));
-    let script = |line: &str| match shlex::split(line).as_deref() {
-        Some([shell, flag, script]) if shell == "sh" && flag == "-c" => script.clone(),
-        _ => line.to_owned(),
-    };
-    let (a, b) = (script(a), script(b));
-    a == b || words(&a).is_some_and(|split| Some(split) == words(&b))
+    a == b || CommandLine::new(a) == CommandLine::new(b)
 }
 
 pub fn judge_run(evidence: &Evidence, run: &Run, observed: &Observed) -> Verdict {
@@ -106,13 +116,23 @@ impl Checkpoint {
         self.evidence.iter().filter_map(|evidence| Some((evidence, evidence.run.as_ref()?)))
     }
 
-    pub fn judge_check(&self, check: &Check, observed: &Observed) -> Verdict {
-        let Some(command) = &check.command else {
-            return Verdict::without_run(State::Unknown, "for a person to do", None);
+    /// Each check with the verdict of its runs.
+    pub fn judge_checks(&self, observed: &Observed) -> Vec<(&Check, Verdict)> {
+        let mut judged: BTreeMap<_, Vec<Verdict>> = BTreeMap::new();
+        for (evidence, run) in self.runs() {
+            judged
+                .entry((CommandLine::new(&run.command), &run.paths))
+                .or_default()
+                .push(judge_run(evidence, run, observed));
+        }
+        let judge = |check: &Check| {
+            let Some(command) = &check.command else {
+                return Verdict::without_run(State::Unknown, "for a person to do", None);
+            };
+            let verdicts = judged.get(&(CommandLine::new(command), &check.paths)).into_iter().flatten();
+            verdicts.min_by_key(|verdict| verdict.state).cloned().unwrap_or_else(|| self.without_run(Some(command)))
         };
-        let runs = self.runs().filter(|(_, run)| check.is_run_by(&run.command, &run.paths));
-        let best = runs.map(|(evidence, run)| judge_run(evidence, run, observed)).min_by_key(|verdict| verdict.state);
-        best.unwrap_or_else(|| self.without_run(Some(command)))
+        self.checks.iter().map(|check| (check, judge(check))).collect()
     }
 
     pub fn judge_criterion(&self, criterion: &Criterion, observed: &Observed) -> Verdict {

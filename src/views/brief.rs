@@ -106,8 +106,7 @@ impl Brief {
     pub fn new(task: Option<&TaskName>, id: &str, checkpoint: &Checkpoint, observed: &Observed) -> Self {
         let criteria: Vec<CriterionRow> =
             checkpoint.criteria.iter().map(|criterion| CriterionRow::new(checkpoint, criterion, observed)).collect();
-        let check = |check: &Check| {
-            let verdict = checkpoint.judge_check(check, observed);
+        let check = |(check, verdict): (&Check, Verdict)| {
             let is_repeat = criteria.iter().any(|row| row.verdict.detail == verdict.detail);
             CheckRow {
                 id: check.id.clone(),
@@ -133,7 +132,7 @@ impl Brief {
             status: checkpoint.status,
             mode: checkpoint.mode,
             ready: lifecycle::is_ready(checkpoint, observed),
-            checks: checkpoint.checks.iter().map(check).collect(),
+            checks: checkpoint.judge_checks(observed).into_iter().map(check).collect(),
             criteria,
             conflicts: checkpoint.conflicts.iter().map(|conflict| conflict_row(checkpoint, conflict)).collect(),
             lists: LISTS.iter().map(|(kind, _)| (kind.key(), rows(checkpoint, *kind, observed))).collect(),

@@ -35,3 +35,20 @@ fn of_the_longest_chain_of_handoffs_the_newest_stay() {
     checkpoint.forget_old_handoffs();
     assert_eq!(checkpoint.handoffs, newest);
 }
+
+#[test]
+fn each_of_the_most_checks_finds_its_run_however_that_was_quoted() {
+    let check =
+        |number| json!({"id": format!("v{number}"), "handle": "", "by": "codex", "command": format!("test {number}")});
+    let run = |number: usize| {
+        let run = json!({"command": format!("test '{number}'"), "exit_code": number, "paths": [], "subjects": {}, "tail": "", "content": {"tree": "0".repeat(40)}});
+        json!({"id": format!("e{number}"), "handle": "", "by": "codex", "text": "", "confidence": "verified", "run": run})
+    };
+    let checkpoint = Checkpoint {
+        checks: serde_json::from_value((0..limits::LIST_ENTRIES).map(check).collect()).unwrap(),
+        evidence: serde_json::from_value((0..limits::LIST_ENTRIES).map(run).collect()).unwrap(),
+        ..Checkpoint::new("Tides")
+    };
+    let codes = checkpoint.judge_checks(&Default::default()).into_iter().map(|(_, verdict)| verdict.exit_code);
+    assert!(codes.eq((0..).take(limits::LIST_ENTRIES).map(Some)));
+}

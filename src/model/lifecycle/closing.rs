@@ -27,8 +27,7 @@ pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked
         }
     }
     // Without criteria it is not called complete, so a failing check contradicts nothing.
-    for check in checkpoint.checks.iter().filter(|_| !checkpoint.criteria.is_empty()) {
-        let verdict = checkpoint.judge_check(check, observed);
+    for (check, verdict) in checkpoint.judge_checks(observed).into_iter().filter(|_| !checkpoint.criteria.is_empty()) {
         if verdict.state == State::Failed && !missing.iter().any(|gap| gap.ends_with(&verdict.detail)) {
             missing.push(format!("{} fails: {}", checkpoint.label_of(check), verdict.detail));
         }

@@ -1,7 +1,7 @@
 //! The commands that a task declares, and how each stands.
 
 use crate::model::Checkpoint;
-use crate::model::evidence::{Observed, State, same_command};
+use crate::model::evidence::{CommandLine, Observed, State};
 use std::collections::BTreeSet;
 
 /// A command that the task declares, and the files that it depends on.
@@ -15,13 +15,11 @@ pub struct Declared {
 
 /// The commands of the checks, then those that only a criterion names.
 pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
-    let of_checks = checkpoint
-        .checks
-        .iter()
-        .map(|check| (&check.command, check.paths.clone(), checkpoint.judge_check(check, observed)));
-    let is_new = |command: &String| {
-        !checkpoint.checks.iter().flat_map(|check| &check.command).any(|known| same_command(known, command))
-    };
+    let judged = checkpoint.judge_checks(observed).into_iter();
+    let of_checks = judged.map(|(check, verdict)| (&check.command, check.paths.clone(), verdict));
+    let known: BTreeSet<_> =
+        checkpoint.checks.iter().filter_map(|check| check.command.as_deref()).map(CommandLine::new).collect();
+    let is_new = |command: &String| !known.contains(&CommandLine::new(command));
     let criteria = checkpoint.criteria.iter().filter(|criterion| criterion.command.iter().any(is_new));
     let of_criteria = criteria
         .map(|criterion| (&criterion.command, BTreeSet::new(), checkpoint.judge_criterion(criterion, observed)));

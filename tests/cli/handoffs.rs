@@ -126,3 +126,14 @@ fn a_clone_without_the_binary_follows_the_document() {
     plain.sh(&document.lines().filter(|line| line.starts_with("    git ")).collect::<Vec<_>>().join("\n"));
     assert_eq!(plain.work(), clone.work());
 }
+
+#[test]
+fn who_handed_off_and_when_is_known_however_many_checkpoints_follow() {
+    let world = World::new();
+    let origin = sender(&world);
+    origin.with_env("GIT_AUTHOR_DATE", "@1500000000 +0000").ok(&["handoff"]);
+    let clone = receiver(&world, "receiver");
+    clone.sh("for n in $(seq 201); do git continuity capture --summary \"Step $n\"; done");
+    let handoff = &clone.json(&["status"])["handoffs"][0];
+    assert_eq!((handoff["author"].as_str(), handoff["time"].as_i64()), (Some("sender"), Some(1_500_000_000)));
+}

@@ -55,23 +55,6 @@ impl Store {
     pub fn screening<'s>(&'s self, allowed: &'s [BString], screen: &'s Screen) -> Screening<'s> {
         Screening { store: self, allowed, screen }
     }
-
-    /// The LFS objects that the remote needs to restore a snapshot.
-    pub fn lfs_objects_of(&self, remote: &str, snapshot: ObjectId) -> Result<Vec<String>> {
-        let mut pointed_to = BTreeSet::new();
-        for id in self.unpushed_commits(Some(remote), &[snapshot])? {
-            let commit = self.repo.read_commit(id)?;
-            let edits = self.repo.edits_between(self.repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
-            for node in edits.into_values().flatten().filter(Node::has_blob) {
-                if self.repo.size_of(node.id)? <= lfs::POINTER_BYTES {
-                    pointed_to.extend(
-                        lfs::pointed_to(&self.repo.read_blob(node.id)?).filter(|id| self.repo.lfs_object(id).is_some()),
-                    );
-                }
-            }
-        }
-        Ok(pointed_to.into_iter().collect())
-    }
 }
 
 impl Screening<'_> {

@@ -24,9 +24,13 @@ impl Store {
         })
     }
 
-    /// The commit that made a handoff, which says when and by whom, if it is among the latest `reach`.
+    /// The commit that made a handoff, which says when and by whom. Unless the latest names it, `reach` are searched.
     pub fn record_of_handoff(&self, task: &Task, id: &EntryId, reach: usize) -> Option<Record> {
-        self.history(task).take(reach).find(|record| record.handoff().as_ref() == Some(id))
+        let has_made_it = |record: &Record| record.handoff().as_ref() == Some(id);
+        let named = |tip: &Record| {
+            self.record(tip.maker_of(id)?).ok().filter(|maker| has_made_it(maker) && maker.root() == tip.root())
+        };
+        task.tips.iter().find_map(named).or_else(|| self.history(task).take(reach).find(has_made_it))
     }
 
     /// The checkpoint that someone means by `~N` (N back) or by the start of its id or its commit's.

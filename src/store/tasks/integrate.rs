@@ -3,6 +3,8 @@
 use super::record::{Change, Lineup};
 use super::{Relation, Task};
 use crate::error::Result;
+use crate::files::{self, Durability};
+use crate::git::ObjectId;
 use crate::git::commits::Author;
 use crate::git::refs::RefMove;
 use crate::model::TaskName;
@@ -42,7 +44,7 @@ impl Store {
         };
         self.repo.move_refs(&[RefMove { name: layout::task(name), from: refs.local, to: tip }])?;
         if renamed.is_some() {
-            crate::files::remove(&self.privacy_marker(name))?;
+            files::remove(&self.privacy_marker(name))?;
             self.drop_snapshot_refs(name)?;
         }
         // The remote's task of this name may be damaged, which must not stop the renamed one.
@@ -51,7 +53,7 @@ impl Store {
     }
 
     /// Every clone that merges these two commits makes this same one, so merges do not beget merges.
-    pub(super) fn commit_merge(&self, task: &Task) -> Result<crate::git::ObjectId> {
+    pub(super) fn commit_merge(&self, task: &Task) -> Result<ObjectId> {
         let mut parents = task.tips.clone();
         parents.sort_by_key(|parent| parent.commit.id);
         let author =
@@ -65,13 +67,8 @@ impl Store {
     fn step_aside(&self, task: &Task) -> Result<TaskName> {
         let root = task.tips.first().map(|tip| tip.root().to_string()).unwrap_or_default();
         let (old, new) = (&task.name, task.name.suffixed(&root));
-        if let Some(events) = crate::files::read(&self.privacy_marker(old))? {
-            crate::files::write(
-                &self.privacy_marker(&new),
-                &events,
-                crate::files::PLAIN,
-                crate::files::Durability::Flushed,
-            )?;
+        if let Some(events) = files::read(&self.privacy_marker(old))? {
+            files::write(&self.privacy_marker(&new), &events, files::PLAIN, Durability::Flushed)?;
         }
         let mut moves = vec![RefMove {
             name: layout::task(&new),

@@ -4,6 +4,7 @@ use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::git::commits::{Author, Commit};
 use crate::git::trees::{Folder, Node};
+use crate::model::entries::Handoff;
 use crate::model::{Checkpoint, EntryId, TaskName, ToolName, canonical, validate};
 use crate::store::{Store, claims, layout};
 use std::collections::BTreeSet;
@@ -21,8 +22,13 @@ const INCLUDES: &str = "Continuity-Includes";
 const PURGED: &str = "Continuity-Purged";
 /// The handoff that this commit made.
 const HANDOFF: &str = "Continuity-Handoff";
+/// A handoff that no other supersedes, and the earlier commit that made it.
+const MADE: &str = "Continuity-Made";
 /// Present while a handoff waits.
 const WAITING: &str = "Continuity-Waiting";
+
+/// A task has one latest handoff, and a few if clones handed it off at once.
+const HANDOFFS_NAMED: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Record {
@@ -84,6 +90,15 @@ impl Record {
     /// The handoff that this commit made.
     pub fn handoff(&self) -> Option<EntryId> {
         self.commit.trailers(HANDOFF).next()?.parse().ok()
+    }
+
+    /// The commit that made a handoff, if it is this one or this one names it.
+    pub(super) fn maker_of(&self, handoff: &EntryId) -> Option<ObjectId> {
+        if self.handoff().as_ref() == Some(handoff) {
+            return Some(self.commit.id);
+        }
+        let named = self.commit.trailers(MADE).find_map(|value| value.strip_prefix(&**handoff)?.strip_prefix(' '))?;
+        ObjectId::from_hex(named.as_bytes()).ok()
     }
 
     pub fn has_waiting_handoff(&self) -> bool {
@@ -167,6 +182,10 @@ impl Store {
         );
         trailer(INCLUDES, lineup.includes.map(|id| id.to_string()));
         trailer(HANDOFF, change.handoff.as_ref().map(ToString::to_string));
+        for Handoff { id, .. } in checkpoint.latest_handoffs().into_iter().rev().take(HANDOFFS_NAMED) {
+            let maker = lineup.parents.iter().find_map(|parent| parent.maker_of(id));
+            trailer(MADE, maker.filter(|_| change.handoff.as_ref() != Some(id)).map(|commit| format!("{id} {commit}")));
+        }
         trailer(WAITING, checkpoint.waiting_handoffs().iter().any(|handoff| !handoff.local).then(|| "yes".into()));
         let mut purged = lineup.purged;
         purged.extend(lineup.parents.iter().flat_map(Record::purged));

@@ -1,5 +1,6 @@
 //! Sending to and fetching from the one remote.
 
+mod lfs;
 mod sending;
 
 pub use sending::Delivery;

@@ -28,10 +28,10 @@ pub struct Delivery {
     pub renamed: BTreeMap<TaskName, TaskName>,
 }
 
-struct Outgoing {
+pub(super) struct Outgoing {
     /// Absent for the notes.
     task: Option<TaskName>,
-    push: PushRef,
+    pub push: PushRef,
 }
 
 /// What one send has learnt so far.
@@ -193,20 +193,6 @@ impl Store {
             });
         }
         Ok(outgoing)
-    }
-
-    /// A snapshot whose LFS content did not arrive stays back, since it could not be restored.
-    fn upload_lfs(&self, remote: &str, outgoing: &mut Vec<Outgoing>, patience: Patience, delivery: &mut Delivery) {
-        outgoing.retain(|item| {
-            let Some(snapshot) =
-                item.push.to.filter(|_| item.push.name.starts_with(layout::SNAPSHOTS) && self.repo.uses_lfs())
-            else {
-                return true;
-            };
-            let uploaded =
-                self.lfs_objects_of(remote, snapshot).and_then(|ids| self.repo.push_lfs(remote, &ids, patience));
-            uploaded.map_err(|error| delivery.problem = Some(error)).is_ok()
-        });
     }
 }
 

@@ -5,6 +5,8 @@ use crate::error::Result;
 use crate::git::scan::ScanOptions;
 use crate::git::{BString, ObjectId, paths};
 use crate::model::entries::Withheld;
+use crate::model::names::repository_path;
+use crate::model::screened::has_label;
 use crate::model::{Checkpoint, limits};
 use crate::ops::Workspace;
 use crate::store::observe::{Worktree, is_work, options_for};
@@ -109,10 +111,6 @@ impl Packed<'_> {
             .iter()
             .filter(|(path, node)| node.is_some() && is_work(path))
             .map(|(path, _)| workspace.storable_path(paths::to_text(path)));
-        Ok(names
-            .filter(|name| {
-                crate::model::names::repository_path(name).is_ok() && !crate::model::screened::has_label(name)
-            })
-            .collect())
+        Ok(names.filter(|name| repository_path(name).is_ok() && !has_label(name)).collect())
     }
 }

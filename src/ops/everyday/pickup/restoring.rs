@@ -2,9 +2,11 @@
 
 use crate::error::{Error, Result};
 use crate::git::checkout::{Checkout, HeadMove};
+use crate::git::config::ConfigEdit::Set;
+use crate::git::operation::OperationKind;
 use crate::git::refs::{Head, is_branch_name};
 use crate::git::scan::ScanOptions;
-use crate::git::{BString, paths};
+use crate::git::{BString, ObjectId, paths};
 use crate::model::entries::Handoff;
 use crate::model::names::GitId;
 use crate::ops::Workspace;
@@ -25,7 +27,7 @@ pub struct Restored {
     pub files: Vec<String>,
     pub staged: usize,
     /// The merge, cherry-pick or revert that is under way again.
-    pub operation: Option<crate::git::operation::OperationKind>,
+    pub operation: Option<OperationKind>,
     /// False if everything was here already.
     pub changed: bool,
     /// The work was here already, and has been taken further since.
@@ -171,7 +173,7 @@ pub fn restore<'w>(
 }
 
 /// Whether a new worktree can be on the sender's branch without taking it from another, or moving it backwards.
-fn can_take_branch(workspace: &Workspace, branch: &str, base: crate::git::ObjectId) -> bool {
+fn can_take_branch(workspace: &Workspace, branch: &str, base: ObjectId) -> bool {
     let repo = workspace.repo();
     let answer = || -> Result<bool> {
         let is_free = repo.worktree_on(branch)?.is_none() && repo.branch_in_the_way(branch)?.is_none();
@@ -183,8 +185,7 @@ fn can_take_branch(workspace: &Workspace, branch: &str, base: crate::git::Object
 
 /// Gives the sender's branch a name here if it has none, and its upstream if it has been pushed. The work is
 /// restored by now, so a branch that cannot be made is no failure.
-fn bring_branch(workspace: &Workspace, branch: &str, base: crate::git::ObjectId, remote: Option<&str>) {
-    use crate::git::config::ConfigEdit::Set;
+fn bring_branch(workspace: &Workspace, branch: &str, base: ObjectId, remote: Option<&str>) {
     let repo = workspace.repo();
     let exists = |name: String| repo.read_ref(&name).is_ok_and(|tip| tip.is_some());
     if !exists(format!("refs/heads/{branch}")) && repo.advance_branch(branch, base).is_err() {

@@ -62,6 +62,12 @@ impl Repo {
         let workdir = gix.workdir().ok_or_else(|| {
             Error::refused("this repository has no working files").hint("run this in a clone that is not bare")
         })?;
+        // gix does not look at it, and a ref to an object that git cannot find breaks every fetch.
+        if let Some(elsewhere) = std::env::var_os("GIT_OBJECT_DIRECTORY")
+            && absolute(elsewhere.as_ref())? != absolute(gix.objects.store_ref().path())?
+        {
+            return Err(Error::refused("GIT_OBJECT_DIRECTORY is not supported").hint("run this with it unset"));
+        }
         Ok(Self {
             workdir: absolute(workdir)?,
             git_dir: absolute(gix.git_dir())?,

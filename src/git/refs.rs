@@ -41,12 +41,8 @@ impl Repo {
             return self.with_listing(|listing| listing.get(name).copied());
         }
         // gix also tries `name` as a tag and as a branch.
-        let found = self
-            .gix
-            .refs
-            .try_find(name)
-            .context(format_args!("read {name}"))?
-            .filter(|found| found.name.as_bstr() == name);
+        let found = self.between_packings(|| self.gix.refs.try_find(name).context(format_args!("read {name}")))?;
+        let found = found.filter(|found| found.name.as_bstr() == name);
         Ok(found.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))
     }
 
@@ -60,13 +56,26 @@ impl Repo {
         if self.is_reftable {
             return self.with_listing(|listing| listing.iter().filter_map(|(name, id)| shorten(name, *id)).collect());
         }
-        let refs = self.gix.refs.iter().context("list refs")?;
-        let found = refs.prefixed(prefix.try_into().context("list refs")?).context("list refs")?;
-        // One broken ref must not hide the others.
-        Ok(found
-            .flatten()
-            .filter_map(|found| shorten(found.name.as_bstr().to_str().ok()?, found.target.try_id()?.into()))
-            .collect())
+        self.between_packings(|| {
+            let refs = self.gix.refs.iter().context("list refs")?;
+            let found = refs.prefixed(prefix.try_into().context("list refs")?).context("list refs")?;
+            // One broken ref must not hide the others.
+            let found = found.flatten();
+            Ok(found
+                .filter_map(|found| shorten(found.name.as_bstr().to_str().ok()?, found.target.try_id()?.into()))
+                .collect())
+        })
+    }
+
+    /// gix reads the packed refs before the loose ones, and would miss a ref that is packed in between.
+    fn between_packings<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
+        let packed = self.common_dir.join("packed-refs");
+        loop {
+            let (before, outcome) = (Stamp::at(&packed), read());
+            if Stamp::at(&packed) == before {
+                return outcome;
+            }
+        }
     }
 
     /// The full name that a symbolic ref points to.

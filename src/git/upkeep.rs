@@ -26,6 +26,14 @@ impl Repo {
         }
         Ok(())
     }
+
+    /// Takes what no ref reaches out of such a graph. Once that was pruned, `git fsck` would fail on it.
+    pub fn renew_commit_graph(&self) -> Result<()> {
+        if self.objects_dir().join("info/commit-graphs/commit-graph-chain").exists() {
+            process::output(&mut self.git(["commit-graph", "write", "--reachable", "--split=replace"]))?;
+        }
+        Ok(())
+    }
 }
 
 fn count_files(folder: &Path) -> usize {

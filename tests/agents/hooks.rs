@@ -331,3 +331,13 @@ fn nothing_makes_a_hook_fail() {
     assert_eq!(autosaves(&repo).len(), 1, "the files are saved even so");
     repo.run(&["doctor"]).exits(1).says("last hook: codex hook: task accept-comma-decimals");
 }
+
+#[test]
+fn status_does_not_wait_for_a_hook_that_is_suspended() {
+    let world = World::new();
+    let repo = with_task(&world);
+    repo.run_with_input(&["hook", "codex"], "junk").exits(0);
+    let state = std::fs::File::open(repo.path.join(".git/continuity/agents.json")).unwrap();
+    state.lock().unwrap();
+    assert!(repo.sh("timeout 20 git continuity status").contains("the hook's input is not JSON"));
+}

@@ -1,5 +1,5 @@
 use crate::support::{Repo, World};
-use crate::transfer::well_kept;
+use crate::well_kept;
 use crate::{each, sender};
 
 const SESSION: &str = "7f3c1d52-aaaa-4bbb-8ccc-0123456789ab";

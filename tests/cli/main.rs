@@ -6,6 +6,7 @@ mod support;
 mod checks;
 mod cleanup;
 mod examples;
+mod git_hooks;
 mod handoffs;
 mod leaks;
 mod lineage;
@@ -16,6 +17,7 @@ mod snapshots;
 mod tasks;
 mod transfer;
 mod transport;
+mod upkeep;
 
 use serde_json::Value;
 use support::{Repo, World};
@@ -50,4 +52,23 @@ fn edit_line(clone: &Repo, number: usize, text: &str) {
     let content = clone.read("src/tide.rs");
     let lines = content.lines().enumerate().map(|(place, line)| if place + 1 == number { text } else { line });
     clone.write("src/tide.rs", &lines.map(|line| format!("{line}\n")).collect::<String>());
+}
+
+/// A task that lacks only its audit and preparation.
+fn well_kept(world: &World) -> Repo {
+    let clone = sender(world);
+    edit_line(&clone, 1, "edited");
+    clone.ok(&[
+        "capture",
+        "--summary",
+        "Commas parse",
+        "--next",
+        "Handle signs",
+        "--criterion",
+        "parses",
+        "--artifact",
+        "src/tide.rs",
+    ]);
+    clone.ok(&["check", "--for", "c1", "--", "grep", "-q", "edited", "src/tide.rs"]);
+    clone
 }

@@ -158,7 +158,7 @@ fn a_close_does_not_end_work_that_it_never_saw() {
 #[test]
 fn a_handoff_reports_the_state_that_it_sent() {
     let world = World::new();
-    let one = crate::transfer::well_kept(&world);
+    let one = crate::well_kept(&world);
     one.ok(&["sync"]);
     let other = receiver(&world, "other");
     other.ok(&["capture", "--verify", "make test"]);

@@ -1,25 +1,6 @@
 use crate::support::{Repo, World};
-use crate::{each, edit_line, receiver, sender};
+use crate::{each, receiver, sender, well_kept};
 use serde_json::json;
-
-/// A task that lacks only its audit and preparation.
-pub fn well_kept(world: &World) -> Repo {
-    let clone = sender(world);
-    edit_line(&clone, 1, "edited");
-    clone.ok(&[
-        "capture",
-        "--summary",
-        "Commas parse",
-        "--next",
-        "Handle signs",
-        "--criterion",
-        "parses",
-        "--artifact",
-        "src/tide.rs",
-    ]);
-    clone.ok(&["check", "--for", "c1", "--", "grep", "-q", "edited", "src/tide.rs"]);
-    clone
-}
 
 fn prepare(clone: &Repo) {
     clone.ok(&["audit"]);

@@ -100,37 +100,6 @@ fn what_the_remote_lost_is_sent_again() {
 }
 
 #[test]
-fn existing_hooks_keep_working_and_uninstall_restores_them() {
-    let world = World::new();
-    let clone = world.clone("clone");
-    clone.write_script(".git/hooks/helper.sh", "verdict() { test ! -f reject; }\n");
-    let hook =
-        "#!/bin/sh\n. \"$(dirname \"$0\")/helper.sh\"\n{ echo \"$(basename \"$0\") $1\"; cat; } > ../seen\nverdict\n";
-    clone.write_script(".git/hooks/pre-push", hook);
-    let listing = || clone.sh("cat .git/config; ls .git | grep hooks; cd .git/hooks; stat -c '%n %a' *; cat *");
-    let before = listing();
-    clone.ok(&["init", "Tides"]).says("your own pre-push still runs first");
-    clone.write("reject", "").try_git(&["push", "origin", "main:other"]).exits(1);
-    assert!(clone.read("../seen").starts_with("pre-push origin\nrefs/heads/main "));
-    clone.sh("rm reject; git push -q origin main:other");
-    assert!(world.remote().refs().contains("tasks/tides"));
-    clone.ok(&["uninstall"]);
-    assert_eq!(listing(), before);
-    assert_eq!(clone.json(&["status"])["objective"], "Tides");
-}
-
-#[test]
-fn hooks_do_not_fail_git_when_the_binary_is_gone_or_broken() {
-    let world = World::new();
-    let clone = world.clone("clone");
-    clone.sh("mkdir ../bin; cp \"$(command -v git-continuity)\" ../bin; ../bin/git-continuity init Tides");
-    let bare = clone.with_env("PATH", "/usr/bin:/bin");
-    bare.try_git(&["push", "-q", "origin", "main"]).exits(0).says("sent tides");
-    bare.sh("rm ../bin/git-continuity; git switch -qc one; git push -q origin one");
-    bare.write_script("../bin/git-continuity", "#!/bin/sh\nexit 9\n").sh("git switch -qc two; git push -q origin two");
-}
-
-#[test]
 fn linked_worktrees_have_tasks_of_their_own() {
     let world = World::new();
     let clone = sender(&world);
@@ -159,24 +128,4 @@ fn a_server_that_declines_any_push_with_notes_still_gets_the_handoff() {
     clone.write("new.txt", "second").ok(&["handoff"]);
     assert_eq!(clone.read("../pushes").lines().count(), 3, "the second handoff knows, and takes one connection");
     assert_eq!(receiver(&world, "other").read("new.txt"), "second");
-}
-
-#[test]
-fn many_refs_of_ours_are_packed_and_none_of_the_users() {
-    let world = World::new();
-    let clone = sender(&world);
-    clone.write("new.txt", "edit").ok(&["handoff"]);
-    let copies = "for n in $(seq 250); do echo create refs/continuity/tasks/copy-$n refs/continuity/tasks/tides; done";
-    world.remote().sh(&format!("{copies} | git update-ref --stdin"));
-    let other = world.clone("other");
-    other.git(&["tag", "mine"]);
-    other.ok(&["pickup", "tides"]);
-    assert!(other.has(".git/refs/tags/mine") && other.has(".git/refs/heads/feature"));
-    let can_pack_some = other.try_git(&["pack-refs", "-h"]).both().contains("include");
-    assert_eq!(other.has(".git/refs/continuity-remote/tasks/copy-1"), !can_pack_some);
-    assert_eq!(other.json(&["list"]).as_array().unwrap().len(), 251);
-    other.write("new.txt", "back").ok(&["handoff"]);
-    clone.ok(&["pickup"]);
-    assert_eq!(clone.read("new.txt"), "back");
-    other.fsck();
 }

@@ -19,7 +19,7 @@ fn a_bundle_carries_the_task_its_commits_and_its_edits_both_ways() {
     other.ok(&["pickup"]);
     assert_eq!(other.work(), work);
 
-    edit_line(&other, 15, "other");
+    sign_line(&other, 15, "other");
     other.ok(&["capture", "--note", "From the other side"]);
     other.ok(&["export", "--bundle", "back.bundle"]);
     let refs = other.refs();

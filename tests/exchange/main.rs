@@ -31,12 +31,12 @@ fn laptop_at_work(world: &World) -> Repo {
     laptop.ok(&["capture", "--next", "Handle a minus sign", "--question", "Thousands separators?"]);
     laptop.write("src/parse.rs", "fn parse() {}\n").commit("Add the parser");
     laptop.write("README.md", "# Tides\nCommas too.\n").git(&["add", "README.md"]);
-    edit_line(&laptop, 2, "laptop");
+    sign_line(&laptop, 2, "laptop");
     laptop.write("notes/new file.txt", "untracked\n").write("gauge.bin", &[0u8, 159, 146, 150]);
     laptop
 }
 
-fn edit_line(repo: &Repo, number: usize, by: &str) {
+fn sign_line(repo: &Repo, number: usize, by: &str) {
     let edited = repo.read("src/tide.rs").replace(&format!("line {number}\n"), &format!("line {number} by {by}\n"));
     repo.write("src/tide.rs", &edited);
 }

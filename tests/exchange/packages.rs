@@ -18,8 +18,8 @@ fn a_task_goes_from_a_laptop_to_a_cloud_that_can_push_one_branch_and_back() {
     assert_eq!(cloud.work(), laptop.work());
     cloud.ok(&["capture", "--decision", "Trim first", "--remove", "q1", "--done", "i1", "--next", "Review it"]);
     cloud.git(&["commit", "-qm", "Mention commas"]);
-    edit_line(&cloud, 2, "nobody");
-    edit_line(&cloud, 15, "cloud");
+    sign_line(&cloud, 2, "nobody");
+    sign_line(&cloud, 15, "cloud");
     cloud.write("src/minus.rs", "fn minus() {}\n");
     send_package(&cloud, "sandbox ends");
 
@@ -70,7 +70,7 @@ fn a_checkout_without_remote_history_or_its_branch_name_works_both_ways() {
     assert_eq!(cloud.read("src/tide.rs"), laptop.read("src/tide.rs"));
     cloud.fsck();
 
-    edit_line(&cloud, 15, "cloud");
+    sign_line(&cloud, 15, "cloud");
     cloud.ok(&["capture", "--note", "Seen in the cloud"]);
     cloud.ok(&["handoff", "--package"]).never_says("git push");
     laptop.ok(&["import", &format!("../cloud/{PACKAGE}")]);
@@ -188,7 +188,7 @@ fn a_package_that_was_written_again_here_is_no_obstacle_to_the_one_that_comes_ba
         let cloud = world.clone_with("cloud", &["--branch", "feature"]);
         pick_up(&cloud);
         send_package(&cloud, "halfway");
-        edit_line(&cloud, 15, "cloud");
+        sign_line(&cloud, 15, "cloud");
         send_package(&cloud, "done");
 
         laptop.ok(&["capture", "--note", "Meanwhile"]);

@@ -187,3 +187,14 @@ fn another_users_repository_is_used_just_when_git_would_use_it() {
     let any = ana.with_env("GIT_CONFIG_COUNT", "1").with_env("GIT_CONFIG_KEY_0", "safe.directory");
     any.with_env("GIT_CONFIG_VALUE_0", "*").ok(&["status"]).says("Accept comma decimals");
 }
+
+#[test]
+fn objects_that_git_is_told_to_keep_elsewhere_are_refused() {
+    let world = World::new();
+    let ana = world.clone("ana");
+    ana.sh("cp -R .git/objects ../objects");
+    let before = ana.refs();
+    ana.with_env("GIT_OBJECT_DIRECTORY", "../objects").run(&["init", "Tides"]).exits(1).says("GIT_OBJECT_DIRECTORY");
+    assert_eq!(ana.refs(), before);
+    start_task(&ana.with_env("GIT_OBJECT_DIRECTORY", ".git/objects"));
+}

@@ -37,7 +37,7 @@ pub(super) struct WrittenOut<'r> {
 }
 
 impl Repo {
-    fn objects_dir(&self) -> &Path {
+    pub(super) fn objects_dir(&self) -> &Path {
         self.gix.objects.store_ref().path()
     }
 

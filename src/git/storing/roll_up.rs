@@ -17,7 +17,9 @@ fn list_path(repo: &Repo) -> PathBuf {
 }
 
 pub fn note_as_ours(repo: &Repo, pack: &Path) -> Result<()> {
-    files::append(&list_path(repo), format!("{}\n", pack.file_name().unwrap_or_default().display()).as_bytes())
+    let list = list_path(repo);
+    files::append(&list, format!("{}\n", pack.file_name().unwrap_or_default().display()).as_bytes())?;
+    repo.share(&list).context("share the list of packs")
 }
 
 pub fn join_if_many(repo: &Repo) -> Result<()> {
@@ -30,15 +32,15 @@ pub fn join_if_many(repo: &Repo) -> Result<()> {
     files::remove(&list)?;
     let folder = repo.objects_dir().join("pack");
     // A multi-pack index names its packs, and where there is one, `git maintenance` joins them.
-    let is_managed = ["multi-pack-index", "multi-pack-index.d"].iter().any(|name| folder.join(name).exists());
+    let is_managed = || ["multi-pack-index", "multi-pack-index.d"].iter().any(|name| folder.join(name).exists());
     let mut packs: BTreeSet<PathBuf> = names.lines().map(|name| folder.join(&*name.to_str_lossy())).collect();
     packs.retain(|pack| is_joinable(pack));
-    if packs.len() < 2 || is_managed || repo.flag("extensions.preciousObjects") {
+    if packs.len() < 2 || is_managed() || repo.flag("extensions.preciousObjects") {
         return Ok(());
     }
     let joined = join(repo, &folder, &packs)?;
     crash::point("packs joined");
-    for pack in packs.difference(&joined) {
+    for pack in packs.difference(&joined).take_while(|_| !is_managed()) {
         ["idx", "rev", "pack"].iter().try_for_each(|extension| files::remove(&pack.with_extension(extension)))?;
         crash::point("joined pack removed");
     }

@@ -11,11 +11,13 @@ use crate::model::names::GitId;
 use crate::model::{TaskName, canonical};
 use crate::ops::Workspace;
 use serde::{Deserialize, Serialize};
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 const SESSIONS_KEPT: usize = 12;
+const READERS_PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -85,8 +87,13 @@ impl Activity {
     }
 
     pub fn read(workspace: &Workspace) -> Self {
-        let file = File::open(Self::path(workspace)).and_then(|file| file.lock_shared().map(|()| file));
-        serde_json::from_str(&file.and_then(io::read_to_string).unwrap_or_default()).unwrap_or_default()
+        let Ok(file) = File::open(Self::path(workspace)) else { return Self::default() };
+        // A writer is done in an instant. One that is suspended must not hold up a report.
+        let start = Instant::now();
+        while matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)) && start.elapsed() < READERS_PATIENCE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        serde_json::from_str(&io::read_to_string(file).unwrap_or_default()).unwrap_or_default()
     }
 
     /// Hooks run side by side. The file is its own lock, so that a status line never waits for a save. It is written

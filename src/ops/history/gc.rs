@@ -62,6 +62,9 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
         stale.iter().map(|save| Dropped { task: save.task.clone(), id: save.entry.commit.into() }).collect();
     if !request.dry_run {
         store.repo.keep(&[], &stale.iter().map(|save| save.entry.clone()).collect::<Vec<_>>())?;
+        if stale.iter().any(|save| save.purpose == Purpose::Aside) {
+            let _ = store.repo.renew_commit_graph();
+        }
     }
     if collected.problem.is_some() {
         return Ok(collected);

@@ -26,7 +26,7 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
     let store = &workspace.store;
     drop(store.lock()?);
     let (remote, patience) = (store.choose_remote(None)?, store.repo.patience()?);
-    let mut problem = remote.as_deref().and_then(|remote| store.fetch(remote, &[], false, patience).err());
+    let problem = remote.as_deref().and_then(|remote| store.fetch(remote, &[], false, patience).err());
     if store.refs_of(name)? == TaskRefs::default() {
         return Err(problem.unwrap_or_else(|| no_such_task(name)));
     }
@@ -48,16 +48,18 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
     })?;
     let snapshots_there = store.repo.refs_under(&layout::fetched(&layout::snapshots_of(name)))?;
     let was_sent = store.refs_of(name)?.fetched.is_some() || !snapshots_there.is_empty();
-    let Some(remote) = remote.filter(|_| was_sent || (problem.is_some() && !store.is_private(name))) else {
+    let remote = remote.filter(|_| was_sent || (problem.is_some() && !store.is_private(name)));
+    let problem = match &remote {
         // Not even the name goes out.
-        store.make_private(name)?;
-        return Ok(Purged { task: name.clone(), remote: None, problem: None });
+        None => store.make_private(name).map(|()| None)?,
+        Some(remote) => {
+            files::remove(&store.privacy_marker(name))?;
+            problem.or_else(|| wipe_remote(workspace, name, remote, patience).err())
+        }
     };
-    files::remove(&store.privacy_marker(name))?;
-    if problem.is_none() {
-        problem = wipe_remote(workspace, name, &remote, patience).err();
-    }
-    Ok(Purged { task: name.clone(), remote: Some(remote), problem })
+    // The task is gone whatever comes of this, and `git gc` does it too.
+    let _ = store.repo.renew_commit_graph();
+    Ok(Purged { task: name.clone(), remote, problem })
 }
 
 fn wipe_remote(workspace: &Workspace, name: &TaskName, remote: &str, patience: Patience) -> Result<()> {

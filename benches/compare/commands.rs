@@ -29,6 +29,10 @@ pub fn session_start() -> Action {
 }
 
 pub fn autosave() -> Action {
+    turn_end().named("autosave").on_new_edits()
+}
+
+pub fn turn_end() -> Action {
     let is_saved = |scene: &Scene| {
         let listed: serde_json::Value = serde_json::from_str(&scene.run(&scene.sender, "restore --json")).unwrap();
         let latest = listed["autosaves"][0]["id"].as_str().expect("an autosave");
@@ -39,7 +43,7 @@ pub fn autosave() -> Action {
         );
     };
     let end = json!({"last_assistant_message": "Step {n} is done."});
-    agent_hook("Stop", end).named("autosave").on_new_edits().proved_by(is_saved)
+    agent_hook("Stop", end).proved_by(is_saved)
 }
 
 pub fn handoff() -> Action {

@@ -86,7 +86,15 @@ impl Scene {
 
     /// Gives each changed file this round's content.
     pub fn write_files(&self) {
-        for (path, committed) in &self.changed {
+        self.write_some(&self.changed);
+    }
+
+    pub fn write_one_file(&self) {
+        self.write_some(&self.changed[..1]);
+    }
+
+    fn write_some(&self, files: &[(String, Vec<u8>)]) {
+        for (path, committed) in files {
             self.sender
                 .write(path, &[committed, self.numbered(&format!("\n// {path}, edit {{n}}\n")).as_bytes()].concat());
         }

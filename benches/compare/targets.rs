@@ -2,6 +2,7 @@
 
 use crate::action::Action;
 use crate::fixtures::{DEEP, FSMONITOR, LARGE, LONG, REAL, SMALL, Shape, UNTRACKED_CACHE};
+use crate::scene::Scene;
 use crate::{commands, plain_git};
 
 pub struct Comparison {
@@ -34,6 +35,8 @@ pub fn all() -> Vec<Comparison> {
         rows.push(Comparison { ours: (ours, shape), baseline: (baseline, shape), target })
     };
     add(commands::list(), plain_git::list(), LONG, 3.0);
+    let one_edit = |action: Action| action.after_doing(Scene::write_one_file);
+    add(one_edit(commands::turn_end().named("autosave of one new edit")), one_edit(plain_git::status()), SMALL, 2.0);
     // What someone waits for: the receipt is sent afterwards.
     add(commands::pickup().named("pickup, until it prints").until_it_prints(), plain_git::pickup(), SMALL, 1.0);
     rows

@@ -40,13 +40,12 @@ pub(super) fn git_dir_accepted_in(folder: &Path) -> Option<PathBuf> {
 
 /// Runs a local git command to its end, even if we are killed, so that it leaves no lock behind.
 pub(super) fn output(command: &mut Command) -> Result<BString> {
-    let mut words = command.get_args().map(OsStr::to_string_lossy);
-    let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default().into_owned();
-    drop(words);
     let output = platform::shield(command).output().context("run git")?;
     if output.status.success() {
         return Ok(output.stdout.into());
     }
+    let mut words = command.get_args().map(OsStr::to_string_lossy);
+    let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
     Err(Error::failed(format!("git {name} failed: {}", output.stderr.trim().as_bstr())))
 }
 

@@ -1,10 +1,11 @@
 //! What every operation starts from: the store, who is asking, and which task they mean.
 
 use crate::error::{Error, Result};
-use crate::git::Repo;
 use crate::git::checkout::Recovered;
 use crate::git::refs::Head;
+use crate::git::{Repo, paths};
 use crate::hosts::detect;
+use crate::model::entries::Withheld;
 use crate::model::screen::Screen;
 use crate::model::screened::{Replaced, screen_json};
 use crate::model::{Checkpoint, TaskName, ToolName, canonical, input};
@@ -137,6 +138,11 @@ impl Workspace {
     /// A file's name as it may be recorded.
     pub fn storable_path(&self, path: String) -> String {
         self.screen().file_name(path)
+    }
+
+    /// The record of a file that was left out, and why.
+    pub fn withheld(&self, path: &[u8], reason: &str) -> Withheld {
+        Withheld { path: self.storable_path(paths::to_text(path)), reason: reason.into() }
     }
 
     pub fn lineage(&self) -> Result<Lineage> {

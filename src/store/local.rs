@@ -3,6 +3,7 @@
 use super::Store;
 use crate::error::{ErrorKind, Result};
 use crate::files::{self, Durability};
+use crate::model::entries::Handoff;
 use crate::model::names::GitId;
 use crate::model::{EntryId, TaskName};
 use serde::{Deserialize, Serialize};
@@ -71,9 +72,11 @@ impl Store {
         files::write_state(&self.worktree_state_path(), state, Durability::Flushed)
     }
 
-    /// The handoff of a task that this worktree last made or picked up.
-    pub fn last_held(&self, name: &TaskName) -> Option<EntryId> {
-        self.worktree_state().held_handoffs(name).last().cloned()
+    /// Among `handoffs` of a task, the one that this worktree last made or picked up, or else the newest.
+    pub fn held_or_newest<'h>(&self, name: &TaskName, handoffs: &[&'h Handoff]) -> Option<&'h Handoff> {
+        let state = self.worktree_state();
+        let held = state.held_handoffs(name).last();
+        handoffs.iter().find(|handoff| Some(&handoff.id) == held).or(handoffs.last()).copied()
     }
 
     pub fn set_current(&self, name: &TaskName) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::platform::{self, Stamp};
 use bstr::{BString, ByteSlice};
 use gix::index::entry::{Flags, Mode};
 use gix::index::{Entry, State};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -23,7 +23,7 @@ pub struct Found {
     /// Names in tracked folders that the index does not have, and whether each is a folder.
     pub strangers: Vec<(BString, bool)>,
     /// The suspects whose changes git is told to ignore.
-    pub hidden: Vec<BString>,
+    pub hidden: BTreeSet<BString>,
     pub recent: Vec<(BString, Stamp)>,
     pub unreadable: Vec<(BString, String)>,
     /// Tracked folders that are gone, or are something else now.
@@ -199,7 +199,7 @@ impl<'a> Walk<'a> {
 
     /// A lost folder may be a symlink now, and what was found through it is not ours to read.
     fn settle_lost_folders(&self, found: &mut Found) {
-        let lost: std::collections::BTreeSet<BString> = std::mem::take(&mut found.lost_folders).into_iter().collect();
+        let lost: BTreeSet<BString> = std::mem::take(&mut found.lost_folders).into_iter().collect();
         if lost.is_empty() {
             return;
         }

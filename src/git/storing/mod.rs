@@ -56,14 +56,12 @@ impl Repo {
     pub(super) fn write_out(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<WrittenOut<'_>> {
         let unwritten = self.unwritten.borrow();
         let objects = self.unstored(&unwritten, tips)?;
-        let files = match objects.len() {
-            0 => Ok(Unnamed::new()),
-            PACKED_FROM.. if pack::can_hold(&objects) => {
-                // No save depends on this, and `git gc` joins packs too.
-                let _ = roll_up::join_if_many(self);
-                pack::write_out(self, &objects)
-            }
-            _ => loose::write_out(self, &objects),
+        let files = if objects.len() >= PACKED_FROM && pack::can_hold(&objects) {
+            // No save depends on this, and `git gc` joins packs too.
+            let _ = roll_up::join_if_many(self);
+            pack::write_out(self, &objects)
+        } else {
+            loose::write_out(self, &objects)
         };
         let ids = objects.iter().map(|object| object.id).collect();
         Ok(WrittenOut { repo: self, ids, files: files.context("write a git object")? })

@@ -41,9 +41,7 @@ pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
     let task = outgoing_task(workspace, &task.name)?;
     let mut snapshots = outgoing_snapshots(workspace, &task, remote.as_deref())?;
     // The patch is for one handoff, and this worktree's own is the one that fits the branch.
-    let held = store.last_held(&task.name);
-    let live = task.checkpoint.live_handoffs();
-    let handoff = live.iter().find(|handoff| Some(&handoff.id) == held.as_ref()).or(live.last()).copied();
+    let handoff = store.held_or_newest(&task.name, &task.checkpoint.live_handoffs());
     let is_own = |snapshot: &Snapshot| handoff.is_some_and(|handoff| handoff.snapshot == Some(snapshot.id.into()));
     snapshots.sort_by_key(is_own);
     let own = snapshots.last().filter(|snapshot| is_own(snapshot));

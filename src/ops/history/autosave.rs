@@ -1,8 +1,8 @@
 //! Saving the uncommitted work on this machine, without a model or a network.
 
 use crate::error::Result;
+use crate::git::paths;
 use crate::git::scan::Scan;
-use crate::git::{BString, paths};
 use crate::model::TaskName;
 use crate::model::entries::Withheld;
 use crate::model::names::GitId;
@@ -34,11 +34,7 @@ pub struct Autosaved {
 /// Saves what a scan that kept content found. It is not screened, since it never travels.
 pub fn autosave(workspace: &Workspace, scan: &Scan, task: Option<&TaskName>) -> Result<Autosaved> {
     let store = &workspace.store;
-    let omission = |(path, reason): (&BString, &String)| Withheld {
-        path: workspace.storable_path(paths::to_text(path)),
-        reason: reason.clone(),
-    };
-    let omitted = scan.uncarried.iter().map(omission).collect();
+    let omitted = scan.uncarried.iter().map(|(path, reason)| workspace.withheld(path, reason)).collect();
     let snapshot = if scan.is_clean() {
         None
     } else {

@@ -9,7 +9,7 @@ use crate::model::{TaskName, canonical};
 use crate::ops::Workspace;
 use crate::ops::transfer::launch;
 use crate::store::restore::Incoming;
-use crate::store::snapshot::{KeptSnapshot, Purpose};
+use crate::store::snapshot::KeptSnapshot;
 use crate::store::tasks::Change;
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ pub fn restore(workspace: &Workspace, wanted: Option<&str>) -> Result<Restored> 
     let Some(wanted) = wanted else { return Ok(Restored::Choices { autosaves: autosaves(workspace)? }) };
     let mut kept = workspace.store.kept_snapshots()?;
     let is_meant = |kept: &KeptSnapshot| match wanted {
-        "autosave" => kept.is_from_here && kept.purpose == Purpose::Autosave,
+        "autosave" => kept.is_own_autosave(),
         _ => wanted.len() >= 4 && kept.entry.commit.to_string().starts_with(wanted),
     };
     kept.retain(is_meant);

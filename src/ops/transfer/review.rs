@@ -35,9 +35,7 @@ pub struct Reviewed {
 pub fn review(workspace: &Workspace, request: &Review, watcher: &mut dyn Watcher) -> Result<Reviewed> {
     let (store, by) = (&workspace.store, &workspace.tool);
     let (task, accept) = (workspace.open_task()?, workspace.screened(&request.accept)?);
-    let held = store.last_held(&task.name);
-    let latest = task.checkpoint.latest_handoffs();
-    let handoff = latest.iter().find(|handoff| Some(&handoff.id) == held.as_ref()).or(latest.last()).copied();
+    let handoff = store.held_or_newest(&task.name, &task.checkpoint.latest_handoffs());
     // A task that was prepared again after its last handoff is passed on as prepared.
     let handoff = handoff.filter(|_| task.checkpoint.phase > Phase::Sync || task.checkpoint.prepared.is_none());
     lifecycle::require_transfer(&task.checkpoint, handoff.is_some())?;

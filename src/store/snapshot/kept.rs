@@ -27,6 +27,12 @@ pub struct KeptSnapshot {
     pub is_from_here: bool,
 }
 
+impl KeptSnapshot {
+    pub fn is_own_autosave(&self) -> bool {
+        self.purpose == Purpose::Autosave && self.is_from_here
+    }
+}
+
 impl Store {
     fn worktree_label(&self) -> String {
         canonical::short_digest(
@@ -54,7 +60,7 @@ impl Store {
     /// This worktree's autosaves, oldest first.
     pub fn autosaves(&self) -> Result<Vec<KeptSnapshot>> {
         let mut kept = self.kept_snapshots()?;
-        kept.retain(|kept| kept.purpose == Purpose::Autosave && kept.is_from_here);
+        kept.retain(KeptSnapshot::is_own_autosave);
         Ok(kept)
     }
 

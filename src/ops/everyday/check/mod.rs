@@ -125,9 +125,7 @@ fn run(
     let (exit_code, output) = execute(command, watcher)?;
     let after = store.look(&options)?;
     let mut content = before.content(&paths)?;
-    content
-        .changed
-        .take_if(|changed| changed.keys().any(|path| workspace.require_harmless("file name", path).is_err()));
+    content.changed.take_if(|changed| changed.keys().any(|path| !workspace.screen().is_harmless(path)));
     let run = Run {
         disturbed: disturbed(&before, &after, &paths).into_iter().map(|path| workspace.storable_path(path)).collect(),
         tail: tail(workspace, &output),

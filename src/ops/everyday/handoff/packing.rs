@@ -77,10 +77,7 @@ pub fn pack<'w>(
         unpushed = store.unpushed_commits(remote, &head)?;
     }
     let mut withheld: Vec<Withheld> = objection.iter().cloned().collect();
-    withheld.extend(left_out.iter().take(NAMED_PATHS).map(|(path, reason)| Withheld {
-        path: workspace.storable_path(paths::to_text(path)),
-        reason: reason.clone(),
-    }));
+    withheld.extend(left_out.iter().take(NAMED_PATHS).map(|(path, reason)| workspace.withheld(path, reason)));
     if left_out.len() > NAMED_PATHS {
         withheld.push(Withheld {
             path: format!("{} more files", left_out.len() - NAMED_PATHS),

@@ -33,17 +33,25 @@ pub struct Running {
 impl Running {
     pub fn start(command: &mut Command) -> Result<Self> {
         let program = command.get_program().to_string_lossy().into_owned();
-        let mut child =
-            command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context(format_args!("run {program}"))?;
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .context(format_args!("run {program}"))?;
         let (sender, chunks) = mpsc::sync_channel(64);
         forward(child.stdout.take(), Stream::Stdout, sender.clone());
         forward(child.stderr.take(), Stream::Stderr, sender);
-        Ok(Self { child, chunks, lingered: Duration::ZERO })
+        Ok(Self {
+            child,
+            chunks,
+            lingered: Duration::ZERO,
+        })
     }
 
     /// Waits for the next thing to happen, but never for long.
     pub fn progress(&mut self) -> Result<Progress> {
-        let (ended, start) = (self.child.try_wait().context("wait for a command")?, Instant::now());
+        let ended = self.child.try_wait().context("wait for a command")?;
+        let start = Instant::now();
         let received = self.chunks.recv_timeout(TICK);
         self.lingered += ended.map_or(Duration::ZERO, |_| start.elapsed());
         Ok(match (received, ended) {
@@ -57,12 +65,19 @@ impl Running {
     }
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: SyncSender<(Stream, Vec<u8>)>) {
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    stream: Stream,
+    sender: SyncSender<(Stream, Vec<u8>)>,
+) {
     let Some(mut pipe) = pipe else { return };
     std::thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
-        while let Some(chunk) =
-            pipe.read(&mut buffer).ok().filter(|length| *length > 0).and_then(|length| buffer.get(..length))
+        while let Some(chunk) = pipe
+            .read(&mut buffer)
+            .ok()
+            .filter(|length| *length > 0)
+            .and_then(|length| buffer.get(..length))
         {
             if sender.send((stream, chunk.to_vec())).is_err() {
                 break;

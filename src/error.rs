@@ -1,10 +1,16 @@
-//! The one error type: a cause, and the next step.
+//! The one error type, which carries a typed cause.
+//!
+//! Each layer lists what can go wrong in it as an enum of its own, with the facts and no wording.
+//! `front/wording/` implements [`Cause`] for each of them, so all that a user reads is in one
+//! place. Code that has to react to a cause asks for it with [`Error::cause`].
 
+use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What callers may need to tell apart. Everything else is in the message.
+/// The class of an error, as `--json` reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorKind {
@@ -18,16 +24,96 @@ pub enum ErrorKind {
     Failed,
 }
 
+/// An error as a user reads it.
 #[derive(Clone, Debug, serde::Serialize)]
-pub struct Error {
+pub struct Explanation {
     pub kind: ErrorKind,
     pub message: String,
+    /// The next step.
     pub hint: Option<String>,
+}
+
+/// Something that went wrong. Only `front/wording/` implements this.
+pub trait Cause: Any + fmt::Debug + Send + Sync {
+    fn explain(&self) -> Explanation;
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    cause: Arc<dyn Cause>,
+    /// What it concerns, such as a file or a task, outermost first.
+    pub subjects: Vec<String>,
+}
+
+impl<C: Cause> From<C> for Error {
+    fn from(cause: C) -> Self {
+        Self {
+            cause: Arc::new(cause),
+            subjects: Vec::new(),
+        }
+    }
+}
+
+impl Error {
+    /// The cause, if it is of this type.
+    pub fn cause<C: Cause>(&self) -> Option<&C> {
+        (&*self.cause as &dyn Any).downcast_ref()
+    }
+
+    /// The cause, whatever its type.
+    pub fn any_cause(&self) -> &dyn Cause {
+        &*self.cause
+    }
+
+    /// Says what the error concerns.
+    #[must_use]
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.subjects.insert(0, subject.to_string());
+        self
+    }
+}
+
+/// A call into the system or a library that failed.
+#[derive(Debug)]
+pub struct CallFailed {
+    /// Names the call, such as "read the index".
+    pub action: String,
+    /// What the library said, from the outermost error to the innermost.
+    pub reasons: Vec<String>,
+    pub io: Option<std::io::ErrorKind>,
+}
+
+/// Turns a library's error into ours, keeping its chain of causes.
+pub trait Context<T> {
+    /// `action` completes "could not …".
+    fn context(self, action: impl fmt::Display) -> Result<T>;
+}
+
+impl<T, E: std::error::Error + 'static> Context<T> for Result<T, E> {
+    fn context(self, action: impl fmt::Display) -> Result<T> {
+        self.map_err(|outermost| {
+            let first: &(dyn std::error::Error + 'static) = &outermost;
+            let chain = || std::iter::successors(Some(first), |error| error.source());
+            let io = chain().filter_map(|error| error.downcast_ref::<std::io::Error>());
+            Error::from(CallFailed {
+                action: action.to_string(),
+                reasons: chain().map(ToString::to_string).collect(),
+                io: io.map(std::io::Error::kind).last(),
+            })
+        })
+    }
+}
+
+// Until every layer has its enum.
+impl Cause for Explanation {
+    fn explain(&self) -> Explanation {
+        self.clone()
+    }
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Explanation::new(kind, message).into()
     }
 
     pub fn refused(message: impl Into<String>) -> Self {
@@ -43,55 +129,7 @@ impl Error {
     }
 
     #[must_use]
-    pub fn hint(mut self, next_step: impl Into<String>) -> Self {
-        self.hint = Some(next_step.into());
-        self
-    }
-
-    /// Puts what the error concerns in front of its message.
-    #[must_use]
-    pub fn about(mut self, subject: impl fmt::Display) -> Self {
-        self.message = format!("{subject}: {}", self.message);
-        self
-    }
-
-    /// The cause and the next step, to go inside a sentence.
-    pub fn in_one_line(&self) -> String {
-        self.hint.as_ref().map_or_else(|| self.message.clone(), |hint| format!("{}; {hint}", self.message))
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
-
-/// Turns a library's error into ours, keeping its chain of causes.
-pub trait Context<T> {
-    /// `action` completes "could not …".
-    fn context(self, action: impl fmt::Display) -> Result<T>;
-}
-
-impl<T, E: std::error::Error + 'static> Context<T> for Result<T, E> {
-    fn context(self, action: impl fmt::Display) -> Result<T> {
-        self.map_err(|cause| {
-            let mut error = Error::failed(format!("could not {action}"));
-            let mut next: Option<&(dyn std::error::Error + 'static)> = Some(&cause);
-            while let Some(cause) = next {
-                let text = cause.to_string();
-                if !error.message.contains(&text) {
-                    error.message = format!("{}: {text}", error.message);
-                }
-                if cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::StorageFull)
-                {
-                    error.hint = Some("free some disk space and run the command again".into());
-                }
-                next = cause.source();
-            }
-            error
-        })
+    pub fn hint(self, next_step: impl Into<String>) -> Self {
+        self.explain().hint(next_step).into()
     }
 }

@@ -21,8 +21,12 @@ pub const PRIVATE: u32 = 0o600;
 /// The file's content, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match std::fs::read(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        other => other.map(Some).context(format_args!("read {}", path.display())),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        other => other
+            .map(Some)
+            .context(format_args!("read {}", path.display())),
     }
 }
 
@@ -30,15 +34,25 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 /// `mode` is reduced by the umask.
 pub fn write(path: &Path, content: &[u8], mode: u32, durability: Durability) -> Result<()> {
     let replace = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
-        let create = |path: &Path| platform::with_mode(mode).write(true).create_new(true).open(path);
+        let create = |path: &Path| {
+            platform::with_mode(mode)
+                .write(true)
+                .create_new(true)
+                .open(path)
+        };
         let mut file = tempfile::Builder::new().make_in(folder, create)?;
         file.write_all(content)?;
         if durability == Durability::Flushed {
             file.as_file().sync_all()?;
         }
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        file.persist(path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     };
     replace().context(format_args!("write {}", path.display()))
 }
@@ -46,14 +60,20 @@ pub fn write(path: &Path, content: &[u8], mode: u32, durability: Durability) -> 
 /// Adds to the end of the file in one write, creating it if need be.
 pub fn append(path: &Path, content: &[u8]) -> Result<()> {
     let file = File::options().append(true).create(true).open(path);
-    file.and_then(|mut file| file.write_all(content)).context(format_args!("write {}", path.display()))
+    file.and_then(|mut file| file.write_all(content))
+        .context(format_args!("write {}", path.display()))
 }
 
 /// Waits for the operating system's lock on a file, creating it if need be. It is held until the file is dropped.
 pub fn lock(path: &Path, mode: u32) -> Result<File> {
     let open = || {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-        let file = platform::with_mode(mode).read(true).write(true).create(true).truncate(false).open(path)?;
+        let file = platform::with_mode(mode)
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)?;
         file.lock().map(|()| file)
     };
     open().context(format_args!("lock {}", path.display()))
@@ -61,12 +81,19 @@ pub fn lock(path: &Path, mode: u32) -> Result<File> {
 
 /// State that can be rebuilt: a missing or unreadable file reads as the default.
 pub fn read_state<T: DeserializeOwned + Default>(path: &Path) -> T {
-    std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    std::fs::read(path)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default()
 }
 
 pub fn write_state(path: &Path, state: &impl Serialize, durability: Durability) -> Result<()> {
     let bytes = serde_json::to_vec(state).context("encode local state")?;
-    if read(path)?.as_ref() == Some(&bytes) { Ok(()) } else { write(path, &bytes, PLAIN, durability) }
+    if read(path)?.as_ref() == Some(&bytes) {
+        Ok(())
+    } else {
+        write(path, &bytes, PLAIN, durability)
+    }
 }
 
 /// Removes the file if it is there.
@@ -80,5 +107,9 @@ pub fn remove(path: &Path) -> Result<()> {
 /// Creates a folder that git ignores as a whole, its `.gitignore` included.
 pub fn create_ignored_folder(folder: &Path) -> Result<()> {
     let ignore = folder.join(".gitignore");
-    if ignore.exists() { Ok(()) } else { write(&ignore, b"*\n", PLAIN, Durability::Cached) }
+    if ignore.exists() {
+        Ok(())
+    } else {
+        write(&ignore, b"*\n", PLAIN, Durability::Cached)
+    }
 }

@@ -28,7 +28,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
-      PROGRAM: target/${{ matrix.target }}/release/git-continuity${{ matrix.suffix }}
+      PROGRAM: target/${{ matrix.target }}/archive/git-continuity${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -36,7 +36,7 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --no-self-update --target "$TARGET"
-          cargo +stable build --release --locked --target "$TARGET"
+          cargo +stable build --profile archive --locked --target "$TARGET"
       - name: Hold the tag against the version
         if: github.ref_type == 'tag'
         run: '"$PROGRAM" --version | grep -Fx "git-continuity ${GITHUB_REF_NAME#v}"'

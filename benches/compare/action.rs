@@ -40,7 +40,10 @@ enum Preparation {
 
 /// A command line of ours, in which `{n}` is new in each run. It is named by its words up to the first quote.
 pub fn ours(line: &str) -> Action {
-    Action::new(line.split(['\'', '{']).next().unwrap_or(line).trim(), Work::Ours(line.into()))
+    Action::new(
+        line.split(['\'', '{']).next().unwrap_or(line).trim(),
+        Work::Ours(line.into()),
+    )
 }
 
 pub fn git(name: &str, commands: fn(&Scene) -> String) -> Action {
@@ -51,8 +54,14 @@ pub fn git(name: &str, commands: fn(&Scene) -> String) -> Action {
 pub fn agent_hook(event: &str, mut fields: Value) -> Action {
     fields["hook_event_name"] = event.into();
     // A session that starts twice within moments is briefed once.
-    fields["session_id"] = json!(if event == "SessionStart" { "benchmark-session-{n}" } else { "benchmark-session" });
-    ours("hook claude-code").named(&format!("{event} hook")).reading(&fields)
+    fields["session_id"] = json!(if event == "SessionStart" {
+        "benchmark-session-{n}"
+    } else {
+        "benchmark-session"
+    });
+    ours("hook claude-code")
+        .named(&format!("{event} hook"))
+        .reading(&fields)
 }
 
 pub fn over_mcp(request: mcp::Request) -> Action {
@@ -61,7 +70,8 @@ pub fn over_mcp(request: mcp::Request) -> Action {
 
 impl Action {
     fn new(name: &str, work: Work) -> Self {
-        let (name, preparations) = (name.into(), Vec::new());
+        let name = name.into();
+        let preparations = Vec::new();
         Self {
             name,
             work,
@@ -76,19 +86,31 @@ impl Action {
     }
 
     pub fn named(self, name: &str) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     pub fn in_receiver(self) -> Self {
-        Self { is_in_receiver: true, ..self }
+        Self {
+            is_in_receiver: true,
+            ..self
+        }
     }
 
     pub fn until_it_prints(self) -> Self {
-        Self { is_timed_until_output: true, ..self }
+        Self {
+            is_timed_until_output: true,
+            ..self
+        }
     }
 
     pub fn reading(self, input: &Value) -> Self {
-        Self { input: Some(input.to_string()), ..self }
+        Self {
+            input: Some(input.to_string()),
+            ..self
+        }
     }
 
     pub fn saying(self, expected: &'static str) -> Self {
@@ -128,7 +150,9 @@ impl Action {
     pub fn time(&self, scene: &Scene) -> Duration {
         self.prepare(scene);
         let (time, said) = match &self.work {
-            Work::Ours(_) if self.is_timed_until_output => until_first_line(&mut self.command(scene, &[])),
+            Work::Ours(_) if self.is_timed_until_output => {
+                until_first_line(&mut self.command(scene, &[]))
+            }
             Work::Ours(_) => {
                 let mut command = self.command(scene, &[]);
                 timed(|| finish(&mut command, self.exit_codes))
@@ -136,7 +160,12 @@ impl Action {
             Work::Git(commands) => timed(|| commands(scene)),
             Work::Mcp(request) => request.time(scene, self.clone_in(scene)),
         };
-        assert!(said.contains(self.expected), "{} did not say {:?}:\n{said}", self.name, self.expected);
+        assert!(
+            said.contains(self.expected),
+            "{} did not say {:?}:\n{said}",
+            self.name,
+            self.expected
+        );
         (self.proof)(scene);
         time
     }
@@ -154,11 +183,16 @@ impl Action {
 
     /// Our process, as the last argument of `wrapper` if there is one.
     pub fn command(&self, scene: &Scene, wrapper: &[&str]) -> Command {
-        let Work::Ours(line) = &self.work else { panic!("{} is not one process of ours", self.name) };
+        let Work::Ours(line) = &self.work else {
+            panic!("{} is not one process of ours", self.name)
+        };
         let mut command = scene.command(self.clone_in(scene), line);
         if let [program, options @ ..] = wrapper {
             let inner = std::mem::replace(&mut command, self.clone_in(scene).command(program));
-            command.args(options).arg(inner.get_program()).args(inner.get_args());
+            command
+                .args(options)
+                .arg(inner.get_program())
+                .args(inner.get_args());
         }
         if let Some(input) = &self.input {
             let path = scene.world.root.join("input.json");
@@ -169,7 +203,11 @@ impl Action {
     }
 
     fn clone_in<'s>(&self, scene: &'s Scene) -> &'s Repo {
-        if self.is_in_receiver { &scene.receiver } else { &scene.sender }
+        if self.is_in_receiver {
+            &scene.receiver
+        } else {
+            &scene.sender
+        }
     }
 }
 
@@ -182,8 +220,14 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 /// The time until a process has printed a line, and that line. The process is then let finish.
 fn until_first_line(command: &mut Command) -> (Duration, String) {
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let line = BufReader::new(child.stdout.as_mut().unwrap()).lines().next();
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let line = BufReader::new(child.stdout.as_mut().unwrap())
+        .lines()
+        .next();
     let time = start.elapsed();
     assert!(child.wait_with_output().unwrap().status.success());
     (time, line.unwrap().unwrap())
@@ -191,9 +235,19 @@ fn until_first_line(command: &mut Command) -> (Duration, String) {
 
 /// Runs a process to its end, with as little around it as can be, and returns its standard output and error.
 pub fn finish(command: &mut Command, exit_codes: &[i32]) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("{}: {error}", command.get_program().display()));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{}: {error}", command.get_program().display()));
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    let is_expected = output.status.code().is_some_and(|code| exit_codes.contains(&code));
-    assert!(is_expected, "{:?} ended with {}:\n{said}", command.get_args().collect::<Vec<_>>(), output.status);
+    let is_expected = output
+        .status
+        .code()
+        .is_some_and(|code| exit_codes.contains(&code));
+    assert!(
+        is_expected,
+        "{:?} ended with {}:\n{said}",
+        command.get_args().collect::<Vec<_>>(),
+        output.status
+    );
     said
 }

@@ -17,7 +17,9 @@ pub fn reads() -> Vec<Action> {
 }
 
 pub fn capture() -> Action {
-    ours("capture --summary 'Step {n} is done'").named("capture").saying("summary")
+    ours("capture --summary 'Step {n} is done'")
+        .named("capture")
+        .saying("summary")
 }
 
 pub fn status() -> Action {
@@ -34,7 +36,8 @@ pub fn autosave() -> Action {
 
 pub fn turn_end() -> Action {
     let is_saved = |scene: &Scene| {
-        let listed: serde_json::Value = serde_json::from_str(&scene.run(&scene.sender, "restore --json")).unwrap();
+        let listed: serde_json::Value =
+            serde_json::from_str(&scene.run(&scene.sender, "restore --json")).unwrap();
         let latest = listed["autosaves"][0]["id"].as_str().expect("an autosave");
         // The third parent of a stash has the untracked files.
         assert_eq!(
@@ -55,7 +58,10 @@ pub fn pickup() -> Action {
 }
 
 fn picking_up(action: Action) -> Action {
-    let waiting = action.on_new_edits().after("handoff").after_doing(Scene::clean_receiver);
+    let waiting = action
+        .on_new_edits()
+        .after("handoff")
+        .after_doing(Scene::clean_receiver);
     waiting.in_receiver().proved_by(Scene::assert_work_arrived)
 }
 
@@ -64,8 +70,27 @@ pub fn list() -> Action {
 }
 
 pub fn all() -> Vec<Action> {
-    let timed_against_git = vec![capture(), status(), session_start(), autosave(), handoff(), pickup(), list()];
-    [reads(), timed_against_git, everyday(), history(), transfer(), teams(), agents(), exchange(), served()].concat()
+    let timed_against_git = vec![
+        capture(),
+        status(),
+        session_start(),
+        autosave(),
+        handoff(),
+        pickup(),
+        list(),
+    ];
+    [
+        reads(),
+        timed_against_git,
+        everyday(),
+        history(),
+        transfer(),
+        teams(),
+        agents(),
+        exchange(),
+        served(),
+    ]
+    .concat()
 }
 
 const NEW_TASK: &str = "init 'Topic {n}' --task topic-{n}";
@@ -75,7 +100,10 @@ fn everyday() -> Vec<Action> {
     vec![
         ours(NEW_TASK),
         ours("check --for c1 -- true").named("check").on_new_edits(),
-        ours("status").named("status, stale").on_new_edits().saying("stale"),
+        ours("status")
+            .named("status, stale")
+            .on_new_edits()
+            .saying("stale"),
         ours("sync").after(PROGRESS),
         ours("switch work").named("switch").after("switch task-1"),
         ours("close").after(NEW_TASK),
@@ -88,8 +116,14 @@ fn history() -> Vec<Action> {
         ours("diff"),
         ours("restore ~1").named("restore").after(PROGRESS),
         ours("report"),
-        ours("gc --older-than 0").named("gc").on_new_edits().after("handoff"),
-        ours("purge --yes topic-{n}").named("purge").after(NEW_TASK).after("sync"),
+        ours("gc --older-than 0")
+            .named("gc")
+            .on_new_edits()
+            .after("handoff"),
+        ours("purge --yes topic-{n}")
+            .named("purge")
+            .after(NEW_TASK)
+            .after("sync"),
     ]
 }
 
@@ -100,20 +134,34 @@ fn transfer() -> Vec<Action> {
         "verification": [{"command": "true"}],
         "artifacts": [{"path": "new0.txt"}],
     });
-    let event =
-        json!({"source_tool": "codex", "target_tool": "tracker", "status": "recorded", "summary": "Ticket {n}"});
-    let auditable = |action: Action| action.after("capture --summary 'Step {n} is done' --artifact new0.txt");
-    let prepared = |action: Action| auditable(action).after("audit").after("prepare-switch --to codex");
+    let event = json!({"source_tool": "codex", "target_tool": "tracker", "status": "recorded", "summary": "Ticket {n}"});
+    let auditable =
+        |action: Action| action.after("capture --summary 'Step {n} is done' --artifact new0.txt");
+    let prepared = |action: Action| {
+        auditable(action)
+            .after("audit")
+            .after("prepare-switch --to codex")
+    };
     let arrived = |action: Action| {
-        let waiting = auditable(action).on_new_edits().after("check --for c1 -- true").after("handoff");
-        waiting.after_doing(Scene::clean_receiver).after_receiver("pickup").in_receiver()
+        let waiting = auditable(action)
+            .on_new_edits()
+            .after("check --for c1 -- true")
+            .after("handoff");
+        waiting
+            .after_doing(Scene::clean_receiver)
+            .after_receiver("pickup")
+            .in_receiver()
     };
     vec![
-        ours("recover --input -").named("recover").reading(&recovered),
+        ours("recover --input -")
+            .named("recover")
+            .reading(&recovered),
         auditable(ours("audit")),
         auditable(ours("prepare-switch --to codex").named("prepare-switch")).after("audit"),
         prepared(ours("render")),
-        ours("record-sync --input -").named("record-sync").reading(&event),
+        ours("record-sync --input -")
+            .named("record-sync")
+            .reading(&event),
         arrived(ours("review")),
         arrived(ours("resume")),
         ours("lineage status"),
@@ -122,23 +170,34 @@ fn transfer() -> Vec<Action> {
 
 fn teams() -> Vec<Action> {
     vec![
-        ours("claim i1").named("claim").after("claim i1").after("release i1"),
+        ours("claim i1")
+            .named("claim")
+            .after("claim i1")
+            .after("release i1"),
         ours("release i1").named("release").after("claim i1"),
         ours("handoff --all").on_new_edits(),
-        ours("pickup --all").on_new_edits().after("handoff").in_receiver(),
+        ours("pickup --all")
+            .on_new_edits()
+            .after("handoff")
+            .in_receiver(),
         ours("list --everywhere"),
     ]
 }
 
 fn agents() -> Vec<Action> {
-    let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": "new0.txt"}, "tool_response": {}});
+    let edit =
+        json!({"tool_name": "Edit", "tool_input": {"file_path": "new0.txt"}, "tool_response": {}});
     vec![
         agent_hook("UserPromptSubmit", json!({"prompt": "Take step {n}"})),
         agent_hook("PostToolUse", edit).on_new_edits(),
         agent_hook("PreCompact", json!({"trigger": "auto"})).on_new_edits(),
         agent_hook("SessionEnd", json!({"reason": "other"})).on_new_edits(),
-        ours("install claude-code").named("install").after("uninstall claude-code"),
-        ours("uninstall claude-code").named("uninstall").after("install claude-code"),
+        ours("install claude-code")
+            .named("install")
+            .after("uninstall claude-code"),
+        ours("uninstall claude-code")
+            .named("uninstall")
+            .after("install claude-code"),
         ours("auto status"),
         ours("check-threshold"),
         ours("assess"),
@@ -151,8 +210,16 @@ fn exchange() -> Vec<Action> {
     const BUNDLE: &str = "export --bundle ../work-{n}.bundle";
     vec![
         ours("export").on_new_edits().after(PROGRESS),
-        ours(BUNDLE).named("export --bundle").on_new_edits().after(PROGRESS),
-        ours("import ../work-{n}.bundle").named("import").on_new_edits().after(PROGRESS).after(BUNDLE).in_receiver(),
+        ours(BUNDLE)
+            .named("export --bundle")
+            .on_new_edits()
+            .after(PROGRESS),
+        ours("import ../work-{n}.bundle")
+            .named("import")
+            .on_new_edits()
+            .after(PROGRESS)
+            .after(BUNDLE)
+            .in_receiver(),
     ]
 }
 

@@ -36,23 +36,63 @@ pub const SMALL: Shape = Shape {
     files: Files::Generated(200),
     changed: 20,
     // Enough for `log -n 10` to print as much as it does of a long history.
-    history: History { tasks: 1, checkpoints: 10, entries: 3 },
+    history: History {
+        tasks: 1,
+        checkpoints: 10,
+        entries: 3,
+    },
     cache: StatusCache::None,
 };
-pub const LARGE: Shape = Shape { name: "50,000 files", files: Files::Generated(50_000), ..SMALL };
-pub const DEEP: Shape = Shape { name: "200 files, 100,000 commits", files: Files::AfterCommits(100_000), ..SMALL };
-pub const REAL: Shape = Shape { name: "real repository", files: Files::Real, ..SMALL };
-pub const UNTRACKED_CACHE: Shape =
-    Shape { name: "50,000 files, untracked cache", cache: StatusCache::Untracked, ..LARGE };
-pub const FSMONITOR: Shape = Shape { name: "50,000 files, fsmonitor", cache: StatusCache::Fsmonitor, ..LARGE };
-pub const LONG: Shape =
-    Shape { name: "long history", history: History { tasks: 1_000, checkpoints: 10_000, ..SMALL.history }, ..SMALL };
+pub const LARGE: Shape = Shape {
+    name: "50,000 files",
+    files: Files::Generated(50_000),
+    ..SMALL
+};
+pub const DEEP: Shape = Shape {
+    name: "200 files, 100,000 commits",
+    files: Files::AfterCommits(100_000),
+    ..SMALL
+};
+pub const REAL: Shape = Shape {
+    name: "real repository",
+    files: Files::Real,
+    ..SMALL
+};
+pub const UNTRACKED_CACHE: Shape = Shape {
+    name: "50,000 files, untracked cache",
+    cache: StatusCache::Untracked,
+    ..LARGE
+};
+pub const FSMONITOR: Shape = Shape {
+    name: "50,000 files, fsmonitor",
+    cache: StatusCache::Fsmonitor,
+    ..LARGE
+};
+pub const LONG: Shape = Shape {
+    name: "long history",
+    history: History {
+        tasks: 1_000,
+        checkpoints: 10_000,
+        ..SMALL.history
+    },
+    ..SMALL
+};
 pub const USUAL: Shape = times(1, "usual");
 pub const TENFOLD: Shape = times(10, "ten times");
 
 const fn times(factor: usize, name: &'static str) -> Shape {
-    let history = History { tasks: 10 * factor, checkpoints: 100 * factor, entries: 5 * factor };
-    Shape { name, files: Files::Generated(2_000 * factor), changed: 20 * factor, history, cache: StatusCache::None }
+    let history = History {
+        tasks: 10 * factor,
+        checkpoints: 100 * factor,
+        entries: 5 * factor,
+    };
+    Shape {
+        name,
+        files: Files::Generated(2_000 * factor),
+        changed: 20 * factor,
+        history,
+        cache: StatusCache::None,
+    }
 }
 
 fn folder() -> PathBuf {
@@ -67,15 +107,20 @@ pub fn forget_all() {
 
 /// The bare repository with this shape's files and tasks.
 pub fn origin(shape: Shape, real: Option<&Path>) -> PathBuf {
-    let real =
-        real.filter(|_| shape.files == Files::Real).map(|path| path.canonicalize().expect("the real repository"));
+    let real = real
+        .filter(|_| shape.files == Files::Real)
+        .map(|path| path.canonicalize().expect("the real repository"));
     let files = match (shape.files, &real) {
         (Files::Generated(count), _) => count.to_string(),
         (Files::AfterCommits(count), _) => format!("after-{count}"),
         (Files::Real, None) => "dependencies".into(),
         (Files::Real, Some(path)) => git_continuity::model::canonical::short_digest(path),
     };
-    let History { tasks, checkpoints, entries } = shape.history;
+    let History {
+        tasks,
+        checkpoints,
+        entries,
+    } = shape.history;
     let cached = folder().join(format!("{files}-{tasks}-{checkpoints}-{entries}.git"));
     if cached.exists() {
         return cached;
@@ -84,7 +129,14 @@ pub fn origin(shape: Shape, real: Option<&Path>) -> PathBuf {
     let world = World::empty();
     let seed = world.at("seed");
     if let Some(path) = &real {
-        world.at("").git(&["clone", "-q", "--no-local", "--single-branch", path.to_str().unwrap(), "seed"]);
+        world.at("").git(&[
+            "clone",
+            "-q",
+            "--no-local",
+            "--single-branch",
+            path.to_str().unwrap(),
+            "seed",
+        ]);
         seed.git(&["switch", "-qC", "main"]);
     } else {
         world.at("").git(&["init", "-q", "seed"]);
@@ -101,10 +153,25 @@ pub fn origin(shape: Shape, real: Option<&Path>) -> PathBuf {
         seed.commit("Start");
     }
     let mut writer = seed.command(std::env::current_exe().unwrap());
-    Output::of(writer.arg("--write-history").arg(serde_json::json!(shape.history).to_string()), None).exits(0);
+    Output::of(
+        writer
+            .arg("--write-history")
+            .arg(serde_json::json!(shape.history).to_string()),
+        None,
+    )
+    .exits(0);
     world.at("").git(&["init", "-q", "--bare", "remote.git"]);
-    let refspecs = ["refs/heads/main:refs/heads/main", "refs/continuity/*:refs/continuity/*"];
-    world.remote().git(&[&["fetch", "-q", "--update-shallow", "../seed"], &refspecs[..]].concat());
+    let refspecs = [
+        "refs/heads/main:refs/heads/main",
+        "refs/continuity/*:refs/continuity/*",
+    ];
+    world.remote().git(
+        &[
+            &["fetch", "-q", "--update-shallow", "../seed"],
+            &refspecs[..],
+        ]
+        .concat(),
+    );
     world.remote().git(&["gc", "-q"]);
     std::fs::create_dir_all(folder()).unwrap();
     std::fs::rename(world.remote().path, &cached).unwrap();
@@ -117,7 +184,14 @@ fn generate(seed: &Repo, count: usize) {
     seed.write(".gitignore", "/target\n*.log\n");
     for number in 1..count {
         let text: String = (0..16).map(|_| sentence(&mut random) + "\n").collect();
-        seed.write(&format!("part{}/module{}/file{number}.rs", number / 1000, number / 20), &text);
+        seed.write(
+            &format!(
+                "part{}/module{}/file{number}.rs",
+                number / 1000,
+                number / 20
+            ),
+            &text,
+        );
     }
 }
 
@@ -130,14 +204,25 @@ fn commit_hourly(seed: &Repo, count: usize) {
         )
     };
     let stream: String = (0..count).map(commit).collect();
-    Output::of(seed.command("git").args(["fast-import", "--quiet"]), Some(stream.as_bytes())).exits(0);
+    Output::of(
+        seed.command("git").args(["fast-import", "--quiet"]),
+        Some(stream.as_bytes()),
+    )
+    .exits(0);
 }
 
 fn copy_dependencies(seed: &Repo) {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["metadata", "--locked", "--format-version=1"]).current_dir(env!("CARGO_MANIFEST_DIR"));
+    cargo
+        .args(["metadata", "--locked", "--format-version=1"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"));
     let metadata = Output::of(&mut cargo, None).exits(0).json();
-    let packages = metadata["packages"].as_array().unwrap().iter().filter(|package| !package["source"].is_null());
-    let sources = packages.filter_map(|package| Path::new(package["manifest_path"].as_str()?).parent());
+    let packages = metadata["packages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|package| !package["source"].is_null());
+    let sources =
+        packages.filter_map(|package| Path::new(package["manifest_path"].as_str()?).parent());
     Output::of(seed.command("cp").arg("-R").args(sources).arg("."), None).exits(0);
 }

@@ -22,19 +22,30 @@ pub struct History {
 pub fn write(history: History) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut save = |task: &str, entries: usize, is_new: bool| {
-        let mut drafts = || (0..entries).map(|_| Draft::from(sentence(&mut random))).collect();
+        let mut drafts = || {
+            (0..entries)
+                .map(|_| Draft::from(sentence(&mut random)))
+                .collect()
+        };
         let changes = Changes {
             criteria: drafts(),
             items: drafts(),
             decisions: drafts(),
             notes: drafts(),
             objective: is_new.then(|| sentence(&mut random)),
-            summary: Some(format!("{} {}", sentence(&mut random), sentence(&mut random))),
+            summary: Some(format!(
+                "{} {}",
+                sentence(&mut random),
+                sentence(&mut random)
+            )),
             next_action: Some(sentence(&mut random)),
             ..Changes::default()
         };
         // Opened each time, as a command does, so that nothing piles up in memory.
-        let workspace = Workspace::open(Caller { folder: ".".into(), ..Caller::default() })?;
+        let workspace = Workspace::open(Caller {
+            folder: ".".into(),
+            ..Caller::default()
+        })?;
         capture::apply(&workspace, &task.parse()?, &changes, false).map(drop)
     };
     save(TASK, history.entries, true)?;
@@ -47,5 +58,9 @@ pub fn sentence(random: &mut fastrand::Rng) -> String {
         import keep line minus parse print quote read reject report retry round row sign split table test the tide \
         unit value when with write zone";
     let words: Vec<&str> = WORDS.split(' ').collect();
-    (0..10).map(|_| words[random.usize(..words.len())]).collect::<Vec<_>>().join(" ") + "."
+    (0..10)
+        .map(|_| words[random.usize(..words.len())])
+        .collect::<Vec<_>>()
+        .join(" ")
+        + "."
 }

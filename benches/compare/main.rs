@@ -66,5 +66,9 @@ fn main() -> ExitCode {
     if options.rebuild {
         fixtures::forget_all();
     }
-    if tables::print_all(&options) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if tables::print_all(&options) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -26,14 +26,30 @@ impl Request {
 
     pub fn time(&self, scene: &Scene, clone: &Repo) -> (Duration, String) {
         let mut command = scene.command(clone, "mcp");
-        let (spawning, mut server) = timed(|| command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+        let (spawning, mut server) = timed(|| {
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()
+                .unwrap()
+        });
         let mut requests = server.stdin.take().unwrap();
         let mut answers = BufReader::new(server.stdout.take().unwrap()).lines();
-        let mut send = |message: Value| requests.write_all(scene.numbered(&format!("{message}\n")).as_bytes()).unwrap();
-        let mut receive = || answers.next().expect("an answer from the MCP server").unwrap();
+        let mut send = |message: Value| {
+            requests
+                .write_all(scene.numbered(&format!("{message}\n")).as_bytes())
+                .unwrap()
+        };
+        let mut receive = || {
+            answers
+                .next()
+                .expect("an answer from the MCP server")
+                .unwrap()
+        };
 
         let client = json!({"name": "benchmark", "version": "1"});
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        let hello =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
         let (greeting, greeted) = timed(|| {
             send(json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}));
             receive()

@@ -31,21 +31,47 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(shape: Shape, options: &Options) -> Self {
-        let (origin, world) = (fixtures::origin(shape, options.repository.as_deref()), World::empty());
+        let origin = fixtures::origin(shape, options.repository.as_deref());
+        let world = World::empty();
         let top = world.at("");
-        Output::of(top.command("cp").arg("-R").arg(origin).arg("remote.git"), None).exits(0);
-        let path = format!("{}:{}", options.binary.parent().unwrap().display(), top.sh("echo \"$PATH\""));
-        let [sender, receiver] = ["sender", "receiver"].map(|name| world.clone(name).with_env("PATH", &path));
-        let (binary, git) = (options.binary.clone(), top.sh("command -v git").into());
+        Output::of(
+            top.command("cp").arg("-R").arg(origin).arg("remote.git"),
+            None,
+        )
+        .exits(0);
+        let path = format!(
+            "{}:{}",
+            options.binary.parent().unwrap().display(),
+            top.sh("echo \"$PATH\"")
+        );
+        let [sender, receiver] =
+            ["sender", "receiver"].map(|name| world.clone(name).with_env("PATH", &path));
+        let binary = options.binary.clone();
+        let git = top.sh("command -v git").into();
         let changed = choose_files(&sender, shape.changed);
-        let scene = Self { world, sender, receiver, binary, git, changed, round: Cell::new(0) };
+        let scene = Self {
+            world,
+            sender,
+            receiver,
+            binary,
+            git,
+            changed,
+            round: Cell::new(0),
+        };
 
         scene.write_files();
-        scene.sender.git(&[&["add", "--"], &scene.changed_paths()[FEW..2 * FEW]].concat());
+        scene
+            .sender
+            .git(&[&["add", "--"], &scene.changed_paths()[FEW..2 * FEW]].concat());
         // git reads a file again every time, until the index is from a later second than the file.
         std::thread::sleep(Duration::from_millis(1100));
         for clone in [&scene.sender, &scene.receiver] {
-            clone.git(&["fetch", "-q", "origin", "refs/continuity/tasks/*:refs/continuity/tasks/*"]);
+            clone.git(&[
+                "fetch",
+                "-q",
+                "origin",
+                "refs/continuity/tasks/*:refs/continuity/tasks/*",
+            ]);
             for line in ["init", "sync", &format!("switch {TASK}")] {
                 scene.run(clone, line);
             }
@@ -62,7 +88,9 @@ impl Scene {
     fn reset(&self, cache: StatusCache) {
         self.clean_receiver();
         self.sender.sh("git clean -qfdx");
-        self.world.at("").sh(&format!("rm -rf {STATE}; tar -xf state.tar"));
+        self.world
+            .at("")
+            .sh(&format!("rm -rf {STATE}; tar -xf state.tar"));
         self.round.set(0);
         self.write_files();
         self.receiver.git(&["status"]);
@@ -95,15 +123,22 @@ impl Scene {
 
     fn write_some(&self, files: &[(String, Vec<u8>)]) {
         for (path, committed) in files {
-            self.sender
-                .write(path, &[committed, self.numbered(&format!("\n// {path}, edit {{n}}\n")).as_bytes()].concat());
+            self.sender.write(
+                path,
+                &[
+                    committed,
+                    self.numbered(&format!("\n// {path}, edit {{n}}\n"))
+                        .as_bytes(),
+                ]
+                .concat(),
+            );
         }
     }
 
     pub fn assert_work_arrived(&self) {
         for path in self.changed_paths() {
-            let [sent, received] =
-                [&self.sender, &self.receiver].map(|clone| std::fs::read(clone.path.join(path)).ok());
+            let [sent, received] = [&self.sender, &self.receiver]
+                .map(|clone| std::fs::read(clone.path.join(path)).ok());
             assert!(sent == received, "{path} did not arrive");
         }
     }
@@ -121,7 +156,9 @@ impl Scene {
 
     /// Runs a command that must succeed, outside any measurement.
     pub fn run(&self, clone: &Repo, line: &str) -> String {
-        Output::of(&mut self.command(clone, line), None).exits(0).stdout
+        Output::of(&mut self.command(clone, line), None)
+            .exits(0)
+            .stdout
     }
 
     fn turn_on(&self, cache: StatusCache) {
@@ -133,7 +170,10 @@ impl Scene {
         // Not every git has a monitor of its own. This one knows the answer beforehand, so no real one is quicker.
         if cache == StatusCache::Fsmonitor {
             let paths = shlex::try_join(self.changed_paths()).unwrap();
-            clone.write_script(".git/monitor", &format!("#!/bin/sh\nprintf '%s\\0' token {paths}\n"));
+            clone.write_script(
+                ".git/monitor",
+                &format!("#!/bin/sh\nprintf '%s\\0' token {paths}\n"),
+            );
             clone.sh("git config core.fsmonitor \"$PWD/.git/monitor\"");
         }
         // The first fills the caches, and the second finds that they hold.
@@ -143,13 +183,29 @@ impl Scene {
 
 /// New files, then source files spread evenly over the repository.
 fn choose_files(clone: &Repo, count: usize) -> Vec<(String, Vec<u8>)> {
-    let listed =
-        clone.git(&["ls-files", "-z", "*.rs", "*.c", "*.cc", "*.go", "*.java", "*.js", "*.ts", "*.py", "*.md"]);
-    let sources: Vec<&str> = listed.split_terminator('\0').filter(|path| !clone.path.join(path).is_symlink()).collect();
-    assert!(sources.len() >= count, "the repository has fewer than {count} source files");
-    let tracked = sources.iter().step_by(sources.len() / count).take(count - FEW);
+    let listed = clone.git(&[
+        "ls-files", "-z", "*.rs", "*.c", "*.cc", "*.go", "*.java", "*.js", "*.ts", "*.py", "*.md",
+    ]);
+    let sources: Vec<&str> = listed
+        .split_terminator('\0')
+        .filter(|path| !clone.path.join(path).is_symlink())
+        .collect();
+    assert!(
+        sources.len() >= count,
+        "the repository has fewer than {count} source files"
+    );
+    let tracked = sources
+        .iter()
+        .step_by(sources.len() / count)
+        .take(count - FEW);
     let new = (0..FEW).map(|number| (format!("new{number}.txt"), Vec::new()));
-    new.chain(tracked.map(|path| (path.to_string(), std::fs::read(clone.path.join(path)).unwrap()))).collect()
+    new.chain(tracked.map(|path| {
+        (
+            path.to_string(),
+            std::fs::read(clone.path.join(path)).unwrap(),
+        )
+    }))
+    .collect()
 }
 
 /// The scenes that have been needed so far.
@@ -160,13 +216,26 @@ pub struct Stage<'o> {
 
 impl<'o> Stage<'o> {
     pub fn new(options: &'o Options) -> Self {
-        Self { options, scenes: Vec::new() }
+        Self {
+            options,
+            scenes: Vec::new(),
+        }
     }
 
     pub fn fresh(&mut self, shape: Shape) -> Rc<Scene> {
         // Shapes that differ only in a setting share their clones, which are slow to make.
-        let fits = |known: &Shape| Shape { name: shape.name, cache: shape.cache, ..*known } == shape;
-        let scene = self.scenes.iter().find(|(known, _)| fits(known)).map(|(_, scene)| scene.clone());
+        let fits = |known: &Shape| {
+            Shape {
+                name: shape.name,
+                cache: shape.cache,
+                ..*known
+            } == shape
+        };
+        let scene = self
+            .scenes
+            .iter()
+            .find(|(known, _)| fits(known))
+            .map(|(_, scene)| scene.clone());
         let scene = scene.unwrap_or_else(|| {
             let scene = Rc::new(Scene::new(shape, self.options));
             self.scenes.push((shape, scene.clone()));

@@ -24,15 +24,33 @@ pub fn print_all(options: &Options) -> bool {
             "Command | Repository | Ours, ms | Baseline | Baseline, ms | Ratio | At most | Target",
             against_git(runs),
         ),
-        ("footprint", "Measure | Repository | Figure | At most | Target", counted()),
-        ("tenfold", "Command | Usual size, ms | Ten times that, ms | Ratio", at_two_sizes(runs)),
+        (
+            "footprint",
+            "Measure | Repository | Figure | At most | Target",
+            counted(),
+        ),
+        (
+            "tenfold",
+            "Command | Usual size, ms | Ten times that, ms | Ratio",
+            at_two_sizes(runs),
+        ),
     ];
-    let (mut stage, mut selected, mut failed) = (Stage::new(options), 0, 0);
+    let mut stage = Stage::new(options);
+    let mut selected = 0;
+    let mut failed = 0;
     for (title, header, mut rows) in tables {
-        rows.retain(|row| options.filter.iter().all(|word| format!("{title} {}", row.name).contains(word)));
+        rows.retain(|row| {
+            options
+                .filter
+                .iter()
+                .all(|word| format!("{title} {}", row.name).contains(word))
+        });
         selected += rows.len();
         if !rows.is_empty() && !options.list {
-            println!("\n| {header} |\n|{}", " --- |".repeat(header.split('|').count()));
+            println!(
+                "\n| {header} |\n|{}",
+                " --- |".repeat(header.split('|').count())
+            );
         }
         for Row { name, measure } in rows {
             if options.list {
@@ -40,8 +58,12 @@ pub fn print_all(options: &Options) -> bool {
                 continue;
             }
             // The panic has said why, and the other rows are still worth having.
-            let cells = catch_unwind(AssertUnwindSafe(|| measure(&mut stage))).inspect_err(|_| failed += 1);
-            println!("| {name} | {} |", cells.as_deref().unwrap_or("**could not be measured**"));
+            let cells =
+                catch_unwind(AssertUnwindSafe(|| measure(&mut stage))).inspect_err(|_| failed += 1);
+            println!(
+                "| {name} | {} |",
+                cells.as_deref().unwrap_or("**could not be measured**")
+            );
         }
     }
     if selected == 0 {
@@ -51,23 +73,41 @@ pub fn print_all(options: &Options) -> bool {
 }
 
 fn against_git(runs: usize) -> Vec<Row> {
-    let row = |targets::Comparison { ours, baseline, target }| Row {
+    let row = |targets::Comparison {
+                   ours,
+                   baseline,
+                   target,
+               }| Row {
         name: format!("`{}` | {}", ours.0.name, ours.1.name),
         measure: Box::new(move |stage| {
-            let [time, yardstick] = medians(stage, [(&ours.0, ours.1), (&baseline.0, baseline.1)], runs);
+            let [time, yardstick] =
+                medians(stage, [(&ours.0, ours.1), (&baseline.0, baseline.1)], runs);
             let ratio = time / yardstick;
-            format!("{time:.1} | {} | {yardstick:.1} | {ratio:.2} | {}", baseline.0.name, verdict(ratio, target))
+            format!(
+                "{time:.1} | {} | {yardstick:.1} | {ratio:.2} | {}",
+                baseline.0.name,
+                verdict(ratio, target)
+            )
         }),
     };
     targets::all().into_iter().map(row).collect()
 }
 
 fn counted() -> Vec<Row> {
-    let row = |footprint::Count { name, shape, limit, take }| Row {
+    let row = |footprint::Count {
+                   name,
+                   shape,
+                   limit,
+                   take,
+               }| Row {
         name: format!("{name} | {}", shape.name),
         measure: Box::new(move |stage| {
             let figure = take(&stage.fresh(shape));
-            format!("{} | {}", (figure * 10.0).round() / 10.0, verdict(figure, limit))
+            format!(
+                "{} | {}",
+                (figure * 10.0).round() / 10.0,
+                verdict(figure, limit)
+            )
         }),
     };
     footprint::all().into_iter().map(row).collect()
@@ -85,14 +125,21 @@ fn at_two_sizes(runs: usize) -> Vec<Row> {
 }
 
 fn verdict(figure: f64, limit: f64) -> String {
-    format!("{limit} | {}", if figure <= limit { "met" } else { "**missed**" })
+    format!(
+        "{limit} | {}",
+        if figure <= limit { "met" } else { "**missed**" }
+    )
 }
 
 /// In milliseconds. The sides take turns, so that a busy moment costs both alike.
 fn medians(stage: &mut Stage<'_>, sides: [(&Action, Shape); 2], runs: usize) -> [f64; 2] {
     let [(one, one_shape), (other, other_shape)] = sides;
     let scene = stage.fresh(one_shape);
-    let other_scene = if other_shape == one_shape { scene.clone() } else { stage.fresh(other_shape) };
+    let other_scene = if other_shape == one_shape {
+        scene.clone()
+    } else {
+        stage.fresh(other_shape)
+    };
     let mut sides = [(one, scene, Vec::new()), (other, other_scene, Vec::new())];
     for _ in 0..WARM_UP + runs {
         for (action, scene, times) in &mut sides {

@@ -7,44 +7,90 @@ use crate::model::checkpoint::Mode;
 use serde_json::Value;
 
 pub fn read(mut document: Value) -> Result<Foreign> {
-    let (state, mut foreign) = (&mut document, Foreign::new("continuity-handoff")?);
+    let state = &mut document;
+    let mut foreign = Foreign::new("continuity-handoff")?;
     json::require_first_version(state)?;
     let changes = &mut foreign.changes;
     changes.objective = json::text(state, "/goal");
     changes.next_action = json::text(state, "/next_step");
     changes.criteria = json::drafts(state, "/definition_of_done");
-    changes.mode = json::one_of(state, "/mode", &["normal", "acaba"])
-        .map(|mode| if mode == "acaba" { Mode::Autonomous } else { Mode::Normal });
+    changes.mode = json::one_of(state, "/mode", &["normal", "acaba"]).map(|mode| {
+        if mode == "acaba" {
+            Mode::Autonomous
+        } else {
+            Mode::Normal
+        }
+    });
     for entry in json::entries(state, "/checklist") {
-        let Some((id, text)) = open(&mut foreign, entry, "/text") else { continue };
-        let state = json::one_of(entry, "/status", &["pending", "in_progress", "done", "blocked", "skipped"]);
-        foreign.changes.items.push(Draft::of([("id", id), ("text", text.into()), ("state", state.into())]));
+        let Some((id, text)) = open(&mut foreign, entry, "/text") else {
+            continue;
+        };
+        let state = json::one_of(
+            entry,
+            "/status",
+            &["pending", "in_progress", "done", "blocked", "skipped"],
+        );
+        foreign.changes.items.push(Draft::of([
+            ("id", id),
+            ("text", text.into()),
+            ("state", state.into()),
+        ]));
     }
     for entry in json::entries(state, "/decisions") {
-        let Some((id, text)) = open(&mut foreign, entry, "/summary") else { continue };
+        let Some((id, text)) = open(&mut foreign, entry, "/summary") else {
+            continue;
+        };
         let rationale = json::text(entry, "/rationale").into();
-        foreign.changes.decisions.push(Draft::of([("id", id), ("text", text.into()), ("rationale", rationale)]));
+        foreign.changes.decisions.push(Draft::of([
+            ("id", id),
+            ("text", text.into()),
+            ("rationale", rationale),
+        ]));
     }
     for entry in json::entries(state, "/assumptions") {
-        let Some((id, text)) = open(&mut foreign, entry, "/text") else { continue };
-        foreign.changes.assumptions.push(Draft::of([("id", id), ("text", text.into())]));
+        let Some((id, text)) = open(&mut foreign, entry, "/text") else {
+            continue;
+        };
+        foreign
+            .changes
+            .assumptions
+            .push(Draft::of([("id", id), ("text", text.into())]));
     }
     for entry in json::entries(state, "/blockers") {
-        let Some((id, text)) = open(&mut foreign, entry, "/summary") else { continue };
-        let resolved = json::one_of(entry, "/status", &["open", "resolved"]).map(|status| status == "resolved");
-        foreign.changes.blockers.push(Draft::of([("id", id), ("text", text.into()), ("resolved", resolved.into())]));
+        let Some((id, text)) = open(&mut foreign, entry, "/summary") else {
+            continue;
+        };
+        let resolved = json::one_of(entry, "/status", &["open", "resolved"])
+            .map(|status| status == "resolved");
+        foreign.changes.blockers.push(Draft::of([
+            ("id", id),
+            ("text", text.into()),
+            ("resolved", resolved.into()),
+        ]));
     }
     for entry in json::entries(state, "/commands") {
-        let Some((id, command)) = open(&mut foreign, entry, "/command") else { continue };
+        let Some((id, command)) = open(&mut foreign, entry, "/command") else {
+            continue;
+        };
         if let Some(status) = json::text(entry, "/status").filter(|status| status != "not_run") {
             foreign.claim(format!("{command}: {status}"));
         }
-        foreign.changes.checks.push(Draft::of([("id", id), ("command", command.into())]));
+        foreign
+            .changes
+            .checks
+            .push(Draft::of([("id", id), ("command", command.into())]));
     }
-    let root = state.pointer("/project/root").and_then(Value::as_str).map(str::to_owned);
+    let root = state
+        .pointer("/project/root")
+        .and_then(Value::as_str)
+        .map(str::to_owned);
     for entry in json::entries(state, "/files_touched") {
-        let Some((_, path)) = open(&mut foreign, entry, "/path") else { continue };
-        let inside = root.as_ref().and_then(|root| path.strip_prefix(root.as_str())?.strip_prefix(['/', '\\']));
+        let Some((_, path)) = open(&mut foreign, entry, "/path") else {
+            continue;
+        };
+        let inside = root
+            .as_ref()
+            .and_then(|root| path.strip_prefix(root.as_str())?.strip_prefix(['/', '\\']));
         foreign.artifact(inside.unwrap_or(&path), json::text(entry, "/status"));
     }
     foreign.keep_rest("", document);

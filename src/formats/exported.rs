@@ -38,7 +38,8 @@ pub struct Exported {
 /// Whether this is one of our comments, which say nothing about the work.
 pub fn is_marker(html: &str) -> bool {
     let is_keep = |word: String| word == KEEP || KEEP_ENDS.contains(&word.as_str());
-    html.lines().all(|line| line.starts_with(SIGNATURE) || comment(line).is_some_and(is_keep))
+    html.lines()
+        .all(|line| line.starts_with(SIGNATURE) || comment(line).is_some_and(is_keep))
 }
 
 /// The word in a line that starts with a comment.
@@ -54,7 +55,10 @@ fn digest(body: &str) -> String {
 
 /// Nothing, for a file that we did not write.
 pub fn parse(text: &str) -> Option<Exported> {
-    let (mut signature, mut body, mut kept, mut is_keeping) = (None, String::new(), Vec::<String>::new(), false);
+    let mut signature = None;
+    let mut body = String::new();
+    let mut kept = Vec::<String>::new();
+    let mut is_keeping = false;
     for line in text.split_inclusive('\n') {
         let opens = !is_keeping && comment(line).is_some_and(|word| word == KEEP);
         if opens {
@@ -62,7 +66,9 @@ pub fn parse(text: &str) -> Option<Exported> {
         }
         if let Some(block) = kept.last_mut().filter(|_| opens || is_keeping) {
             block.push_str(line);
-            let last = line.rfind("<!--").and_then(|start| comment(line.get(start..)?));
+            let last = line
+                .rfind("<!--")
+                .and_then(|start| comment(line.get(start..)?));
             is_keeping = !last.is_some_and(|word| KEEP_ENDS.contains(&word.as_str()));
         } else if let Some(rest) = line.strip_prefix(SIGNATURE).filter(|_| signature.is_none()) {
             signature = Some(rest);
@@ -71,7 +77,11 @@ pub fn parse(text: &str) -> Option<Exported> {
         }
     }
     let mut words = signature?.split([' ', ',']);
-    Some(Exported { task: words.next()?.into(), is_edited: words.next()? != digest(&body), kept })
+    Some(Exported {
+        task: words.next()?.into(),
+        is_edited: words.next()? != digest(&body),
+        kept,
+    })
 }
 
 /// The file's new content, given its present one.
@@ -79,24 +89,46 @@ pub fn update(present: &str, task: &TaskName, brief: &Brief) -> Result<String> {
     let kept = match parse(present) {
         None if present.trim().is_empty() => Vec::new(),
         None => {
-            return Err(Error::refused("it was not written by `export --markdown`, so it was left alone")
-                .hint("give another file, or take this one in with `git continuity import` and remove it"));
+            return Err(Error::refused(
+                "it was not written by `export --markdown`, so it was left alone",
+            )
+            .hint(
+                "give another file, or take this one in with `git continuity import` and remove it",
+            ));
         }
-        Some(Exported { is_edited: true, .. }) => {
+        Some(Exported {
+            is_edited: true, ..
+        }) => {
             return Err(Error::refused("it has been edited outside its kept blocks, so it was left alone")
                 .hint("move your text between the lines <!-- keep --> and <!-- /keep -->, or remove the file"));
         }
         Some(exported) => exported.kept,
     };
     let body = body(brief);
-    let kept: String = kept.iter().map(|block| format!("\n{}\n", block.trim_end())).collect();
+    let kept: String = kept
+        .iter()
+        .map(|block| format!("\n{}\n", block.trim_end()))
+        .collect();
     let advice = "write only between comments that say keep and /keep";
-    Ok(format!("{SIGNATURE}{task} {}, {advice} -->\n{body}{kept}", digest(&body)))
+    Ok(format!(
+        "{SIGNATURE}{task} {}, {advice} -->\n{body}{kept}",
+        digest(&body)
+    ))
 }
 
 fn body(brief: &Brief) -> String {
-    let mut body = format!("# {}\n\n", plain(&brief.objective.split_whitespace().collect::<Vec<_>>().join(" ")));
-    let (phase, status) = (canonical::variant_name(&brief.phase), canonical::variant_name(&brief.status));
+    let mut body = format!(
+        "# {}\n\n",
+        plain(
+            &brief
+                .objective
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        )
+    );
+    let phase = canonical::variant_name(&brief.phase);
+    let status = canonical::variant_name(&brief.status);
     let facts = [
         ("Phase", Some(&phase)),
         ("Status", Some(&status)),
@@ -104,20 +136,37 @@ fn body(brief: &Brief) -> String {
         ("Owner", brief.owner.as_ref()),
         ("Rollback boundary", brief.rollback_boundary.as_ref()),
     ];
-    body.extend(facts.iter().filter_map(|(label, value)| Some(format!("- **{label}:** {}\n", plain((*value)?)))));
+    body.extend(
+        facts
+            .iter()
+            .filter_map(|(label, value)| Some(format!("- **{label}:** {}\n", plain((*value)?)))),
+    );
     let mut section = |heading: &str, lines: Vec<String>| {
         if !lines.is_empty() {
             body.push_str(&format!("\n## {heading}\n\n{}\n", lines.join("\n")));
         }
     };
-    for (heading, text) in [("Summary", &brief.summary), ("Scope", &brief.scope), ("Next steps", &brief.next_action)] {
+    for (heading, text) in [
+        ("Summary", &brief.summary),
+        ("Scope", &brief.scope),
+        ("Next steps", &brief.next_action),
+    ] {
         section(heading, text.iter().map(|text| plain(text)).collect());
     }
-    let criteria = brief.criteria.iter().map(|row| entry("", &row.text, Some(&row.standing())));
+    let criteria = brief
+        .criteria
+        .iter()
+        .map(|row| entry("", &row.text, Some(&row.standing())));
     section("Acceptance criteria", criteria.collect());
-    let checks = brief.checks.iter().map(|row| check(row.text.as_ref(), &row.verdict));
+    let checks = brief
+        .checks
+        .iter()
+        .map(|row| check(row.text.as_ref(), &row.verdict));
     section("Checks", checks.collect());
-    let conflicts = brief.conflicts.iter().map(|row| entry("", &row.field, Some(&row.values.join(" | "))));
+    let conflicts = brief
+        .conflicts
+        .iter()
+        .map(|row| entry("", &row.field, Some(&row.values.join(" | "))));
     section("Conflicts", conflicts.collect());
     for (kind, heading) in HEADINGS {
         let line = |row: &Row| {
@@ -129,7 +178,11 @@ fn body(brief: &Brief) -> String {
             } else {
                 "[ ] "
             };
-            entry(mark, &row.text, row.detail.as_deref().filter(|detail| *detail != "pending"))
+            entry(
+                mark,
+                &row.text,
+                row.detail.as_deref().filter(|detail| *detail != "pending"),
+            )
         };
         section(heading, brief.rows(kind).iter().map(line).collect());
     }
@@ -137,19 +190,29 @@ fn body(brief: &Brief) -> String {
 }
 
 fn check(text: Option<&String>, verdict: &Verdict) -> String {
-    entry("", verdict.command.as_ref().or(text).map_or("", String::as_str), Some(&standing(verdict)))
+    entry(
+        "",
+        verdict.command.as_ref().or(text).map_or("", String::as_str),
+        Some(&standing(verdict)),
+    )
 }
 
 fn entry(mark: &str, text: &str, detail: Option<&str>) -> String {
-    let detail = detail.map(|detail| format!(" ({})", plain(detail))).unwrap_or_default();
+    let detail = detail
+        .map(|detail| format!(" ({})", plain(detail)))
+        .unwrap_or_default();
     format!("- {mark}{}{detail}", plain(text))
 }
 
 /// Text in which nothing is markup, and no line can pass for a heading or one of our comments.
 fn plain(text: &str) -> String {
     let escape = |line: &str| {
-        let (line, mut escaped) = (line.trim(), String::new());
-        let marker = line.len() - line.trim_start_matches(|letter: char| letter.is_ascii_digit()).len();
+        let line = line.trim();
+        let mut escaped = String::new();
+        let marker = line.len()
+            - line
+                .trim_start_matches(|letter: char| letter.is_ascii_digit())
+                .len();
         for (at, letter) in line.char_indices() {
             let is_in_word = || line.split_at(at).0.ends_with(char::is_alphanumeric);
             let is_markup = match letter {
@@ -163,5 +226,10 @@ fn plain(text: &str) -> String {
         }
         escaped
     };
-    neutralise(text).lines().filter(|line| !line.trim().is_empty()).map(escape).collect::<Vec<_>>().join("\n  ")
+    neutralise(text)
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(escape)
+        .collect::<Vec<_>>()
+        .join("\n  ")
 }

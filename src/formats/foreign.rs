@@ -27,12 +27,17 @@ pub struct Foreign {
 
 impl Foreign {
     pub(super) fn new(tool: &str) -> Result<Self> {
-        Ok(Self { tool: tool.parse()?, ..Self::default() })
+        Ok(Self {
+            tool: tool.parse()?,
+            ..Self::default()
+        })
     }
 
     /// The source's id, if it can be an entry's: a later import then updates that entry.
     pub(super) fn id(&mut self, given: Option<String>) -> Value {
-        given.filter(|id| id.parse::<EntryId>().is_ok() && self.ids.insert(id.clone())).into()
+        given
+            .filter(|id| id.parse::<EntryId>().is_ok() && self.ids.insert(id.clone()))
+            .into()
     }
 
     pub(super) fn note(&mut self, text: impl Into<String>) {
@@ -41,13 +46,18 @@ impl Foreign {
 
     /// A result that the other tool reports, which nothing here has seen.
     pub(super) fn claim(&mut self, text: String) {
-        let draft = Draft::of([("text", text.into()), ("provenance", self.tool.to_string().into())]);
+        let draft = Draft::of([
+            ("text", text.into()),
+            ("provenance", self.tool.to_string().into()),
+        ]);
         self.changes.evidence.push(draft);
     }
 
     pub(super) fn artifact(&mut self, path: &str, role: Option<String>) {
         if let Some(path) = self.file(path) {
-            self.changes.artifacts.push(Draft::of([("path", path.into()), ("role", role.into())]));
+            self.changes
+                .artifacts
+                .push(Draft::of([("path", path.into()), ("role", role.into())]));
         }
     }
 

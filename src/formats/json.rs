@@ -24,8 +24,16 @@ pub fn main_text(entry: &mut Value, pointer: &str) -> Option<String> {
 /// Takes the text only if it is one of `known`, whatever its case and separators.
 pub fn one_of(document: &mut Value, pointer: &str, known: &[&'static str]) -> Option<&'static str> {
     let slot = document.pointer_mut(pointer)?;
-    let word = slot.as_str()?.trim().to_lowercase().replace([' ', '-'], "_");
-    known.iter().find(|known| **known == word).copied().inspect(|_| drop(slot.take()))
+    let word = slot
+        .as_str()?
+        .trim()
+        .to_lowercase()
+        .replace([' ', '-'], "_");
+    known
+        .iter()
+        .find(|known| **known == word)
+        .copied()
+        .inspect(|_| drop(slot.take()))
 }
 
 /// The entries of a list. A lone value counts as a list of one.
@@ -38,20 +46,26 @@ pub fn entries<'v>(document: &'v mut Value, pointer: &str) -> &'v mut [Value] {
 }
 
 pub fn texts(document: &mut Value, pointer: &str) -> Vec<String> {
-    entries(document, pointer).iter_mut().filter_map(|entry| main_text(entry, "/text")).collect()
+    entries(document, pointer)
+        .iter_mut()
+        .filter_map(|entry| main_text(entry, "/text"))
+        .collect()
 }
 
 pub fn drafts(document: &mut Value, pointer: &str) -> Vec<Draft> {
-    texts(document, pointer).into_iter().map(Draft::Text).collect()
+    texts(document, pointer)
+        .into_iter()
+        .map(Draft::Text)
+        .collect()
 }
 
 /// Refuses a state of another major version, whose fields may mean something else.
 pub fn require_first_version(document: &mut Value) -> Result<()> {
     match text(document, "/schema_version") {
-        Some(version) if version.split('.').next() != Some("1") => {
-            Err(Error::refused(format!("its schema_version is {version:.20}, and only 1.x can be read"))
-                .hint("install a newer git-continuity"))
-        }
+        Some(version) if version.split('.').next() != Some("1") => Err(Error::refused(format!(
+            "its schema_version is {version:.20}, and only 1.x can be read"
+        ))
+        .hint("install a newer git-continuity")),
         _ => Ok(()),
     }
 }

@@ -23,13 +23,26 @@ const STATE_FILES: [&str; 2] = [".continuity/continuity.json", ".handoff/state.j
 /// The places under a project's top folder where some tool has left its state.
 pub fn discover(top: &Path) -> Vec<PathBuf> {
     let is_markdown = |path: &PathBuf| {
-        path.file_name().is_some_and(|name| MARKDOWN_FILES.iter().any(|known| name.eq_ignore_ascii_case(known)))
+        path.file_name().is_some_and(|name| {
+            MARKDOWN_FILES
+                .iter()
+                .any(|known| name.eq_ignore_ascii_case(known))
+        })
     };
     let mut found: Vec<PathBuf> = children(top).into_iter().filter(is_markdown).collect();
-    found.extend(STATE_FILES.iter().chain([&runtime_continuity::FOLDER]).map(|place| top.join(place)));
+    found.extend(
+        STATE_FILES
+            .iter()
+            .chain([&runtime_continuity::FOLDER])
+            .map(|place| top.join(place)),
+    );
     found.extend(children(&top.join(specweave::INCREMENTS)));
     // A branch could make any part a symlink, to have us read a file from elsewhere into a shared task.
-    found.retain(|path| path.ancestors().take_while(|part| *part != top).all(|part| !part.is_symlink()));
+    found.retain(|path| {
+        path.ancestors()
+            .take_while(|part| *part != top)
+            .all(|part| !part.is_symlink())
+    });
     found.retain(|path| path.is_file() || is_state_folder(path));
     found
 }
@@ -41,7 +54,11 @@ pub fn is_state_folder(folder: &Path) -> bool {
 
 /// Reads a file or folder of any of the formats, told by its content.
 pub fn read(path: &Path) -> Result<Foreign> {
-    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+    let folder = if path.is_dir() {
+        path
+    } else {
+        path.parent().unwrap_or(path)
+    };
     if specweave::is_increment(folder) && (path == folder || specweave::is_own_file(path)) {
         return specweave::read(folder);
     }
@@ -52,9 +69,19 @@ pub fn read(path: &Path) -> Result<Foreign> {
     let text = input::text(&bytes)?;
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     if extension != "json" && !text.trim_start().starts_with('{') {
-        let is_markdown = ["md", "markdown", "txt"].iter().any(|known| extension == *known) || text.starts_with('#');
+        let is_markdown = ["md", "markdown", "txt"]
+            .iter()
+            .any(|known| extension == *known)
+            || text.starts_with('#');
         let part = path.file_name().map(|name| name.display().to_string());
-        return if is_markdown { Ok(Foreign { part, ..markdown::read(text)? }) } else { Err(unknown_format()) };
+        return if is_markdown {
+            Ok(Foreign {
+                part,
+                ..markdown::read(text)?
+            })
+        } else {
+            Err(unknown_format())
+        };
     }
     let state = input::json(&bytes)?;
     let has = |key| state.get(key).is_some();
@@ -73,8 +100,16 @@ fn unknown_format() -> Error {
 
 /// What a folder holds, by name, without symlinks.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).ok().filter(|_| !folder.is_symlink()).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| !path.is_symlink()).collect();
+    let entries = std::fs::read_dir(folder)
+        .ok()
+        .filter(|_| !folder.is_symlink())
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut paths: Vec<PathBuf> = entries
+        .map(|entry| entry.path())
+        .filter(|path| !path.is_symlink())
+        .collect();
     paths.sort();
     paths
 }
@@ -84,10 +119,13 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     let name = path.file_name().unwrap_or_default().display();
     let action = format_args!("read {name}");
     if !path.symlink_metadata().context(action)?.is_file() {
-        return Err(Error::refused(format!("{name} is not a plain file")).hint("give the file that it stands for"));
+        return Err(Error::refused(format!("{name} is not a plain file"))
+            .hint("give the file that it stands for"));
     }
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path).context(action)?;
-    file.take(limits::DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).context(action)?;
+    file.take(limits::DOCUMENT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .context(action)?;
     Ok(bytes)
 }

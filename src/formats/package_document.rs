@@ -67,7 +67,12 @@ pub fn write(task: &Task, folder: &str, handoff: Option<&Handoff>, has_patch: bo
 
 fn origin(handoff: &Handoff) -> String {
     let mut facts = vec![sender_line(handoff)];
-    facts.extend(handoff.base_commit.iter().map(|commit| format!("Made on commit {commit}")));
+    facts.extend(
+        handoff
+            .base_commit
+            .iter()
+            .map(|commit| format!("Made on commit {commit}")),
+    );
     facts.extend(withheld_lines(handoff));
     format!("\n## The handoff\n\n{}", literal(&facts.join("\n")))
 }

@@ -11,13 +11,18 @@ pub const FOLDER: &str = ".agent/runtime-continuity";
 const TOOL: &str = "runtime-continuity";
 
 fn archive_in(folder: &Path) -> Option<PathBuf> {
-    children(&folder.join("archives")).into_iter().find(|path| path.ends_with("latest.json"))
+    children(&folder.join("archives"))
+        .into_iter()
+        .find(|path| path.ends_with("latest.json"))
 }
 
 /// Their names start with their times.
 fn events_in(folder: &Path) -> Vec<PathBuf> {
     let mut events = children(&folder.join("events"));
-    events.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    events.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "json")
+    });
     events
 }
 
@@ -30,26 +35,52 @@ pub fn read_folder(folder: &Path) -> Result<Foreign> {
         let name = path.file_name().unwrap_or_default().display().to_string();
         input::json(&super::read_file(&path)?).map_err(|error| error.about(name))
     };
-    read(events_in(folder).into_iter().chain(archive_in(folder)).map(parse).collect::<Result<_>>()?)
+    read(
+        events_in(folder)
+            .into_iter()
+            .chain(archive_in(folder))
+            .map(parse)
+            .collect::<Result<_>>()?,
+    )
 }
 
 /// The latest archive brings the events beside it along. Any other file stands alone.
 pub fn read_file(path: &Path, document: Value) -> Result<Foreign> {
-    match path.ancestors().nth(2).filter(|folder| archive_in(folder).as_deref() == Some(path)) {
+    match path
+        .ancestors()
+        .nth(2)
+        .filter(|folder| archive_in(folder).as_deref() == Some(path))
+    {
         Some(folder) => read_folder(folder),
         None => {
-            let part = document.get("event_id").and_then(Value::as_str).map(Into::into);
-            Ok(Foreign { part, ..read(vec![document])? })
+            let part = document
+                .get("event_id")
+                .and_then(Value::as_str)
+                .map(Into::into);
+            Ok(Foreign {
+                part,
+                ..read(vec![document])?
+            })
         }
     }
 }
 
 fn read(mut documents: Vec<Value>) -> Result<Foreign> {
     let mut foreign = Foreign::new(TOOL)?;
-    documents.sort_by_cached_key(|document| document.get("created_at").and_then(Value::as_str).map(str::to_owned));
-    let project = documents.iter().find_map(|document| Some(document.get("project")?.as_str()?.to_owned()));
+    documents.sort_by_cached_key(|document| {
+        document
+            .get("created_at")
+            .and_then(Value::as_str)
+            .map(str::to_owned)
+    });
+    let project = documents
+        .iter()
+        .find_map(|document| Some(document.get("project")?.as_str()?.to_owned()));
     // An archive sums up the events before it, whose open points may have been settled since.
-    let archive = documents.iter().rposition(|document| document.get("event_id").is_none()).unwrap_or(0);
+    let archive = documents
+        .iter()
+        .rposition(|document| document.get("event_id").is_none())
+        .unwrap_or(0);
     for (place, mut document) in documents.into_iter().enumerate() {
         match json::text(&mut document, "/event_id") {
             Some(id) => {
@@ -63,7 +94,8 @@ fn read(mut documents: Vec<Value>) -> Result<Foreign> {
         }
     }
     if foreign.changes.objective.is_none() {
-        foreign.changes.objective = project.map(|project| format!("Continue the work on {project}"));
+        foreign.changes.objective =
+            project.map(|project| format!("Continue the work on {project}"));
     }
     Ok(foreign)
 }
@@ -75,7 +107,10 @@ fn read_archive(foreign: &mut Foreign, archive: &mut Value) {
         foreign.changes.next_action = Some(next);
     }
     if let Some(reason) = json::text(archive, "/reason") {
-        let host = archive.get("source_host").and_then(Value::as_str).unwrap_or("The last tool");
+        let host = archive
+            .get("source_host")
+            .and_then(Value::as_str)
+            .unwrap_or("The last tool");
         foreign.note(format!("{host} stopped: {reason}"));
     }
     files(foreign, archive, "/refs/dirty_files", Some("changed"));
@@ -90,33 +125,48 @@ fn event(foreign: &mut Foreign, event: &mut Value, is_current: bool) {
         progress(foreign, event, "/summary");
     }
     for entry in json::entries(event, "/refs/commands") {
-        let Some(command) = json::main_text(entry, "/command") else { continue };
-        let exit = json::text(entry, "/exit_code").map_or_else(|| "ran".into(), |code| format!("exited {code}"));
-        let summary = json::text(entry, "/summary").map(|summary| format!(": {summary}")).unwrap_or_default();
+        let Some(command) = json::main_text(entry, "/command") else {
+            continue;
+        };
+        let exit = json::text(entry, "/exit_code")
+            .map_or_else(|| "ran".into(), |code| format!("exited {code}"));
+        let summary = json::text(entry, "/summary")
+            .map(|summary| format!(": {summary}"))
+            .unwrap_or_default();
         foreign.claim(format!("{command} {exit}{summary}"));
     }
     files(foreign, event, "/refs/files", None);
     files(foreign, event, "/refs/artifacts", None);
     for key in ["/session_id", "/agent_id", "/run_id"] {
         if json::text(event, key).is_some() {
-            foreign.left_out.insert("the ids of sessions, agents and runs".into());
+            foreign
+                .left_out
+                .insert("the ids of sessions, agents and runs".into());
         }
     }
 }
 
 fn progress(foreign: &mut Foreign, document: &mut Value, at: &str) {
-    for (list, state) in [("done", Some("done")), ("in_progress", Some("in_progress")), ("next", None)] {
+    for (list, state) in [
+        ("done", Some("done")),
+        ("in_progress", Some("in_progress")),
+        ("next", None),
+    ] {
         let texts = json::texts(document, &format!("{at}/{list}"));
         if let Some(first) = texts.first().filter(|_| list == "next") {
             foreign.changes.next_action = Some(first.clone());
         }
         // Without a state, a new item is pending, and one that is under way stays so.
-        foreign
-            .changes
-            .items
-            .extend(texts.into_iter().map(|text| Draft::of([("text", text.into()), ("state", state.into())])));
+        foreign.changes.items.extend(
+            texts
+                .into_iter()
+                .map(|text| Draft::of([("text", text.into()), ("state", state.into())])),
+        );
     }
-    foreign.changes.blockers.extend(json::drafts(document, &format!("{at}/blockers")));
+    foreign
+        .changes
+        .blockers
+        .extend(json::drafts(document, &format!("{at}/blockers")));
 }
 
 fn files(foreign: &mut Foreign, document: &mut Value, pointer: &str, role: Option<&str>) {

@@ -15,8 +15,9 @@ const SPEC: &str = "spec.md";
 const LEDGER: &str = "ledger.jsonl";
 /// Stands for a task in an event that is about the whole increment.
 const ALL_TASKS: &str = "*";
-const EVENTS: [&str; 10] =
-    ["claim", "done", "release", "block", "skip", "note", "session", "handoff", "pickup", "wait"];
+const EVENTS: [&str; 10] = [
+    "claim", "done", "release", "block", "skip", "note", "session", "handoff", "pickup", "wait",
+];
 
 #[derive(Default)]
 struct Task {
@@ -50,8 +51,13 @@ struct Increment {
 }
 
 pub fn is_increment(folder: &Path) -> bool {
-    let is_in_place = folder.parent().is_some_and(|above| above.ends_with("increments"));
-    let has_tasks = || read_file(&folder.join(SPEC)).is_ok_and(|spec| bstr::ByteSlice::contains_str(&*spec, "### T-"));
+    let is_in_place = folder
+        .parent()
+        .is_some_and(|above| above.ends_with("increments"));
+    let has_tasks = || {
+        read_file(&folder.join(SPEC))
+            .is_ok_and(|spec| bstr::ByteSlice::contains_str(&*spec, "### T-"))
+    };
     folder.join(SPEC).is_file() && (is_in_place || folder.join(LEDGER).is_file() || has_tasks())
 }
 
@@ -62,21 +68,38 @@ pub fn is_own_file(path: &Path) -> bool {
 pub fn read(folder: &Path) -> Result<Foreign> {
     let text_of = |name: &str| {
         let bytes = read_file(&folder.join(name))?;
-        input::text(&bytes).map(str::to_owned).map_err(|error| error.about(name))
+        input::text(&bytes)
+            .map(str::to_owned)
+            .map_err(|error| error.about(name))
     };
-    let mut increment = Increment { foreign: Foreign::new("specweave")?, ..Increment::default() };
+    let mut increment = Increment {
+        foreign: Foreign::new("specweave")?,
+        ..Increment::default()
+    };
     let spec = text_of(SPEC)?;
     if spec.trim().is_empty() {
-        return Err(Error::refused(format!("{SPEC} is empty")).hint("restore it, or remove the increment"));
+        return Err(
+            Error::refused(format!("{SPEC} is empty")).hint("restore it, or remove the increment")
+        );
     }
     let prose = increment.read_spec(&spec);
-    let ledger = if folder.join(LEDGER).exists() { text_of(LEDGER)? } else { String::new() };
+    let ledger = if folder.join(LEDGER).exists() {
+        text_of(LEDGER)?
+    } else {
+        String::new()
+    };
     let mut events = Vec::new();
-    for (line, number) in
-        ledger.replace("\r\n", "\n").split(['\n', '\r']).zip(1usize..).filter(|(line, _)| !line.trim().is_empty())
+    for (line, number) in ledger
+        .replace("\r\n", "\n")
+        .split(['\n', '\r'])
+        .zip(1usize..)
+        .filter(|(line, _)| !line.trim().is_empty())
     {
-        let about =
-            |error: Error| error.about(format_args!("{LEDGER}, line {number}")).hint("mend or remove that line");
+        let about = |error: Error| {
+            error
+                .about(format_args!("{LEDGER}, line {number}"))
+                .hint("mend or remove that line")
+        };
         events.push((number, input::json(line.as_bytes()).map_err(about)?));
     }
     // Two branches' ledgers are merged line by line, which can leave them out of order.
@@ -86,7 +109,9 @@ pub fn read(folder: &Path) -> Result<Foreign> {
     }
     for (number, mut event) in events {
         increment.apply(&mut event);
-        increment.foreign.keep_rest(&format!("ledger line {number}"), event);
+        increment
+            .foreign
+            .keep_rest(&format!("ledger line {number}"), event);
     }
     let mut foreign = markdown::read_blocks(increment.finish(), prose);
     foreign.part = folder.file_name().map(|name| name.display().to_string());
@@ -97,15 +122,20 @@ pub fn read(folder: &Path) -> Result<Foreign> {
 /// The id, such as `AC-01`, that a text starts with, and the rest.
 fn split_id<'t>(text: &'t str, prefix: &str) -> Option<(&'t str, &'t str)> {
     let text = text.trim_start_matches('*');
-    let end = text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-').unwrap_or(text.len());
+    let end = text
+        .find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-')
+        .unwrap_or(text.len());
     let (id, rest) = text.split_at_checked(end)?;
-    let rest = rest.trim_start_matches(|letter: char| letter.is_whitespace() || "*:–—".contains(letter));
+    let rest =
+        rest.trim_start_matches(|letter: char| letter.is_whitespace() || "*:–—".contains(letter));
     let is_numbered = id.starts_with(prefix) && id.ends_with(|last: char| last.is_ascii_digit());
     (is_numbered && id.parse::<EntryId>().is_ok()).then_some((id, rest))
 }
 
 fn list(text: &str) -> impl Iterator<Item = String> {
-    text.split(',').map(|part| part.trim().trim_matches('`').to_owned()).filter(|part| !part.is_empty() && part != "-")
+    text.split(',')
+        .map(|part| part.trim().trim_matches('`').to_owned())
+        .filter(|part| !part.is_empty() && part != "-")
 }
 
 impl Task {
@@ -113,10 +143,16 @@ impl Task {
     fn read_fields(&mut self, bullet: &str) -> bool {
         let mut fields: Vec<(String, String)> = Vec::new();
         for part in bullet.split('|') {
-            let field =
-                part.split_once(':').map(|(label, value)| (label.trim().trim_matches('*').to_lowercase(), value));
-            match (field.filter(|(label, _)| ["ac", "files", "test"].contains(&label.as_str())), fields.last_mut()) {
-                (Some((label, value)), _) => fields.push((label, value.trim_start_matches("**").into())),
+            let field = part
+                .split_once(':')
+                .map(|(label, value)| (label.trim().trim_matches('*').to_lowercase(), value));
+            match (
+                field.filter(|(label, _)| ["ac", "files", "test"].contains(&label.as_str())),
+                fields.last_mut(),
+            ) {
+                (Some((label, value)), _) => {
+                    fields.push((label, value.trim_start_matches("**").into()))
+                }
                 (None, Some((_, value))) => value.extend(["|", part]),
                 (None, None) => return false,
             }
@@ -125,7 +161,10 @@ impl Task {
             match label.as_str() {
                 "ac" => self.criteria.extend(list(&value)),
                 "files" => self.files.extend(list(&value)),
-                _ => self.test = Some(value.trim().trim_matches('`').to_owned()).filter(|test| test != "-"),
+                _ => {
+                    self.test =
+                        Some(value.trim().trim_matches('`').to_owned()).filter(|test| test != "-")
+                }
             }
         }
         true
@@ -135,7 +174,8 @@ impl Task {
 impl Increment {
     /// Takes the criteria and tasks, and returns the rest of the document.
     fn read_spec(&mut self, spec: &str) -> Vec<Block> {
-        let (mut prose, mut is_in_task) = (Vec::new(), false);
+        let mut prose = Vec::new();
+        let mut is_in_task = false;
         for block in markdown::blocks(spec) {
             match &block {
                 Block::Heading { text, .. } => {
@@ -147,7 +187,11 @@ impl Increment {
                     };
                     let title = if title.is_empty() { id } else { title }.into();
                     self.places.entry(id.into()).or_insert(self.tasks.len());
-                    self.tasks.push(Task { id: id.into(), title, ..Task::default() });
+                    self.tasks.push(Task {
+                        id: id.into(),
+                        title,
+                        ..Task::default()
+                    });
                 }
                 Block::Item { text, checked }
                     if let Some((id, text)) = split_id(text, "AC-").filter(|_| !is_in_task) =>
@@ -155,7 +199,10 @@ impl Increment {
                     let text = if text.is_empty() { id } else { text };
                     let own_id = self.foreign.id(Some(id.into()));
                     self.criteria.extend(own_id.as_str().map(Into::into));
-                    self.foreign.changes.criteria.push(Draft::of([("id", own_id), ("text", text.into())]));
+                    self.foreign
+                        .changes
+                        .criteria
+                        .push(Draft::of([("id", own_id), ("text", text.into())]));
                     if *checked == Some(true) {
                         self.foreign.claim(format!("Ticked as met: {text}"));
                     }
@@ -179,19 +226,30 @@ impl Increment {
         // What follows the `@` is a host's name.
         let by = json::text(event, "/by").map(|by| match by.split_once('@') {
             Some((tool, _)) => {
-                self.foreign.left_out.insert("the host names in the ledger".into());
+                self.foreign
+                    .left_out
+                    .insert("the host names in the ledger".into());
                 tool.to_owned()
             }
             None => by,
         });
         let by = by.unwrap_or_else(|| "someone".into());
-        let Some(kind) = json::one_of(event, "/e", &EVENTS) else { return };
+        let Some(kind) = json::one_of(event, "/e", &EVENTS) else {
+            return;
+        };
         if json::text(event, "/at").is_some() {
-            self.foreign.left_out.insert("the times in the ledger".into());
+            self.foreign
+                .left_out
+                .insert("the times in the ledger".into());
         }
         let subject = json::text(event, "/t").unwrap_or_else(|| ALL_TASKS.into());
-        let (mut note, evidence) = (json::text(event, "/note"), json::text(event, "/evidence"));
-        let about = if subject == ALL_TASKS { String::new() } else { format!("{subject} ") };
+        let mut note = json::text(event, "/note");
+        let evidence = json::text(event, "/evidence");
+        let about = if subject == ALL_TASKS {
+            String::new()
+        } else {
+            format!("{subject} ")
+        };
         let state = match kind {
             "claim" => Some(ItemState::InProgress),
             "release" => Some(ItemState::Pending),
@@ -200,7 +258,10 @@ impl Increment {
             "skip" => Some(ItemState::Skipped),
             _ => None,
         };
-        let task = self.places.get(&subject).and_then(|place| self.tasks.get_mut(*place));
+        let task = self
+            .places
+            .get(&subject)
+            .and_then(|place| self.tasks.get_mut(*place));
         let is_known = task.is_some();
         if let (Some(task), Some(state)) = (task, state) {
             // Letting go of a task does not undo it.
@@ -208,20 +269,33 @@ impl Increment {
                 task.state = state;
             }
         }
-        let ends_wait = kind == "wait" && note.as_ref().is_some_and(|note| note.eq_ignore_ascii_case("resolved"));
+        let ends_wait = kind == "wait"
+            && note
+                .as_ref()
+                .is_some_and(|note| note.eq_ignore_ascii_case("resolved"));
         if ends_wait {
-            self.waits_ended.insert(subject.clone(), self.obstacles.len());
+            self.waits_ended
+                .insert(subject.clone(), self.obstacles.len());
         } else if matches!(kind, "claim" | "done" | "skip") {
-            self.blocks_ended.insert(subject.clone(), self.obstacles.len());
+            self.blocks_ended
+                .insert(subject.clone(), self.obstacles.len());
         }
         match kind {
             _ if ends_wait => note = None,
             "block" | "wait" => {
-                let text = note.take().unwrap_or_else(|| format!("{about}{kind} by {by}"));
-                self.obstacles.push(Obstacle { task: subject, text, is_wait: kind == "wait" });
+                let text = note
+                    .take()
+                    .unwrap_or_else(|| format!("{about}{kind} by {by}"));
+                self.obstacles.push(Obstacle {
+                    task: subject,
+                    text,
+                    is_wait: kind == "wait",
+                });
             }
             "session" => {
-                self.foreign.left_out.insert("the session records in the ledger".into());
+                self.foreign
+                    .left_out
+                    .insert("the session records in the ledger".into());
                 return;
             }
             _ if note.is_none() && !(is_known && state.is_some()) => {
@@ -233,7 +307,8 @@ impl Increment {
             self.foreign.note(format!("{about}{kind} by {by}: {note}"));
         }
         if let Some(evidence) = evidence {
-            self.foreign.claim(format!("{about}{kind} by {by}: {evidence}"));
+            self.foreign
+                .claim(format!("{about}{kind} by {by}: {evidence}"));
         }
     }
 
@@ -245,12 +320,22 @@ impl Increment {
         foreign.changes.next_action = next.map(|task| task.title.clone());
         let mut ids = HashSet::new();
         for task in self.tasks {
-            let (criteria, unknown): (Vec<_>, Vec<_>) =
-                task.criteria.into_iter().partition(|id| self.criteria.contains(id));
+            let (criteria, unknown): (Vec<_>, Vec<_>) = task
+                .criteria
+                .into_iter()
+                .partition(|id| self.criteria.contains(id));
             if !unknown.is_empty() {
-                foreign.note(format!("{} names criteria that the spec lacks: {}", task.id, unknown.join(", ")));
+                foreign.note(format!(
+                    "{} names criteria that the spec lacks: {}",
+                    task.id,
+                    unknown.join(", ")
+                ));
             }
-            let files: Vec<String> = task.files.iter().filter_map(|path| foreign.file(path)).collect();
+            let files: Vec<String> = task
+                .files
+                .iter()
+                .filter_map(|path| foreign.file(path))
+                .collect();
             let id = foreign.id(Some(task.id));
             ids.extend(id.as_str().map(str::to_owned));
             foreign.changes.items.push(Draft::of([
@@ -262,21 +347,34 @@ impl Increment {
                 ("test", task.test.into()),
             ]));
         }
-        foreign.changes.blockers.extend(self.obstacles.into_iter().enumerate().map(|(place, obstacle)| {
-            let is_in =
-                |ended: &HashMap<String, usize>, task: &str| ended.get(task).is_some_and(|count| place < *count);
-            let is_resolved = if obstacle.is_wait {
-                is_in(&self.waits_ended, &obstacle.task) || is_in(&self.waits_ended, ALL_TASKS)
-            } else {
-                is_in(&self.blocks_ended, &obstacle.task)
-            };
-            Draft::of([
-                ("text", obstacle.text.into()),
-                ("items", Some(obstacle.task).filter(|id| ids.contains(id)).into()),
-                ("waiting_on", obstacle.is_wait.then_some("a person").into()),
-                ("resolved", is_resolved.into()),
-            ])
-        }));
+        foreign
+            .changes
+            .blockers
+            .extend(
+                self.obstacles
+                    .into_iter()
+                    .enumerate()
+                    .map(|(place, obstacle)| {
+                        let is_in = |ended: &HashMap<String, usize>, task: &str| {
+                            ended.get(task).is_some_and(|count| place < *count)
+                        };
+                        let is_resolved = if obstacle.is_wait {
+                            is_in(&self.waits_ended, &obstacle.task)
+                                || is_in(&self.waits_ended, ALL_TASKS)
+                        } else {
+                            is_in(&self.blocks_ended, &obstacle.task)
+                        };
+                        Draft::of([
+                            ("text", obstacle.text.into()),
+                            (
+                                "items",
+                                Some(obstacle.task).filter(|id| ids.contains(id)).into(),
+                            ),
+                            ("waiting_on", obstacle.is_wait.then_some("a person").into()),
+                            ("resolved", is_resolved.into()),
+                        ])
+                    }),
+            );
         self.foreign
     }
 }

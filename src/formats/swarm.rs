@@ -8,7 +8,8 @@ use serde_json::Value;
 pub const KIND: &str = "cross-tool-continuity";
 
 pub fn read(mut document: Value) -> Result<Foreign> {
-    let (state, mut foreign) = (&mut document, Foreign::new("continuity-swarm")?);
+    let state = &mut document;
+    let mut foreign = Foreign::new("continuity-swarm")?;
     json::require_first_version(state)?;
     json::text(state, "/kind");
     let changes = &mut foreign.changes;
@@ -20,9 +21,14 @@ pub fn read(mut document: Value) -> Result<Foreign> {
     changes.constraints = json::drafts(state, "/context/constraints");
     changes.questions = json::drafts(state, "/context/open_questions");
     for entry in json::entries(state, "/acceptance") {
-        let Some(text) = json::main_text(entry, "/criterion") else { continue };
+        let Some(text) = json::main_text(entry, "/criterion") else {
+            continue;
+        };
         let id = foreign.id(json::text(entry, "/id"));
-        foreign.changes.criteria.push(Draft::of([("id", id), ("text", text.into())]));
+        foreign
+            .changes
+            .criteria
+            .push(Draft::of([("id", id), ("text", text.into())]));
     }
     for entry in json::entries(state, "/artifacts") {
         if let Some(path) = json::main_text(entry, "/path") {
@@ -30,14 +36,24 @@ pub fn read(mut document: Value) -> Result<Foreign> {
         }
     }
     for entry in json::entries(state, "/verification") {
-        let (command, text) = (json::text(entry, "/command"), json::main_text(entry, "/check"));
-        let Some(subject) = command.clone().or(text.clone()) else { continue };
-        foreign.changes.checks.push(Draft::of([("command", command.into()), ("text", text.into())]));
+        let command = json::text(entry, "/command");
+        let text = json::main_text(entry, "/check");
+        let Some(subject) = command.clone().or(text.clone()) else {
+            continue;
+        };
+        foreign.changes.checks.push(Draft::of([
+            ("command", command.into()),
+            ("text", text.into()),
+        ]));
         if let Some(status) = json::text(entry, "/status").filter(|status| status != "pending") {
             foreign.claim(format!("{subject}: {status}"));
         }
     }
-    foreign.changes.evidence.extend(json::entries(state, "/evidence").iter_mut().filter_map(evidence));
+    foreign.changes.evidence.extend(
+        json::entries(state, "/evidence")
+            .iter_mut()
+            .filter_map(evidence),
+    );
     foreign.keep_rest("", document);
     Ok(foreign)
 }
@@ -46,8 +62,15 @@ pub fn read(mut document: Value) -> Result<Foreign> {
 fn evidence(entry: &mut Value) -> Option<Draft> {
     let text = json::main_text(entry, "/summary")?;
     let id = json::text(entry, "/id").map(|id| format!("continuity-swarm {id}"));
-    let sources: Vec<String> = [json::text(entry, "/provenance"), id].into_iter().flatten().collect();
-    let mut fields = if let Value::Object(fields) = entry.take() { fields } else { Default::default() };
+    let sources: Vec<String> = [json::text(entry, "/provenance"), id]
+        .into_iter()
+        .flatten()
+        .collect();
+    let mut fields = if let Value::Object(fields) = entry.take() {
+        fields
+    } else {
+        Default::default()
+    };
     fields.retain(|_, value| !value.is_null());
     if let Some(own) = fields.insert("text".into(), text.into()) {
         fields.insert("source_text".into(), own);

@@ -39,14 +39,26 @@ pub struct Ui {
 
 impl Ui {
     pub fn report(self, result: &impl Report) -> Exit {
-        self.print(&if self.json { to_json(result) } else { result.text() });
+        self.print(&if self.json {
+            to_json(result)
+        } else {
+            result.text()
+        });
         result.exit()
     }
 
     /// A closed pipe means that the reader has had enough, which is no error.
     pub fn print(self, text: &str) {
-        let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-        let shown = if self.json { escape_in_json(text) } else { neutralise(text).into_owned() };
+        let end = if text.is_empty() || text.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        };
+        let shown = if self.json {
+            escape_in_json(text)
+        } else {
+            neutralise(text).into_owned()
+        };
         let _ = std::io::stdout().write_all([&shown, end].concat().as_bytes());
     }
 
@@ -68,7 +80,10 @@ pub fn to_json(value: &impl Serialize) -> String {
 }
 
 pub fn with_hint(error: &Error) -> String {
-    error.hint.as_ref().map_or_else(|| error.message.clone(), |hint| format!("{error}\nhint: {hint}"))
+    error.explain().hint.as_ref().map_or_else(
+        || error.explain().message.clone(),
+        |hint| format!("{error}\nhint: {hint}"),
+    )
 }
 
 /// JSON leaves the controls above U+001F as they are, and a terminal acts on some of them.
@@ -78,9 +93,11 @@ fn escape_in_json(json: &str) -> String {
     }
     let escape = |letter: char| match neutralise(letter.encode_utf8(&mut [0; 4])) {
         std::borrow::Cow::Borrowed(_) => letter.to_string(),
-        std::borrow::Cow::Owned(_) => {
-            letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
-        }
+        std::borrow::Cow::Owned(_) => letter
+            .encode_utf16(&mut [0; 2])
+            .iter()
+            .map(|unit| format!("\\u{unit:04x}"))
+            .collect(),
     };
     json.chars().map(escape).collect()
 }
@@ -93,7 +110,9 @@ impl Watcher for Ui {
     /// The command's output is the user's own, and passes through as it is. With `--json`, stdout is taken.
     fn output(&mut self, stream: Stream, chunk: &[u8]) {
         let _ = match stream {
-            Stream::Stdout if !self.json => std::io::stdout().write_all(chunk).and_then(|()| std::io::stdout().flush()),
+            Stream::Stdout if !self.json => std::io::stdout()
+                .write_all(chunk)
+                .and_then(|()| std::io::stdout().flush()),
             _ => std::io::stderr().write_all(chunk),
         };
     }

@@ -25,7 +25,8 @@ impl Repo {
 
     /// Reads a commit without holding it, so that it does not count as here before its tree and parents are.
     pub fn parse_commit(&self, raw: &[u8]) -> Result<Commit> {
-        let id = gix::objs::compute_hash(self.gix.object_hash(), Kind::Commit, raw).context("hash a commit")?;
+        let id = gix::objs::compute_hash(self.gix.object_hash(), Kind::Commit, raw)
+            .context("hash a commit")?;
         if self.has_object(id) {
             return self.read_commit(id);
         }
@@ -38,35 +39,59 @@ impl Repo {
     /// What `git apply` needs to turn one tree into another.
     pub fn patch(&self, old: ObjectId, new: ObjectId) -> Result<BString> {
         self.store_objects([old, new])?;
-        let mut diff = self.git(["diff-tree", "--patch", "--binary", "--full-index", "--find-renames"]);
-        process::output(diff.args([old, new].map(|tree| tree.to_string())).env_remove("GIT_DIFF_OPTS"))
+        let mut diff = self.git([
+            "diff-tree",
+            "--patch",
+            "--binary",
+            "--full-index",
+            "--find-renames",
+        ]);
+        process::output(
+            diff.args([old, new].map(|tree| tree.to_string()))
+                .env_remove("GIT_DIFF_OPTS"),
+        )
     }
 
     /// A bundle of these refs, without the history that `known` reach.
     pub fn bundle(&self, refs: &[String], known: &[ObjectId]) -> Result<BString> {
-        let revisions: String =
-            refs.iter().cloned().chain(known.iter().map(|id| format!("^{id}"))).map(|line| line + "\n").collect();
-        process::output_with(&mut self.git(["bundle", "create", "--quiet", "-", "--stdin"]), revisions.as_bytes())
+        let revisions: String = refs
+            .iter()
+            .cloned()
+            .chain(known.iter().map(|id| format!("^{id}")))
+            .map(|line| line + "\n")
+            .collect();
+        process::output_with(
+            &mut self.git(["bundle", "create", "--quiet", "-", "--stdin"]),
+            revisions.as_bytes(),
+        )
     }
 
     /// Stores a bundle's objects, and returns its refs without making any. All that they reach is here afterwards.
     pub fn unbundle(&self, file: &Path) -> Result<BTreeMap<String, ObjectId>> {
         let file = std::path::absolute(file).context("resolve the bundle's path")?;
-        let listing = process::output(self.git(["bundle", "unbundle"]).arg(file)).map_err(|error| {
-            let lacks_commits = error.message.contains("prerequisite");
-            Error::damaged(error.message).hint(if lacks_commits {
-                "it builds on commits of the sender's remote, so run `git fetch` first"
-            } else {
-                "copy or export the bundle again"
-            })
-        })?;
+        let listing =
+            process::output(self.git(["bundle", "unbundle"]).arg(file)).map_err(|error| {
+                let lacks_commits = error.explain().message.contains("prerequisite");
+                Error::damaged(error.explain().message).hint(if lacks_commits {
+                    "it builds on commits of the sender's remote, so run `git fetch` first"
+                } else {
+                    "copy or export the bundle again"
+                })
+            })?;
         let parse = |line: &[u8]| {
             let (id, name) = line.to_str().ok()?.split_once(' ')?;
             Some((name.to_owned(), self.object_id(id)?))
         };
         let refs: BTreeMap<String, ObjectId> = listing.lines().filter_map(parse).collect();
         let tips: String = refs.values().map(|id| format!("{id}\n")).collect();
-        let mut walk = self.git(["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"]);
+        let mut walk = self.git([
+            "rev-list",
+            "--objects",
+            "--quiet",
+            "--stdin",
+            "--not",
+            "--all",
+        ]);
         process::output_with(&mut walk, tips.as_bytes())
             .map_err(|error| Error::damaged(format!("the bundle is incomplete: {error}")))?;
         Ok(refs)

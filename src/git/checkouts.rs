@@ -33,17 +33,26 @@ impl Repo {
         let pushed: Vec<_> = self.refs_under("refs/remotes/")?.into_values().collect();
         let upstream = |branch: &String| {
             let setting = |key| self.setting(&format!("branch.{branch}.{key}"));
-            let (remote, merged) = (setting("remote")?, setting("merge")?);
+            let remote = setting("remote")?;
+            let merged = setting("merge")?;
             // `.` is this repository. A URL in place of a name may hold a password.
-            let remote =
-                if self.remote_names().contains(&remote) { remote } else { (remote != ".").then_some("URL")?.into() };
-            Some(format!("{remote}/{}", merged.trim_start_matches("refs/heads/")))
+            let remote = if self.remote_names().contains(&remote) {
+                remote
+            } else {
+                (remote != ".").then_some("URL")?.into()
+            };
+            Some(format!(
+                "{remote}/{}",
+                merged.trim_start_matches("refs/heads/")
+            ))
         };
         Ok(LocalWork {
             branch: scan.head.branch.clone(),
             upstream: scan.head.branch.as_ref().and_then(upstream),
             uncommitted_files: scan.working_edits().len(),
-            unpushed_commits: self.commits_beyond(scan.head.commit.as_slice(), &pushed)?.len(),
+            unpushed_commits: self
+                .commits_beyond(scan.head.commit.as_slice(), &pushed)?
+                .len(),
         })
     }
 
@@ -56,9 +65,14 @@ impl Repo {
 /// Every folder at or under `top` that has a `.git`, in the order of their paths. Ignored folders are searched too,
 /// since that is where nested repositories usually are; symlinks, `node_modules` and tagged caches are not.
 pub fn find_under(top: &Path) -> Vec<PathBuf> {
-    let (mut found, mut folders) = (Vec::new(), vec![top.to_owned()]);
+    let mut found = Vec::new();
+    let mut folders = vec![top.to_owned()];
     while let Some(folder) = folders.pop() {
-        let entries: Vec<_> = std::fs::read_dir(&folder).into_iter().flatten().flatten().collect();
+        let entries: Vec<_> = std::fs::read_dir(&folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect();
         let has = |name: &str| entries.iter().any(|entry| entry.file_name() == name);
         if has(".git") {
             found.push(folder);
@@ -67,9 +81,16 @@ pub fn find_under(top: &Path) -> Vec<PathBuf> {
         }
         let is_searched = |entry: &&std::fs::DirEntry| {
             entry.file_type().is_ok_and(|kind| kind.is_dir())
-                && ![".git", "node_modules"].iter().any(|skipped| entry.file_name() == *skipped)
+                && ![".git", "node_modules"]
+                    .iter()
+                    .any(|skipped| entry.file_name() == *skipped)
         };
-        folders.extend(entries.iter().filter(is_searched).map(std::fs::DirEntry::path));
+        folders.extend(
+            entries
+                .iter()
+                .filter(is_searched)
+                .map(std::fs::DirEntry::path),
+        );
     }
     found.sort();
     found

@@ -45,20 +45,31 @@ pub struct Signer {
 
 impl Commit {
     pub fn subject(&self) -> String {
-        self.message.lines().next().unwrap_or_default().to_str_lossy().into_owned()
+        self.message
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_str_lossy()
+            .into_owned()
     }
 
     /// The values of the trailer lines that start with `key` and a colon.
     pub fn trailers<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
-        self.message.lines().skip(1).filter_map(move |line| line.to_str().ok()?.strip_prefix(key)?.strip_prefix(": "))
+        self.message
+            .lines()
+            .skip(1)
+            .filter_map(move |line| line.to_str().ok()?.strip_prefix(key)?.strip_prefix(": "))
     }
 }
 
 impl Repo {
     pub fn read_commit(&self, id: ObjectId) -> Result<Commit> {
         let data = self.read(id, Kind::Commit)?;
-        let commit = gix::objs::CommitRef::from_bytes(&data, id.kind()).context(format_args!("read commit {id}"))?;
-        let author = commit.author().context(format_args!("read the author of commit {id}"))?;
+        let commit = gix::objs::CommitRef::from_bytes(&data, id.kind())
+            .context(format_args!("read commit {id}"))?;
+        let author = commit
+            .author()
+            .context(format_args!("read the author of commit {id}"))?;
         Ok(Commit {
             id,
             tree: commit.tree(),
@@ -66,9 +77,14 @@ impl Repo {
             author_name: author.name.to_string(),
             author_email: author.email.to_string(),
             time: author.seconds(),
-            committed: commit.committer().map_or(0, |committer| committer.seconds()),
+            committed: commit
+                .committer()
+                .map_or(0, |committer| committer.seconds()),
             message: commit.message.into(),
-            is_signed: commit.extra_headers.iter().any(|(name, _)| name.starts_with(b"gpgsig")),
+            is_signed: commit
+                .extra_headers
+                .iter()
+                .any(|(name, _)| name.starts_with(b"gpgsig")),
         })
     }
 
@@ -77,16 +93,30 @@ impl Repo {
         commit.map_or(Ok(self.empty_tree()), |id| Ok(self.read_commit(id)?.tree))
     }
 
-    pub fn add_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &str, by: Author) -> Result<ObjectId> {
-        let neutral = |time| Signature { name: NEUTRAL_NAME.into(), email: NEUTRAL_EMAIL.into(), time };
+    pub fn add_commit(
+        &self,
+        tree: ObjectId,
+        parents: &[ObjectId],
+        message: &str,
+        by: Author,
+    ) -> Result<ObjectId> {
+        let neutral = |time| Signature {
+            name: NEUTRAL_NAME.into(),
+            email: NEUTRAL_EMAIL.into(),
+            time,
+        };
         let (author, committer) = match by {
             Author::User => {
-                let configured = |role| self.identity(role).unwrap_or_else(|| neutral(gix::date::Time::now_utc()));
+                let configured = |role| {
+                    self.identity(role)
+                        .unwrap_or_else(|| neutral(gix::date::Time::now_utc()))
+                };
                 (configured("author"), configured("committer"))
             }
-            Author::Neutral(seconds) => {
-                (neutral(gix::date::Time::new(seconds, 0)), neutral(gix::date::Time::new(seconds, 0)))
-            }
+            Author::Neutral(seconds) => (
+                neutral(gix::date::Time::new(seconds, 0)),
+                neutral(gix::date::Time::new(seconds, 0)),
+            ),
         };
         let mut commit = gix::objs::Commit {
             tree,
@@ -99,7 +129,10 @@ impl Repo {
         };
         // A signing program may ask for a passphrase, which a hook must never do.
         if matches!(by, Author::User) && self.signs_commits() && !self.is_unattended() {
-            let signed = self.gix.commit_signing_options().and_then(|options| commit.sign(options));
+            let signed = self
+                .gix
+                .commit_signing_options()
+                .and_then(|options| commit.sign(options));
             commit = signed.context("sign the commit, as commit.gpgSign asks").map_err(|error| {
                 error.hint(
                     "check that `git commit -S` works, or run this once as `git -c commit.gpgSign=false continuity …`",
@@ -141,13 +174,24 @@ impl Repo {
         if !commit.is_signed {
             return None;
         }
-        let mut show =
-            self.git(["show", "--no-patch", "--no-show-signature", "--format=%G?%n%GS%n%GK", &commit.id.to_string()]);
+        let mut show = self.git([
+            "show",
+            "--no-patch",
+            "--no-show-signature",
+            "--format=%G?%n%GS%n%GK",
+            &commit.id.to_string(),
+        ]);
         let verdict = process::output(&mut show).unwrap_or_default().to_string();
         let mut lines = verdict.lines();
         let grade = lines.next().unwrap_or_default();
-        let name = lines.find(|line| !line.is_empty()).filter(|_| grade != "B").unwrap_or("an unknown key");
-        Some(Signer { name: name.into(), trusted: grade == "G" })
+        let name = lines
+            .find(|line| !line.is_empty())
+            .filter(|_| grade != "B")
+            .unwrap_or("an unknown key");
+        Some(Signer {
+            name: name.into(),
+            trusted: grade == "G",
+        })
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -156,7 +200,10 @@ impl Repo {
 
     /// The best common ancestors of `one` and any of `others`, sorted.
     pub fn merge_bases(&self, one: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let bases = self.gix.merge_bases_many(one, others).context("find common ancestors")?;
+        let bases = self
+            .gix
+            .merge_bases_many(one, others)
+            .context("find common ancestors")?;
         let mut bases: Vec<ObjectId> = bases.into_iter().map(gix::Id::detach).collect();
         bases.sort();
         Ok(bases)
@@ -172,16 +219,30 @@ impl Repo {
         if tips.iter().all(|tip| known.contains(tip)) {
             return Ok(Vec::new());
         }
-        let is_commit = |id: &&ObjectId| self.gix.find_header(**id).is_ok_and(|header| header.kind() == Kind::Commit);
-        let walk = self.gix.rev_walk(tips.iter().copied()).with_hidden(known.iter().filter(is_commit).copied());
-        walk.all().context("walk the history")?.map(|info| Ok(info.context("walk the history")?.id)).collect()
+        let is_commit = |id: &&ObjectId| {
+            self.gix
+                .find_header(**id)
+                .is_ok_and(|header| header.kind() == Kind::Commit)
+        };
+        let walk = self
+            .gix
+            .rev_walk(tips.iter().copied())
+            .with_hidden(known.iter().filter(is_commit).copied());
+        walk.all()
+            .context("walk the history")?
+            .map(|info| Ok(info.context("walk the history")?.id))
+            .collect()
     }
 
     /// The commit that an abbreviated id names.
     pub fn find_commit(&self, abbreviated: &str) -> Result<Commit> {
         let unknown = || Error::refused(format!("there is no commit {abbreviated}"));
         let prefix = gix::hash::Prefix::from_hex(abbreviated).map_err(|_| unknown())?;
-        let found = self.gix.objects.lookup_prefix(prefix, None).context("look up a commit")?;
+        let found = self
+            .gix
+            .objects
+            .lookup_prefix(prefix, None)
+            .context("look up a commit")?;
         self.read_commit(found.and_then(Result::ok).ok_or_else(unknown)?)
     }
 }

@@ -29,8 +29,11 @@ impl Kept {
 impl Repo {
     /// Everything that is kept, oldest first.
     pub fn kept(&self) -> Result<Vec<Kept>> {
-        let mut kept: Vec<Kept> =
-            self.reflog_messages()?.iter().filter_map(|message| self.parse_kept(message)).collect();
+        let mut kept: Vec<Kept> = self
+            .reflog_messages()?
+            .iter()
+            .filter_map(|message| self.parse_kept(message))
+            .collect();
         kept.dedup();
         Ok(kept)
     }
@@ -82,7 +85,11 @@ impl Repo {
         if current != Some(anchor) {
             let never = |key| ConfigEdit::Set(format!("gc.{REF}.{key}"), "never".into());
             self.edit_config(&[never("reflogExpire"), never("reflogExpireUnreachable")])?;
-            self.move_refs(&[RefMove { name: REF.into(), from: current, to: Some(anchor) }])?;
+            self.move_refs(&[RefMove {
+                name: REF.into(),
+                from: current,
+                to: Some(anchor),
+            }])?;
         }
         let tips = added.iter().map(|kept| kept.commit);
         if self.is_reftable {
@@ -91,7 +98,10 @@ impl Repo {
         }
         let path = self.common_dir.join("logs").join(REF);
         let before = files::read(&path)?;
-        let remaining = self.kept()?.into_iter().filter(|kept| !dropped.contains(kept));
+        let remaining = self
+            .kept()?
+            .into_iter()
+            .filter(|kept| !dropped.contains(kept));
         let line = |kept: Kept| {
             format!(
                 "{} {anchor} git continuity <continuity@invalid> {} +0000\t{}\n",
@@ -107,10 +117,21 @@ impl Repo {
     /// A reftable's log is written only by moving its ref, so the ref goes to each commit and back.
     fn keep_in_reftable(&self, anchor: ObjectId, added: &[Kept], dropped: &[Kept]) -> Result<()> {
         for kept in added {
-            let script = format!("start\nupdate {REF} {}\ncommit\nstart\nupdate {REF} {anchor}\ncommit\n", kept.commit);
-            let mut update = self.git(["update-ref", "--create-reflog", "-m", &kept.message(), "--stdin"]);
+            let script = format!(
+                "start\nupdate {REF} {}\ncommit\nstart\nupdate {REF} {anchor}\ncommit\n",
+                kept.commit
+            );
+            let mut update = self.git([
+                "update-ref",
+                "--create-reflog",
+                "-m",
+                &kept.message(),
+                "--stdin",
+            ]);
             process::output_with(
-                update.env("GIT_COMMITTER_NAME", "git continuity").env("GIT_COMMITTER_EMAIL", "continuity@invalid"),
+                update
+                    .env("GIT_COMMITTER_NAME", "git continuity")
+                    .env("GIT_COMMITTER_EMAIL", "continuity@invalid"),
                 script.as_bytes(),
             )?;
         }
@@ -118,8 +139,13 @@ impl Repo {
         let messages = self.reflog_messages()?;
         let is_dropped = |message: &String| dropped.iter().any(|kept| kept.message() == *message);
         // Oldest first, so that each deletion leaves the numbers of the rest alone.
-        let numbered = messages.iter().zip((0..messages.len()).rev()).filter(|(message, _)| is_dropped(message));
-        let entries: Vec<String> = numbered.map(|(_, age)| format!("{REF}@{{{age}}}")).collect();
+        let numbered = messages
+            .iter()
+            .zip((0..messages.len()).rev())
+            .filter(|(message, _)| is_dropped(message));
+        let entries: Vec<String> = numbered
+            .map(|(_, age)| format!("{REF}@{{{age}}}"))
+            .collect();
         if !entries.is_empty() {
             process::output(self.git(["reflog", "delete", "--rewrite"]).args(entries))?;
         }

@@ -19,13 +19,17 @@ impl Repo {
         }
         let path = self.clone_state_dir().join("lock");
         let open = || File::options().append(true).create(true).open(&path);
-        let file = self.create_folder(&self.held_dir()).and_then(|()| open()).map_err(|cause| match cause.kind() {
-            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-                Error::new(ErrorKind::ReadOnly, "the git directory is read-only here, as in an agent's sandbox")
-                    .hint("use the git-continuity MCP server's tools, or run this outside the sandbox")
-            }
-            _ => Error::failed(format!("could not open {}: {cause}", path.display())),
-        })?;
+        let file = self
+            .create_folder(&self.held_dir())
+            .and_then(|()| open())
+            .map_err(|cause| match cause.kind() {
+                io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => Error::new(
+                    ErrorKind::ReadOnly,
+                    "the git directory is read-only here, as in an agent's sandbox",
+                )
+                .hint("use the git-continuity MCP server's tools, or run this outside the sandbox"),
+                _ => Error::failed(format!("could not open {}: {cause}", path.display())),
+            })?;
         let _ = self.share(&path);
         let patience = Duration::from_secs(if self.is_unattended() { 2 } else { 60 });
         retry(patience, || match file.try_lock() {
@@ -46,15 +50,22 @@ impl Repo {
 }
 
 /// Tries again while someone else is in the way, or has just pruned an empty folder.
-pub(super) fn retry(patience: Duration, mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+pub(super) fn retry(
+    patience: Duration,
+    mut attempt: impl FnMut() -> io::Result<()>,
+) -> io::Result<()> {
     use io::ErrorKind::{AlreadyExists, NotFound, WouldBlock};
     let start = Instant::now();
     loop {
         match attempt() {
             Err(error)
-                if matches!(error.kind(), WouldBlock | AlreadyExists | NotFound) && start.elapsed() < patience =>
+                if matches!(error.kind(), WouldBlock | AlreadyExists | NotFound)
+                    && start.elapsed() < patience =>
             {
-                std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(20)));
+                std::thread::sleep(
+                    (start.elapsed() / 8)
+                        .clamp(Duration::from_millis(1), Duration::from_millis(20)),
+                );
             }
             outcome => return outcome,
         }

@@ -58,15 +58,19 @@ impl Repo {
     fn new(mut gix: gix::Repository) -> Result<Self> {
         // A push sends the real history, so that is what screening has to see.
         gix.objects.ignore_replacements = true;
-        let absolute = |path: &Path| gix::path::realpath(path).context(format_args!("resolve {}", path.display()));
+        let absolute = |path: &Path| {
+            gix::path::realpath(path).context(format_args!("resolve {}", path.display()))
+        };
         let workdir = gix.workdir().ok_or_else(|| {
-            Error::refused("this repository has no working files").hint("run this in a clone that is not bare")
+            Error::refused("this repository has no working files")
+                .hint("run this in a clone that is not bare")
         })?;
         // gix does not look at it, and a ref to an object that git cannot find breaks every fetch.
         if let Some(elsewhere) = std::env::var_os("GIT_OBJECT_DIRECTORY")
             && absolute(elsewhere.as_ref())? != absolute(gix.objects.store_ref().path())?
         {
-            return Err(Error::refused("GIT_OBJECT_DIRECTORY is not supported").hint("run this with it unset"));
+            return Err(Error::refused("GIT_OBJECT_DIRECTORY is not supported")
+                .hint("run this with it unset"));
         }
         Ok(Self {
             workdir: absolute(workdir)?,
@@ -87,18 +91,34 @@ impl Repo {
     }
 
     /// Maps `items` in shares on every core, each with a handle of its own, which sees stored objects only.
-    pub fn map_shares<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(Self, &[T]) -> R + Sync) -> Result<Vec<R>> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+    pub fn map_shares<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(Self, &[T]) -> R + Sync,
+    ) -> Result<Vec<R>> {
+        let cores = std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(8);
         let is_unattended = self.is_unattended();
         let run = |gix, share| {
-            Self::new(gix).inspect(|repo| repo.is_unattended.set(is_unattended)).map(|repo| work(repo, share))
+            Self::new(gix)
+                .inspect(|repo| repo.is_unattended.set(is_unattended))
+                .map(|repo| work(repo, share))
         };
         std::thread::scope(|scope| {
-            let shares = items.chunks(items.len().div_ceil(cores).max(1)).map(|share| (self.gix.clone(), share));
-            let threads: Vec<_> = shares.map(|(gix, share)| scope.spawn(move || run(gix, share))).collect();
+            let shares = items
+                .chunks(items.len().div_ceil(cores).max(1))
+                .map(|share| (self.gix.clone(), share));
+            let threads: Vec<_> = shares
+                .map(|(gix, share)| scope.spawn(move || run(gix, share)))
+                .collect();
             threads
                 .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .map(|thread| {
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect()
         })
     }
@@ -133,7 +153,9 @@ impl Repo {
 
     /// An id that a checkpoint names, unless it comes from a repository with the other hash function.
     pub fn object_id(&self, id: &str) -> Option<ObjectId> {
-        ObjectId::from_hex(id.as_bytes()).ok().filter(|id| id.kind() == self.gix.object_hash())
+        ObjectId::from_hex(id.as_bytes())
+            .ok()
+            .filter(|id| id.kind() == self.gix.object_hash())
     }
 }
 

@@ -14,7 +14,11 @@ fn places(commit: ObjectId) -> [BString; 3] {
     let flat = commit.to_string();
     let (first, rest) = flat.split_at(2);
     let (second, last) = rest.split_at(2);
-    [format!("{first}/{rest}").into(), format!("{first}/{second}/{last}").into(), flat.into()]
+    [
+        format!("{first}/{rest}").into(),
+        format!("{first}/{second}/{last}").into(),
+        flat.into(),
+    ]
 }
 
 impl Repo {
@@ -29,15 +33,22 @@ impl Repo {
 
     fn lines_of(&self, note: Option<Node>) -> Result<Lines> {
         match note.filter(Node::has_blob) {
-            Some(note) if self.size_of(note.id)? <= limits::DOCUMENT_BYTES as u64 => {
-                Ok(self.read_blob(note.id)?.lines().filter(|line| !line.is_empty()).map(Into::into).collect())
-            }
+            Some(note) if self.size_of(note.id)? <= limits::DOCUMENT_BYTES as u64 => Ok(self
+                .read_blob(note.id)?
+                .lines()
+                .filter(|line| !line.is_empty())
+                .map(Into::into)
+                .collect()),
             _ => Ok(Lines::new()),
         }
     }
 
     /// The notes tree with these lines added. It is the same tree if all were there.
-    pub fn add_to_notes(&self, notes: ObjectId, additions: BTreeMap<ObjectId, Lines>) -> Result<ObjectId> {
+    pub fn add_to_notes(
+        &self,
+        notes: ObjectId,
+        additions: BTreeMap<ObjectId, Lines>,
+    ) -> Result<ObjectId> {
         let mut edits = Edits::new();
         for (commit, added) in additions {
             let mut lines = self.read_note(notes, commit)?;
@@ -45,9 +56,16 @@ impl Repo {
                 continue;
             }
             lines.extend(added);
-            let text: Vec<u8> = lines.iter().flat_map(|line| line.iter().copied().chain([b'\n'])).collect();
+            let text: Vec<u8> = lines
+                .iter()
+                .flat_map(|line| line.iter().copied().chain([b'\n']))
+                .collect();
             let [place, deeper, flat] = places(commit);
-            edits.extend([(place, Some(Node::file(self.add_blob(text)?))), (deeper, None), (flat, None)]);
+            edits.extend([
+                (place, Some(Node::file(self.add_blob(text)?))),
+                (deeper, None),
+                (flat, None),
+            ]);
         }
         self.edit_tree(notes, &edits)
     }
@@ -59,7 +77,10 @@ impl Repo {
         let mut additions: BTreeMap<ObjectId, Lines> = BTreeMap::new();
         for (place, note) in edits {
             if let Some(commit) = self.object_id(&place.to_string().replace('/', "")) {
-                additions.entry(commit).or_default().extend(self.lines_of(note)?);
+                additions
+                    .entry(commit)
+                    .or_default()
+                    .extend(self.lines_of(note)?);
             }
         }
         self.add_to_notes(ours, additions)

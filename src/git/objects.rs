@@ -23,21 +23,32 @@ impl Repo {
         if let Some((_, data)) = self.unwritten.borrow().get(&id) {
             return Ok(data.len() as u64);
         }
-        self.find_or_fetch(id, || Ok(self.gix.try_header(&id).context("read an object")?.map(|header| header.size)))
+        self.find_or_fetch(id, || {
+            Ok(self
+                .gix
+                .try_header(&id)
+                .context("read an object")?
+                .map(|header| header.size))
+        })
     }
 
     pub(super) fn read(&self, id: ObjectId, expected: Kind) -> Result<Vec<u8>> {
         let held = self.unwritten.borrow().get(&id).cloned();
         let stored = || {
             let mut buffer = Vec::new();
-            let found = self.gix.try_find(&id, &mut buffer).context(format_args!("read object {id}"))?;
+            let found = self
+                .gix
+                .try_find(&id, &mut buffer)
+                .context(format_args!("read object {id}"))?;
             Ok(found.map(|object| (object.kind, object.data.to_vec())))
         };
         let (kind, data) = held.map_or_else(|| self.find_or_fetch(id, stored), Ok)?;
         if kind == expected {
             Ok(data)
         } else {
-            Err(Error::damaged(format!("object {id} is a {kind}, not a {expected}")))
+            Err(Error::damaged(format!(
+                "object {id} is a {kind}, not a {expected}"
+            )))
         }
     }
 
@@ -46,13 +57,21 @@ impl Repo {
             return Ok(found);
         }
         self.fetch_omitted([id])?;
-        find()?.ok_or_else(|| Error::damaged(format!("object {id} is missing")).hint("run `git continuity sync`"))
+        find()?.ok_or_else(|| {
+            Error::damaged(format!("object {id} is missing")).hint("run `git continuity sync`")
+        })
     }
 
     /// In a partial clone, gets those of `ids` that it lacks, in one connection.
     pub fn fetch_omitted(&self, ids: impl IntoIterator<Item = ObjectId>) -> Result<()> {
-        let Some(remote) = self.promisor_remote().filter(|_| !self.is_unattended()) else { return Ok(()) };
-        let wanted: String = ids.into_iter().filter(|id| !self.has_object(*id)).map(|id| format!("{id}\n")).collect();
+        let Some(remote) = self.promisor_remote().filter(|_| !self.is_unattended()) else {
+            return Ok(());
+        };
+        let wanted: String = ids
+            .into_iter()
+            .filter(|id| !self.has_object(*id))
+            .map(|id| format!("{id}\n"))
+            .collect();
         if wanted.is_empty() {
             return Ok(());
         }
@@ -66,15 +85,29 @@ impl Repo {
     /// The blob id of a file as it is on disk, without filters. Nothing is read through a symlink.
     pub fn hash_plain_file(&self, path: &[u8]) -> Result<Option<ObjectId>> {
         let on_disk = self.on_disk(path)?;
-        let is_inside = self.check_safe_path(path.into(), false).is_ok() && self.non_folder_above(path)?.is_none();
-        let Some(metadata) = on_disk.symlink_metadata().ok().filter(|metadata| is_inside && metadata.is_file()) else {
+        let is_inside = self.check_safe_path(path.into(), false).is_ok()
+            && self.non_folder_above(path)?.is_none();
+        let Some(metadata) = on_disk
+            .symlink_metadata()
+            .ok()
+            .filter(|metadata| is_inside && metadata.is_file())
+        else {
             return Ok(None);
         };
         let action = format_args!("read {}", on_disk.display());
-        self.hash_stream(&mut std::fs::File::open(&on_disk).context(action)?, metadata.len()).context(action).map(Some)
+        self.hash_stream(
+            &mut std::fs::File::open(&on_disk).context(action)?,
+            metadata.len(),
+        )
+        .context(action)
+        .map(Some)
     }
 
-    pub(super) fn hash_stream(&self, content: &mut dyn std::io::Read, size: u64) -> gix::Result<ObjectId> {
+    pub(super) fn hash_stream(
+        &self,
+        content: &mut dyn std::io::Read,
+        size: u64,
+    ) -> gix::Result<ObjectId> {
         let never = std::sync::atomic::AtomicBool::new(false);
         gix::objs::compute_stream_hash(
             self.gix.object_hash(),
@@ -97,7 +130,8 @@ impl Repo {
     }
 
     pub(super) fn add(&self, kind: Kind, data: Vec<u8>) -> Result<ObjectId> {
-        let id = gix::objs::compute_hash(self.gix.object_hash(), kind, &data).context("hash a git object")?;
+        let id = gix::objs::compute_hash(self.gix.object_hash(), kind, &data)
+            .context("hash a git object")?;
         self.hold(id, kind, data);
         Ok(id)
     }

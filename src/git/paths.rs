@@ -15,21 +15,32 @@ pub fn to_text(path: &[u8]) -> String {
 
 /// The reverse of [`to_text`].
 pub fn from_text(text: &str) -> BString {
-    gix::quote::ansi_c::undo(text.into()).map_or_else(|_| text.into(), |(path, _)| path.into_owned())
+    gix::quote::ansi_c::undo(text.into())
+        .map_or_else(|_| text.into(), |(path, _)| path.into_owned())
 }
 
 /// Whether `path` is `scope` or lies under it. The scope `.` is everything.
 pub fn is_within(path: &[u8], scope: &[u8]) -> bool {
-    scope == b"." || path.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
+    scope == b"."
+        || path
+            .strip_prefix(scope)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
 }
 
 pub fn join(folder: &[u8], name: &[u8]) -> BString {
-    if folder.is_empty() { name.into() } else { [folder, b"/", name].concat().into() }
+    if folder.is_empty() {
+        name.into()
+    } else {
+        [folder, b"/", name].concat().into()
+    }
 }
 
 /// The folders above `path`, outermost first.
 pub fn folders_above(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    path.iter().enumerate().filter(|(_, byte)| **byte == b'/').filter_map(|(end, _)| path.get(..end))
+    path.iter()
+        .enumerate()
+        .filter(|(_, byte)| **byte == b'/')
+        .filter_map(|(end, _)| path.get(..end))
 }
 
 impl Repo {
@@ -42,12 +53,28 @@ impl Repo {
     pub fn relative(&self, folder: &Path, typed: &str) -> Result<String> {
         let outside = || Error::refused(format!("{typed:?} is not a path inside the repository"));
         let folder = gix::path::realpath(folder).context("resolve the current folder")?;
-        let path = gix::path::normalize(folder.join(typed).into(), &folder).ok_or_else(outside)?.into_owned();
-        let resolved = || Some(gix::path::realpath(path.parent()?).ok()?.join(path.file_name()?));
-        let path = if path.starts_with(&self.workdir) { path } else { resolved().ok_or_else(outside)? };
-        let inside =
-            gix::path::into_bstr(path.strip_prefix(&self.workdir).map_err(|_| outside())?).context("read a path")?;
-        Ok(if inside.is_empty() { ".".into() } else { to_text(&gix::path::to_unix_separators_on_windows(inside)) })
+        let path = gix::path::normalize(folder.join(typed).into(), &folder)
+            .ok_or_else(outside)?
+            .into_owned();
+        let resolved = || {
+            Some(
+                gix::path::realpath(path.parent()?)
+                    .ok()?
+                    .join(path.file_name()?),
+            )
+        };
+        let path = if path.starts_with(&self.workdir) {
+            path
+        } else {
+            resolved().ok_or_else(outside)?
+        };
+        let inside = gix::path::into_bstr(path.strip_prefix(&self.workdir).map_err(|_| outside())?)
+            .context("read a path")?;
+        Ok(if inside.is_empty() {
+            ".".into()
+        } else {
+            to_text(&gix::path::to_unix_separators_on_windows(inside))
+        })
     }
 
     /// The first thing above `path` that is not a real folder. Writing through a symlink could land anywhere.
@@ -73,8 +100,9 @@ impl Repo {
         let mut names = path.split_str("/").peekable();
         while let Some(name) = names.next() {
             let mode = (is_symlink && names.peek().is_none()).then_some(component::Mode::Symlink);
-            component(name.as_bstr(), mode, options)
-                .map_err(|cause| Error::damaged(format!("the path {} is unsafe: {cause}", to_text(path))))?;
+            component(name.as_bstr(), mode, options).map_err(|cause| {
+                Error::damaged(format!("the path {} is unsafe: {cause}", to_text(path)))
+            })?;
         }
         Ok(())
     }

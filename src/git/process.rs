@@ -14,7 +14,12 @@ impl Repo {
     pub(super) fn git<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Command {
         let mut command = Command::new("git");
         command
-            .args(["-c", "core.fsync=objects,reference", "-c", "core.fsyncMethod=batch"])
+            .args([
+                "-c",
+                "core.fsync=objects,reference",
+                "-c",
+                "core.fsyncMethod=batch",
+            ])
             .args(arguments)
             .current_dir(&self.workdir)
             .env("GIT_DIR", &self.git_dir)
@@ -34,7 +39,12 @@ impl Repo {
 
 /// The git directory that git itself would work with in `folder`.
 pub(super) fn git_dir_accepted_in(folder: &Path) -> Option<PathBuf> {
-    let line = output(Command::new("git").args(["rev-parse", "--absolute-git-dir"]).current_dir(folder)).ok()?;
+    let line = output(
+        Command::new("git")
+            .args(["rev-parse", "--absolute-git-dir"])
+            .current_dir(folder),
+    )
+    .ok()?;
     gix::path::realpath(gix::path::from_byte_slice(line.strip_suffix(b"\n")?).ok()?).ok()
 }
 
@@ -45,8 +55,13 @@ pub(super) fn output(command: &mut Command) -> Result<BString> {
         return Ok(output.stdout.into());
     }
     let mut words = command.get_args().map(OsStr::to_string_lossy);
-    let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
-    Err(Error::failed(format!("git {name} failed: {}", output.stderr.trim().as_bstr())))
+    let name = words
+        .find(|word| !word.starts_with('-') && !word.contains('='))
+        .unwrap_or_default();
+    Err(Error::failed(format!(
+        "git {name} failed: {}",
+        output.stderr.trim().as_bstr()
+    )))
 }
 
 /// Like [`output`], with input.

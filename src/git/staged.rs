@@ -19,8 +19,15 @@ impl Repo {
     }
 
     pub(super) fn remove_stale_locks(&self) -> Result<()> {
-        for twin in fs::read_dir(self.held_dir()).context("look for stale locks")?.flatten() {
-            let lock = lock_path(&self.common_dir.join(twin.file_name().to_string_lossy().replace('~', "/")));
+        for twin in fs::read_dir(self.held_dir())
+            .context("look for stale locks")?
+            .flatten()
+        {
+            let lock = lock_path(
+                &self
+                    .common_dir
+                    .join(twin.file_name().to_string_lossy().replace('~', "/")),
+            );
             if files::read(&lock)? == files::read(&twin.path())? {
                 files::remove(&lock)?;
             }
@@ -32,24 +39,44 @@ impl Repo {
     /// Removes the locks that a killed `git fetch` left among the refs under `prefix`. A running one holds each
     /// for an instant, so one that outlasts a pause has no owner.
     pub fn remove_abandoned_locks(&self, prefix: &str) {
-        let (mut locks, mut folders) = (Vec::new(), vec![self.common_dir.join(prefix)]);
+        let mut locks = Vec::new();
+        let mut folders = vec![self.common_dir.join(prefix)];
         while let Some(folder) = folders.pop() {
-            for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path()) {
-                if path.extension().is_some_and(|extension| extension == "lock") {
+            for path in fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|item| item.path())
+            {
+                if path
+                    .extension()
+                    .is_some_and(|extension| extension == "lock")
+                {
                     locks.push((platform::Stamp::at(&path), path));
                 } else if path.is_dir() {
                     folders.push(path);
                 }
             }
         }
-        std::thread::sleep(Duration::from_millis(if locks.is_empty() { 20 } else { 1500 }));
-        for (_, path) in locks.iter().filter(|(stamp, path)| platform::Stamp::at(path) == *stamp) {
+        std::thread::sleep(Duration::from_millis(if locks.is_empty() {
+            20
+        } else {
+            1500
+        }));
+        for (_, path) in locks
+            .iter()
+            .filter(|(stamp, path)| platform::Stamp::at(path) == *stamp)
+        {
             let _ = fs::remove_file(path);
         }
     }
 
     fn twin_of(&self, target: &Path) -> PathBuf {
-        let name = target.strip_prefix(&self.common_dir).unwrap_or(target).to_string_lossy().replace(['/', '\\'], "~");
+        let name = target
+            .strip_prefix(&self.common_dir)
+            .unwrap_or(target)
+            .to_string_lossy()
+            .replace(['/', '\\'], "~");
         self.held_dir().join(name)
     }
 
@@ -68,7 +95,11 @@ impl Repo {
             self.share(&twin).and_then(|()| platform::write_out(&file))
         };
         let written = write().context(format_args!("write {}", target.display()));
-        let staged = Staged { twin, target, is_locked: false };
+        let staged = Staged {
+            twin,
+            target,
+            is_locked: false,
+        };
         crash::point("file staged");
         written.map(|()| staged)
     }
@@ -86,13 +117,17 @@ impl Repo {
         let objects = self.write_out(tips)?;
         let mut staged = self.stage_file(&lock, target.clone(), content)?;
         if let Ok(metadata) = target.metadata() {
-            fs::set_permissions(&staged.twin, metadata.permissions()).context("keep a file's permissions")?;
+            fs::set_permissions(&staged.twin, metadata.permissions())
+                .context("keep a file's permissions")?;
         }
         staged.flush()?;
         objects.publish()?;
         staged.lock(self)?;
         if files::read(&target)?.as_deref() != expected {
-            return Err(Error::failed(format!("{} changed meanwhile", target.display())).hint("run the command again"));
+            return Err(
+                Error::failed(format!("{} changed meanwhile", target.display()))
+                    .hint("run the command again"),
+            );
         }
         staged.commit()
     }
@@ -108,7 +143,11 @@ pub(super) struct Staged {
 impl Staged {
     /// Makes this, and everything written out before it, durable.
     pub fn flush(&self) -> Result<()> {
-        File::options().append(true).open(&self.twin).and_then(|file| file.sync_all()).context("flush to disk")
+        File::options()
+            .append(true)
+            .open(&self.twin)
+            .and_then(|file| file.sync_all())
+            .context("flush to disk")
     }
 
     pub fn lock(&mut self, repo: &Repo) -> Result<()> {
@@ -119,26 +158,31 @@ impl Staged {
                 // Some file systems have no hard links.
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
                     let mut file = File::create_new(&lock)?;
-                    let written = file.write_all(&fs::read(&self.twin)?).and_then(|()| file.sync_all());
+                    let written = file
+                        .write_all(&fs::read(&self.twin)?)
+                        .and_then(|()| file.sync_all());
                     written.inspect_err(|_| drop(fs::remove_file(&lock)))
                 }
                 linked => linked,
             }
         };
-        retry(Duration::from_secs(2), take).context(format_args!("create {}", lock.display())).map_err(|error| {
-            if lock.exists() {
-                error.hint("another git command holds it; if none is running, remove that file")
-            } else {
-                error
-            }
-        })?;
+        retry(Duration::from_secs(2), take)
+            .context(format_args!("create {}", lock.display()))
+            .map_err(|error| {
+                if lock.exists() {
+                    error.hint("another git command holds it; if none is running, remove that file")
+                } else {
+                    error
+                }
+            })?;
         self.is_locked = true;
         crash::point("file locked");
         Ok(())
     }
 
     pub fn commit(mut self) -> Result<()> {
-        fs::rename(lock_path(&self.target), &self.target).context(format_args!("replace {}", self.target.display()))?;
+        fs::rename(lock_path(&self.target), &self.target)
+            .context(format_args!("replace {}", self.target.display()))?;
         self.is_locked = false;
         crash::point("file replaced");
         Ok(())

@@ -36,11 +36,17 @@ pub(super) struct Cache {
 
 impl Node {
     pub fn file(id: ObjectId) -> Self {
-        Self { kind: EntryKind::Blob, id }
+        Self {
+            kind: EntryKind::Blob,
+            id,
+        }
     }
 
     pub fn folder(id: ObjectId) -> Self {
-        Self { kind: EntryKind::Tree, id }
+        Self {
+            kind: EntryKind::Tree,
+            id,
+        }
     }
 
     pub fn is_folder(&self) -> bool {
@@ -64,7 +70,10 @@ impl Repo {
     pub fn parse_node(&self, text: &str) -> Option<Node> {
         let (mode, id) = text.split_once(' ')?;
         let mode = gix::objs::tree::EntryMode::from_bytes(mode.as_bytes())?;
-        Some(Node { kind: mode.kind(), id: self.object_id(id)? })
+        Some(Node {
+            kind: mode.kind(),
+            id: self.object_id(id)?,
+        })
     }
 
     pub fn read_folder(&self, tree: ObjectId) -> Result<Folder> {
@@ -72,7 +81,10 @@ impl Repo {
         let mut folder = Folder::new();
         for entry in gix::objs::TreeRefIter::from_bytes(&data, self.gix.object_hash()) {
             let entry = entry.context(format_args!("read tree {tree}"))?;
-            let node = Node { kind: entry.mode.kind(), id: entry.oid.into() };
+            let node = Node {
+                kind: entry.mode.kind(),
+                id: entry.oid.into(),
+            };
             // A name that occurs twice could be a symlink and a folder at once.
             if [&b""[..], b"."].contains(&entry.filename.as_bytes())
                 || entry.filename.contains(&b'/')
@@ -108,7 +120,9 @@ impl Repo {
             if !node.is_folder() {
                 return Ok(None);
             }
-            let Some(child) = self.cached_folder(node.id)?.get(name.as_bstr()).copied() else { return Ok(None) };
+            let Some(child) = self.cached_folder(node.id)?.get(name.as_bstr()).copied() else {
+                return Ok(None);
+            };
             node = child;
         }
         Ok(Some(node))
@@ -132,10 +146,19 @@ impl Repo {
 
     /// The tree that results from `edits`. A deletion removes a file only, never a folder of that name.
     pub fn edit_tree(&self, tree: ObjectId, edits: &Edits) -> Result<ObjectId> {
-        if edits.keys().any(|path| paths::folders_above(path).count() > limits::PATH_DEPTH) {
+        if edits
+            .keys()
+            .any(|path| paths::folders_above(path).count() > limits::PATH_DEPTH)
+        {
             return Err(too_deep());
         }
-        self.edit_folder(tree, edits.iter().map(|(path, node)| (path.as_slice(), *node)).collect())
+        self.edit_folder(
+            tree,
+            edits
+                .iter()
+                .map(|(path, node)| (path.as_slice(), *node))
+                .collect(),
+        )
     }
 
     fn edit_folder(&self, tree: ObjectId, edits: Vec<(&[u8], Option<Node>)>) -> Result<ObjectId> {
@@ -153,7 +176,10 @@ impl Repo {
             }
         }
         for (name, edits) in deeper {
-            let before = folder.get(name.as_bstr()).filter(|node| node.is_folder()).map(|node| node.id);
+            let before = folder
+                .get(name.as_bstr())
+                .filter(|node| node.is_folder())
+                .map(|node| node.id);
             let after = self.edit_folder(before.unwrap_or(self.empty_tree()), edits)?;
             if after != self.empty_tree() {
                 folder.insert(name.into(), Node::folder(after));
@@ -170,19 +196,30 @@ impl Repo {
     }
 
     /// Like [`Self::diff_trees`], refusing once more than `limit` files and folders differ.
-    pub fn diff_trees_within(&self, old: ObjectId, new: ObjectId, limit: usize) -> Result<Differences> {
+    pub fn diff_trees_within(
+        &self,
+        old: ObjectId,
+        new: ObjectId,
+        limit: usize,
+    ) -> Result<Differences> {
         let mut differences = Differences::new();
         let mut queue = vec![(BString::default(), 0, old, new)];
         let roots = (old, new);
         let mut visited = 0;
-        while let Some((prefix, depth, old, new)) = queue.pop().filter(|(_, _, old, new)| old != new) {
-            let (old, new) = (self.cached_folder(old)?, self.cached_folder(new)?);
+        while let Some((prefix, depth, old, new)) =
+            queue.pop().filter(|(_, _, old, new)| old != new)
+        {
+            let old = self.cached_folder(old)?;
+            let new = self.cached_folder(new)?;
             for name in differing_names(&old, &new) {
                 visited += 1;
                 if visited > limit
-                    || (visited == COUNT_AHEAD_AT && self.count_differences(roots, 0, &mut HashMap::new())? > limit)
+                    || (visited == COUNT_AHEAD_AT
+                        && self.count_differences(roots, 0, &mut HashMap::new())? > limit)
                 {
-                    return Err(Error::damaged(format!("more than the limit of {limit} paths changed")));
+                    return Err(Error::damaged(format!(
+                        "more than the limit of {limit} paths changed"
+                    )));
                 }
                 let path = paths::join(&prefix, name);
                 if path.len() > limits::PATH_BYTES {
@@ -210,7 +247,8 @@ impl Repo {
 
     /// Anything but a folder counts as an empty one.
     fn as_tree(&self, node: Option<Node>) -> ObjectId {
-        node.filter(Node::is_folder).map_or(self.empty_tree(), |node| node.id)
+        node.filter(Node::is_folder)
+            .map_or(self.empty_tree(), |node| node.id)
     }
 
     /// How many files and folders differ. Each pair of trees is read once, however many paths lead to it.
@@ -220,16 +258,27 @@ impl Repo {
         depth: usize,
         known: &mut HashMap<(ObjectId, ObjectId), usize>,
     ) -> Result<usize> {
-        if let Some(count) = known.get(&trees).copied().or((trees.0 == trees.1).then_some(0)) {
+        if let Some(count) = known
+            .get(&trees)
+            .copied()
+            .or((trees.0 == trees.1).then_some(0))
+        {
             return Ok(count);
         }
         if depth > limits::PATH_DEPTH {
             return Err(too_deep());
         }
-        let (old, new, mut count) = (self.read_folder(trees.0)?, self.read_folder(trees.1)?, 0usize);
+        let old = self.read_folder(trees.0)?;
+        let new = self.read_folder(trees.1)?;
+        let mut count = 0usize;
         for name in differing_names(&old, &new) {
-            let inner = (self.as_tree(old.get(name).copied()), self.as_tree(new.get(name).copied()));
-            count = count.saturating_add(1).saturating_add(self.count_differences(inner, depth + 1, known)?);
+            let inner = (
+                self.as_tree(old.get(name).copied()),
+                self.as_tree(new.get(name).copied()),
+            );
+            count = count
+                .saturating_add(1)
+                .saturating_add(self.count_differences(inner, depth + 1, known)?);
         }
         known.insert(trees, count);
         Ok(count)
@@ -237,14 +286,24 @@ impl Repo {
 
     /// The edits that turn one tree into another.
     pub fn edits_between(&self, old: ObjectId, new: ObjectId) -> Result<Edits> {
-        Ok(self.diff_trees(old, new)?.into_iter().map(|(path, (_, new))| (path, new)).collect())
+        Ok(self
+            .diff_trees(old, new)?
+            .into_iter()
+            .map(|(path, (_, new))| (path, new))
+            .collect())
     }
 }
 
 fn differing_names<'f>(old: &'f Folder, new: &'f Folder) -> BTreeSet<&'f BString> {
-    old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect()
+    old.keys()
+        .chain(new.keys())
+        .filter(|name| old.get(*name) != new.get(*name))
+        .collect()
 }
 
 fn too_deep() -> Error {
-    Error::damaged(format!("a path is more than the limit of {} folders deep", limits::PATH_DEPTH))
+    Error::damaged(format!(
+        "a path is more than the limit of {} folders deep",
+        limits::PATH_DEPTH
+    ))
 }

@@ -81,14 +81,25 @@ impl AppServer {
         if let Some(output) = process.stdout.take() {
             std::thread::spawn(move || {
                 let lines = BufReader::new(output).lines().map_while(Result::ok);
-                lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|message| sender.send(message))
+                lines
+                    .filter_map(|line| serde_json::from_str(&line).ok())
+                    .try_for_each(|message| sender.send(message))
             });
         }
-        Ok(Self { process, messages, deadline: Instant::now() + PATIENCE, calls: 0 })
+        Ok(Self {
+            process,
+            messages,
+            deadline: Instant::now() + PATIENCE,
+            calls: 0,
+        })
     }
 
     fn send(&mut self, message: &Value) -> Result<()> {
-        let input = self.process.stdin.as_mut().ok_or_else(|| Error::failed("`codex app-server` takes no input"))?;
+        let input = self
+            .process
+            .stdin
+            .as_mut()
+            .ok_or_else(|| Error::failed("`codex app-server` takes no input"))?;
         writeln!(input, "{message}").context("write to `codex app-server`")
     }
 
@@ -96,20 +107,29 @@ impl AppServer {
         self.calls += 1;
         self.send(&json!({"id": self.calls, "method": method, "params": params}))?;
         loop {
-            let mut message = (self.messages.recv_timeout(self.deadline.saturating_duration_since(Instant::now())))
-                .map_err(|_| Error::failed(format!("`codex app-server` did not answer {method}")))?;
+            let mut message = (self
+                .messages
+                .recv_timeout(self.deadline.saturating_duration_since(Instant::now())))
+            .map_err(|_| Error::failed(format!("`codex app-server` did not answer {method}")))?;
             // Notifications and the server's own requests come in between.
             if message["id"] == self.calls && message.get("method").is_none() {
                 return message.get_mut("result").map(Value::take).ok_or_else(|| {
-                    Error::failed(format!("`codex app-server` refused {method}: {}", message["error"]["message"]))
+                    Error::failed(format!(
+                        "`codex app-server` refused {method}: {}",
+                        message["error"]["message"]
+                    ))
                 });
             }
         }
     }
 
     fn list<T: DeserializeOwned>(&mut self, what: &str, worktree: &Path) -> Result<Vec<T>> {
-        let result = self.call(&format!("{what}/list"), json!({"cwds": [worktree.to_string_lossy()]}))?;
-        Vec::deserialize(&result["data"][0][what]).context(format_args!("read Codex's list of {what}"))
+        let result = self.call(
+            &format!("{what}/list"),
+            json!({"cwds": [worktree.to_string_lossy()]}),
+        )?;
+        Vec::deserialize(&result["data"][0][what])
+            .context(format_args!("read Codex's list of {what}"))
     }
 }
 

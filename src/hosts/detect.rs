@@ -14,17 +14,41 @@ struct Markers {
 }
 
 const MARKERS: [Markers; 7] = [
-    Markers { host: Host::ClaudeCode, flags: &["CLAUDECODE"], session_variables: &["CLAUDE_CODE_SESSION_ID"] },
+    Markers {
+        host: Host::ClaudeCode,
+        flags: &["CLAUDECODE"],
+        session_variables: &["CLAUDE_CODE_SESSION_ID"],
+    },
     Markers {
         host: Host::Codex,
         flags: &["CODEX_VERSION"],
         session_variables: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
     },
-    Markers { host: Host::Gemini, flags: &["GEMINI_CLI"], session_variables: &["GEMINI_SESSION_ID"] },
-    Markers { host: Host::Opencode, flags: &["OPENCODE"], session_variables: &[] },
-    Markers { host: Host::Copilot, flags: &["COPILOT_CLI"], session_variables: &["COPILOT_AGENT_SESSION_ID"] },
-    Markers { host: Host::Cursor, flags: &["CURSOR_AGENT"], session_variables: &["CURSOR_CONVERSATION_ID"] },
-    Markers { host: Host::Grok, flags: &[], session_variables: &["GROK_SESSION_ID"] },
+    Markers {
+        host: Host::Gemini,
+        flags: &["GEMINI_CLI"],
+        session_variables: &["GEMINI_SESSION_ID"],
+    },
+    Markers {
+        host: Host::Opencode,
+        flags: &["OPENCODE"],
+        session_variables: &[],
+    },
+    Markers {
+        host: Host::Copilot,
+        flags: &["COPILOT_CLI"],
+        session_variables: &["COPILOT_AGENT_SESSION_ID"],
+    },
+    Markers {
+        host: Host::Cursor,
+        flags: &["CURSOR_AGENT"],
+        session_variables: &["CURSOR_CONVERSATION_ID"],
+    },
+    Markers {
+        host: Host::Grok,
+        flags: &[],
+        session_variables: &["GROK_SESSION_ID"],
+    },
 ];
 
 fn variable(name: &str) -> Option<String> {
@@ -34,9 +58,18 @@ fn variable(name: &str) -> Option<String> {
 /// The host that this process runs in. One started inside another carries the markers of both, and then the
 /// nearer process decides.
 pub fn host() -> Option<ToolName> {
-    let is_present =
-        |markers: &&Markers| markers.flags.iter().chain(markers.session_variables).any(|name| variable(name).is_some());
-    let present: Vec<Host> = MARKERS.iter().filter(is_present).map(|markers| markers.host).collect();
+    let is_present = |markers: &&Markers| {
+        markers
+            .flags
+            .iter()
+            .chain(markers.session_variables)
+            .any(|name| variable(name).is_some())
+    };
+    let present: Vec<Host> = MARKERS
+        .iter()
+        .filter(is_present)
+        .map(|markers| markers.host)
+        .collect();
     let found = match present.as_slice() {
         [] => None,
         [only] => Some(*only),
@@ -48,12 +81,22 @@ pub fn host() -> Option<ToolName> {
 
 /// The program is a command line's first word, or its second after an interpreter.
 fn runs(host: Host, words: &[String]) -> bool {
-    let mut names = words.iter().take(2).filter_map(|word| Path::new(word).file_name()?.to_str());
-    names.any(|name| host.profile().programs.iter().any(|program| name.starts_with(program)))
+    let mut names = words
+        .iter()
+        .take(2)
+        .filter_map(|word| Path::new(word).file_name()?.to_str());
+    names.any(|name| {
+        host.profile()
+            .programs
+            .iter()
+            .any(|program| name.starts_with(program))
+    })
 }
 
 fn markers_of(tool: &ToolName) -> Option<&'static Markers> {
-    MARKERS.iter().find(|markers| markers.host.label() == &**tool)
+    MARKERS
+        .iter()
+        .find(|markers| markers.host.label() == &**tool)
 }
 
 pub fn is_known(tool: &ToolName) -> bool {
@@ -62,11 +105,18 @@ pub fn is_known(tool: &ToolName) -> bool {
 
 /// The session that `provider` says this process belongs to.
 pub fn session(provider: &ToolName) -> Option<Session> {
-    let id = markers_of(provider)?.session_variables.iter().find_map(|name| variable(name))?;
+    let id = markers_of(provider)?
+        .session_variables
+        .iter()
+        .find_map(|name| variable(name))?;
     Session::new(provider.clone(), &id).ok()
 }
 
 /// Every session id in the environment, whichever host it is from, for screening.
 pub fn session_ids() -> Vec<String> {
-    MARKERS.iter().flat_map(|markers| markers.session_variables).filter_map(|name| variable(name)).collect()
+    MARKERS
+        .iter()
+        .flat_map(|markers| markers.session_variables)
+        .filter_map(|name| variable(name))
+        .collect()
 }

@@ -35,18 +35,35 @@ impl Event {
         let payload = match serde_json::from_slice(input) {
             Ok(payload @ Value::Object(_)) => payload,
             Ok(_) => return Err(Error::refused("the hook's input is not a JSON object")),
-            Err(cause) => return Err(Error::refused(format!("the hook's input is not JSON: {cause}"))),
+            Err(cause) => {
+                return Err(Error::refused(format!(
+                    "the hook's input is not JSON: {cause}"
+                )));
+            }
         };
         let text = |pointers: &[&str]| {
-            pointers.iter().find_map(|pointer| payload.pointer(pointer)?.as_str().filter(|text| !text.is_empty()))
+            pointers.iter().find_map(|pointer| {
+                payload
+                    .pointer(pointer)?
+                    .as_str()
+                    .filter(|text| !text.is_empty())
+            })
         };
 
         let host = caller(installed_for, &payload);
-        let Some(name) = text(&["/hook_event_name", "/hookEventName"]).or(name).or(text(&["/type"])) else {
-            return Err(Error::refused("the hook's input does not name its event")
-                .hint(format!("pass the name after the host: git continuity hook {installed_for} EVENT")));
+        let Some(name) = text(&["/hook_event_name", "/hookEventName"])
+            .or(name)
+            .or(text(&["/type"]))
+        else {
+            return Err(
+                Error::refused("the hook's input does not name its event").hint(format!(
+                    "pass the name after the host: git continuity hook {installed_for} EVENT"
+                )),
+            );
         };
-        let Some(mut moment) = moment_named(name, [host, installed_for]) else { return Ok(None) };
+        let Some(mut moment) = moment_named(name, [host, installed_for]) else {
+            return Ok(None);
+        };
         if moment == Moment::TurnEnd && text(&["/status"]) == Some("error") {
             moment = Moment::TurnFailed;
         }
@@ -62,16 +79,28 @@ impl Event {
             host,
             moment,
             name: name.to_owned(),
-            session_id: text(&["/session_id", "/sessionId", "/conversation_id", "/properties/sessionID"])
-                .map(Into::into),
+            session_id: text(&[
+                "/session_id",
+                "/sessionId",
+                "/conversation_id",
+                "/properties/sessionID",
+            ])
+            .map(Into::into),
             directory: text(&["/cwd", "/workspace_roots/0"]).map(Into::into),
-            prompt: text(&["/prompt"]).filter(|_| moment == Moment::Prompt).map(|prompt| as_typed(host, prompt)),
+            prompt: text(&["/prompt"])
+                .filter(|_| moment == Moment::Prompt)
+                .map(|prompt| as_typed(host, prompt)),
             // After a failure these hold the error's text, not the model's.
-            reply: text(&["/last_assistant_message", "/lastAssistantMessage", "/prompt_response"])
-                .filter(|_| moment == Moment::TurnEnd)
-                .map(Into::into),
+            reply: text(&[
+                "/last_assistant_message",
+                "/lastAssistantMessage",
+                "/prompt_response",
+            ])
+            .filter(|_| moment == Moment::TurnEnd)
+            .map(Into::into),
             is_from_subagent: moment == Moment::ToolUsed && text(&["/agent_id"]).is_some(),
-            rate_limited: transcript.rate_limited || (moment == Moment::TurnFailed && names_rate_limit(&payload)),
+            rate_limited: transcript.rate_limited
+                || (moment == Moment::TurnFailed && names_rate_limit(&payload)),
             // Gemini announces an automatic compression before every request, and then rarely makes one.
             compacts: moment == Moment::BeforeCompaction
                 && (host != Host::Gemini || text(&["/trigger"]) != Some("auto")),
@@ -89,7 +118,10 @@ fn caller(installed_for: Host, payload: &Value) -> Host {
         Host::Cursor
     } else if has("hookEventName") && matches!(installed_for, Host::ClaudeCode | Host::Cursor) {
         Host::Grok
-    } else if installed_for == Host::ClaudeCode && has("timestamp") && !names_claude_transcript(payload) {
+    } else if installed_for == Host::ClaudeCode
+        && has("timestamp")
+        && !names_claude_transcript(payload)
+    {
         Host::Copilot
     } else {
         installed_for
@@ -98,32 +130,49 @@ fn caller(installed_for: Host, payload: &Value) -> Host {
 
 /// Claude Code names a transcript after its session.
 fn names_claude_transcript(payload: &Value) -> bool {
-    let (path, session) = (payload["transcript_path"].as_str(), payload["session_id"].as_str());
-    path.zip(session).is_some_and(|(path, session)| path.ends_with(&format!("{session}.jsonl")))
+    let path = payload["transcript_path"].as_str();
+    let session = payload["session_id"].as_str();
+    path.zip(session)
+        .is_some_and(|(path, session)| path.ends_with(&format!("{session}.jsonl")))
 }
 
 fn moment_named(name: &str, hosts: [Host; 2]) -> Option<Moment> {
     // Grok spells `StopFailure` as `stop_failure` in its input.
     let name = name.replace('_', "");
-    let events = hosts.into_iter().flat_map(|host| host.profile().events.iter().copied());
+    let events = hosts
+        .into_iter()
+        .flat_map(|host| host.profile().events.iter().copied());
     let mut events = events.chain([(STATUS_LINE_EVENT, Moment::StatusLine)]);
-    events.find(|(known, _)| known.eq_ignore_ascii_case(&name)).map(|(_, moment)| moment)
+    events
+        .find(|(known, _)| known.eq_ignore_ascii_case(&name))
+        .map(|(_, moment)| moment)
 }
 
 fn names_rate_limit(payload: &Value) -> bool {
     let error = &payload["error"];
-    let description = error.as_str().or(error["message"].as_str()).unwrap_or_default().to_ascii_lowercase();
-    ["rate_limit", "rate limit", "usage limit", "quota"].iter().any(|sign| description.contains(sign))
+    let description = error
+        .as_str()
+        .or(error["message"].as_str())
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    ["rate_limit", "rate limit", "usage limit", "quota"]
+        .iter()
+        .any(|sign| description.contains(sign))
         || payload["properties"]["error"]["data"]["statusCode"] == 429
 }
 
 /// `opencode run` puts the prompt in quotes, and Gemini puts what hooks injected in front of it.
 fn as_typed(host: Host, prompt: &str) -> String {
-    if let Some(quoted) = serde_json::from_str(prompt).ok().filter(|_| host == Host::Opencode) {
+    if let Some(quoted) = serde_json::from_str(prompt)
+        .ok()
+        .filter(|_| host == Host::Opencode)
+    {
         return quoted;
     }
     let mut rest = prompt.trim();
-    while let Some((_, after)) = rest.strip_prefix("<hook_context>").and_then(|text| text.split_once("</hook_context>"))
+    while let Some((_, after)) = rest
+        .strip_prefix("<hook_context>")
+        .and_then(|text| text.split_once("</hook_context>"))
     {
         rest = after.trim_start();
     }

@@ -12,8 +12,18 @@ pub struct Launcher {
 }
 
 const LAUNCHERS: [Launcher; 6] = [
-    Launcher { host: Host::ClaudeCode, file: "claude.txt", new_session: "claude", latest_session: "claude --continue" },
-    Launcher { host: Host::Codex, file: "codex.txt", new_session: "codex", latest_session: "codex resume --last" },
+    Launcher {
+        host: Host::ClaudeCode,
+        file: "claude.txt",
+        new_session: "claude",
+        latest_session: "claude --continue",
+    },
+    Launcher {
+        host: Host::Codex,
+        file: "codex.txt",
+        new_session: "codex",
+        latest_session: "codex resume --last",
+    },
     Launcher {
         host: Host::Gemini,
         file: "gemini.txt",
@@ -32,12 +42,19 @@ const LAUNCHERS: [Launcher; 6] = [
         new_session: "copilot -i",
         latest_session: "copilot --continue -i",
     },
-    Launcher { host: Host::Cursor, file: "cursor.txt", new_session: "agent", latest_session: "agent --continue" },
+    Launcher {
+        host: Host::Cursor,
+        file: "cursor.txt",
+        new_session: "agent",
+        latest_session: "agent --continue",
+    },
 ];
 
 impl Launcher {
     pub fn of(tool: &ToolName) -> Option<&'static Self> {
-        LAUNCHERS.iter().find(|launcher| launcher.host.label() == &**tool)
+        LAUNCHERS
+            .iter()
+            .find(|launcher| launcher.host.label() == &**tool)
     }
 
     /// The names of all prompt files.
@@ -47,6 +64,13 @@ impl Launcher {
 
     /// The command that gives the tool the prompt at `path`, which must need no quoting.
     pub fn command(&self, path: &str, continues: bool) -> String {
-        format!("{} \"$(cat {path})\"", if continues { self.latest_session } else { self.new_session })
+        format!(
+            "{} \"$(cat {path})\"",
+            if continues {
+                self.latest_session
+            } else {
+                self.new_session
+            }
+        )
     }
 }

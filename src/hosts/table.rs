@@ -102,7 +102,10 @@ pub struct Profile {
 }
 
 const fn both(project: &'static str, user: &'static str) -> Place {
-    Place { project: Some(project), user: Some(user) }
+    Place {
+        project: Some(project),
+        user: Some(user),
+    }
 }
 
 const fn same(path: &'static str) -> Place {
@@ -110,20 +113,29 @@ const fn same(path: &'static str) -> Place {
 }
 
 const fn user_only(path: &'static str) -> Place {
-    Place { project: None, user: Some(path) }
+    Place {
+        project: None,
+        user: Some(path),
+    }
 }
 
-const SECONDS: HookFormat = HookFormat::Grouped { units_per_second: 1 };
+const SECONDS: HookFormat = HookFormat::Grouped {
+    units_per_second: 1,
+};
 
 pub const STATUS_LINE_EVENT: &str = "StatusLine";
 /// The personal settings, because a status line is one person's choice.
-pub const STATUS_LINE_SETTINGS: Place = both(".claude/settings.local.json", ".claude/settings.json");
+pub const STATUS_LINE_SETTINGS: Place =
+    both(".claude/settings.local.json", ".claude/settings.json");
 
 const GENERIC: Profile = Profile {
     label: "generic",
     title: "Other agents",
     programs: &[],
-    folder: Place { project: None, user: None },
+    folder: Place {
+        project: None,
+        user: None,
+    },
     hooks: None,
     events: &[],
     reply: ReplyFormat::Ignored,
@@ -186,7 +198,9 @@ const CODEX: Profile = Profile {
     ],
     server: Some((
         same(".codex/config.toml"),
-        ServerFormat::Toml { forwarded: &["SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "XDG_CONFIG_HOME"] },
+        ServerFormat::Toml {
+            forwarded: &["SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "XDG_CONFIG_HOME"],
+        },
     )),
     reports_usage: true,
     reports_rate_limit: true,
@@ -203,7 +217,12 @@ const GEMINI: Profile = Profile {
     title: "Gemini CLI",
     programs: &["gemini"],
     folder: same(".gemini"),
-    hooks: Some((same(".gemini/settings.json"), HookFormat::Grouped { units_per_second: 1000 })),
+    hooks: Some((
+        same(".gemini/settings.json"),
+        HookFormat::Grouped {
+            units_per_second: 1000,
+        },
+    )),
     events: &[
         ("SessionStart", Moment::SessionStart),
         ("BeforeAgent", Moment::Prompt),
@@ -213,7 +232,10 @@ const GEMINI: Profile = Profile {
         ("SessionEnd", Moment::SessionEnd),
     ],
     server: Some((same(".gemini/settings.json"), ServerFormat::McpServers)),
-    import: Some(Import { file: "GEMINI.md", needed_beside: None }),
+    import: Some(Import {
+        file: "GEMINI.md",
+        needed_beside: None,
+    }),
     approvals: &["trust the folder when asked"],
     ..LISTENING
 };
@@ -224,7 +246,10 @@ const OPENCODE: Profile = Profile {
     programs: &["opencode"],
     folder: both(".opencode", ".config/opencode"),
     hooks: Some((
-        both(".opencode/plugins/git-continuity.js", ".config/opencode/plugins/git-continuity.js"),
+        both(
+            ".opencode/plugins/git-continuity.js",
+            ".config/opencode/plugins/git-continuity.js",
+        ),
         HookFormat::Plugin,
     )),
     events: &[
@@ -236,7 +261,10 @@ const OPENCODE: Profile = Profile {
         ("session.error", Moment::TurnFailed),
     ],
     reply: ReplyFormat::PlainText,
-    server: Some((both("opencode.json", ".config/opencode/opencode.json"), ServerFormat::Opencode)),
+    server: Some((
+        both("opencode.json", ".config/opencode/opencode.json"),
+        ServerFormat::Opencode,
+    )),
     reports_rate_limit: true,
     ..LISTENING
 };
@@ -246,7 +274,13 @@ const COPILOT: Profile = Profile {
     title: "Copilot CLI",
     programs: &["copilot"],
     folder: user_only(".copilot"),
-    hooks: Some((both(".github/hooks/git-continuity.json", ".copilot/hooks/git-continuity.json"), HookFormat::Copilot)),
+    hooks: Some((
+        both(
+            ".github/hooks/git-continuity.json",
+            ".copilot/hooks/git-continuity.json",
+        ),
+        HookFormat::Copilot,
+    )),
     events: &[
         ("sessionStart", Moment::SessionStart),
         ("userPromptSubmitted", Moment::Prompt),
@@ -257,9 +291,14 @@ const COPILOT: Profile = Profile {
         ("sessionEnd", Moment::SessionEnd),
     ],
     reply: ReplyFormat::TopLevelKey("additionalContext"),
-    server: Some((both(".mcp.json", ".copilot/mcp-config.json"), ServerFormat::McpServers)),
+    server: Some((
+        both(".mcp.json", ".copilot/mcp-config.json"),
+        ServerFormat::McpServers,
+    )),
     reports_rate_limit: true,
-    approvals: &["trust the folder when asked; until then `copilot -p` skips project hooks silently"],
+    approvals: &[
+        "trust the folder when asked; until then `copilot -p` skips project hooks silently",
+    ],
     ..LISTENING
 };
 
@@ -297,7 +336,10 @@ const GROK: Profile = Profile {
         ("StopFailure", Moment::TurnFailed),
         ("SessionEnd", Moment::SessionEnd),
     ],
-    server: Some((user_only(".grok/config.toml"), ServerFormat::Toml { forwarded: &[] })),
+    server: Some((
+        user_only(".grok/config.toml"),
+        ServerFormat::Toml { forwarded: &[] },
+    )),
     reports_rate_limit: true,
     approvals: &["trust the project's hooks"],
     ..GENERIC
@@ -346,7 +388,9 @@ impl Host {
     /// Each host's MCP client has the host's label in its name.
     pub fn of_mcp_client(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
-        Self::ALL.into_iter().find(|host| host.profile().server.is_some() && name.contains(host.label()))
+        Self::ALL
+            .into_iter()
+            .find(|host| host.profile().server.is_some() && name.contains(host.label()))
     }
 }
 
@@ -361,9 +405,11 @@ impl FromStr for Host {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let named = |host: &Self| host.label() == name || host.profile().programs.contains(&name);
-        Self::ALL
-            .into_iter()
-            .find(named)
-            .ok_or_else(|| Error::refused(format!("{name:?} is not one of {}", Self::ALL.map(Self::label).join(", "))))
+        Self::ALL.into_iter().find(named).ok_or_else(|| {
+            Error::refused(format!(
+                "{name:?} is not one of {}",
+                Self::ALL.map(Self::label).join(", ")
+            ))
+        })
     }
 }

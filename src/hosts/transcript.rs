@@ -26,11 +26,13 @@ pub(super) fn read(host: Host, moment: Moment, path: &Path) -> Facts {
     match host {
         Host::Codex => {
             let tail = tail();
-            let event = |kind: &str| last_record(&tail, kind, |record| record["payload"]["type"] == kind);
+            let event =
+                |kind: &str| last_record(&tail, kind, |record| record["payload"]["type"] == kind);
             Facts {
                 usage: usage::in_token_count(&event("token_count")["payload"]),
                 rate_limited: ended
-                    && event("task_complete")["payload"]["error"]["codex_error_info"] == "usage_limit_exceeded",
+                    && event("task_complete")["payload"]["error"]["codex_error_info"]
+                        == "usage_limit_exceeded",
                 context_tokens: None,
             }
         }
@@ -38,13 +40,19 @@ pub(super) fn read(host: Host, moment: Moment, path: &Path) -> Facts {
         Host::ClaudeCode if ended => {
             let answer = last_record(&tail(), "assistant", |record| record["type"] == "assistant");
             Facts {
-                rate_limited: answer["isApiErrorMessage"] == true && answer["error"] == "rate_limit",
+                rate_limited: answer["isApiErrorMessage"] == true
+                    && answer["error"] == "rate_limit",
                 ..Facts::default()
             }
         }
         Host::Gemini => {
-            let answer = last_record(&tail(), "tokens", |record| record["tokens"]["input"].is_u64());
-            Facts { context_tokens: answer["tokens"]["input"].as_u64(), ..Facts::default() }
+            let answer = last_record(&tail(), "tokens", |record| {
+                record["tokens"]["input"].is_u64()
+            });
+            Facts {
+                context_tokens: answer["tokens"]["input"].as_u64(),
+                ..Facts::default()
+            }
         }
         _ => Facts::default(),
     }
@@ -55,7 +63,9 @@ fn tail(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would wait for its writer.
     if path.is_file() {
         let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+        file.seek(SeekFrom::Start(
+            file.metadata()?.len().saturating_sub(TAIL_BYTES),
+        ))?;
         file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
     }
     Ok(bytes)
@@ -64,5 +74,8 @@ fn tail(path: &Path) -> io::Result<Vec<u8>> {
 /// The last whole line that is `wanted`, or null. Lines without `keyword` are not worth parsing.
 fn last_record(tail: &[u8], keyword: &str, wanted: impl Fn(&Value) -> bool) -> Value {
     let candidates = tail.lines().rev().filter(|line| line.contains_str(keyword));
-    candidates.filter_map(|line| serde_json::from_slice(line).ok()).find(wanted).unwrap_or_default()
+    candidates
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .find(wanted)
+        .unwrap_or_default()
 }

@@ -31,13 +31,18 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
     for artifact in &checkpoint.artifacts {
         let label = checkpoint.label_of(artifact);
         match observed.artifacts.get(&artifact.path) {
-            Some(digest) => {
-                report.verified.push(format!("{label} {} has digest {}", artifact.path, canonical::abbreviate(digest)))
-            }
+            Some(digest) => report.verified.push(format!(
+                "{label} {} has digest {}",
+                artifact.path,
+                canonical::abbreviate(digest)
+            )),
             None => findings.push(Finding::new(
                 &artifact.id,
                 format!("the artifact {} is missing", artifact.path),
-                format!("restore {}, or run `git continuity capture --remove {label}`", artifact.path),
+                format!(
+                    "restore {}, or run `git continuity capture --remove {label}`",
+                    artifact.path
+                ),
             )),
         }
     }
@@ -48,13 +53,22 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
     for criterion in &checkpoint.criteria {
         let label = checkpoint.label_of(criterion);
         match checkpoint.acceptance_of(criterion) {
-            Some(acceptance) => {
-                report.claims.push(format!("{label} {}: accepted, {}", criterion.text, acceptance.reason))
-            }
-            None => report.add(&label, Some(&criterion.text), &checkpoint.judge_criterion(criterion, observed)),
+            Some(acceptance) => report.claims.push(format!(
+                "{label} {}: accepted, {}",
+                criterion.text, acceptance.reason
+            )),
+            None => report.add(
+                &label,
+                Some(&criterion.text),
+                &checkpoint.judge_criterion(criterion, observed),
+            ),
         }
     }
-    for item in checkpoint.items.iter().filter(|item| item.state == ItemState::Done) {
+    for item in checkpoint
+        .items
+        .iter()
+        .filter(|item| item.state == ItemState::Done)
+    {
         let label = checkpoint.label_of(item);
         let verdict = checkpoint.judge_subject(&item.id, &item.text, item.test.as_ref(), observed);
         match verdict.state {
@@ -64,30 +78,58 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
                 format!("fix it, or run `git continuity capture --set {label} state in_progress`"),
             )),
             State::Verified | State::Stale => report.add(&label, Some(&item.text), &verdict),
-            State::Claimed | State::Unknown => report.claims.push(format!("{label} {}: marked done", item.text)),
+            State::Claimed | State::Unknown => report
+                .claims
+                .push(format!("{label} {}: marked done", item.text)),
         }
     }
-    let typed =
-        checkpoint.evidence.iter().filter(|entry| entry.run.is_none() && entry.kind.as_deref() != Some(FAILED_AUDIT));
+    let typed = checkpoint
+        .evidence
+        .iter()
+        .filter(|entry| entry.run.is_none() && entry.kind.as_deref() != Some(FAILED_AUDIT));
     for evidence in typed {
-        let list = if evidence.confidence == Confidence::Claimed { &mut report.claims } else { &mut report.unknowns };
-        list.push(format!("{} {}", checkpoint.label_of(evidence), evidence.text));
+        let list = if evidence.confidence == Confidence::Claimed {
+            &mut report.claims
+        } else {
+            &mut report.unknowns
+        };
+        list.push(format!(
+            "{} {}",
+            checkpoint.label_of(evidence),
+            evidence.text
+        ));
     }
-    report
-        .claims
-        .extend(checkpoint.assumptions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
-    report
-        .unknowns
-        .extend(checkpoint.questions.iter().map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)));
+    report.claims.extend(
+        checkpoint
+            .assumptions
+            .iter()
+            .map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)),
+    );
+    report.unknowns.extend(
+        checkpoint
+            .questions
+            .iter()
+            .map(|entry| format!("{} {}", checkpoint.label_of(entry), entry.text)),
+    );
     findings.extend(checkpoint.conflicts.iter().map(|conflict| {
         let text = format!("{} has conflicting values", conflict.field);
-        Finding::new(&conflict.values, text, "settle it with `git continuity capture`; `status` shows the values")
+        Finding::new(
+            &conflict.values,
+            text,
+            "settle it with `git continuity capture`; `status` shows the values",
+        )
     }));
     findings.extend(leaks.iter().map(|kind| {
         let text = format!("the checkpoint holds an unscreened {kind}");
-        Finding::new(&(), text, "type that text again, or run `git continuity purge` if it is a secret")
+        Finding::new(
+            &(),
+            text,
+            "type that text again, or run `git continuity purge` if it is a secret",
+        )
     }));
-    (report.accepted, report.violations) = findings.into_iter().partition(|finding| checkpoint.has_accepted(finding));
+    (report.accepted, report.violations) = findings
+        .into_iter()
+        .partition(|finding| checkpoint.has_accepted(finding));
     report.passed = report.violations.is_empty();
     report.next_action = next_safe_action(checkpoint, observed, &report);
     report
@@ -97,7 +139,10 @@ fn next_safe_action(checkpoint: &Checkpoint, observed: &Observed, report: &Repor
     if let Some(violation) = report.violations.first() {
         return violation.next_action.clone();
     }
-    match (super::lifecycle::commands_to_run(checkpoint, observed).first(), &checkpoint.next_action) {
+    match (
+        super::lifecycle::commands_to_run(checkpoint, observed).first(),
+        &checkpoint.next_action,
+    ) {
         (Some(outstanding), _) => format!("run `git continuity check -- {}`", outstanding.command),
         (None, Some(next_action)) => next_action.clone(),
         (None, None) => "record the next action with `git continuity capture --next`".into(),

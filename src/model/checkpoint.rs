@@ -1,7 +1,8 @@
 //! A task's whole state at one moment.
 
 use super::entries::{
-    Acceptance, Artifact, Blocker, Check, Criterion, Decision, Evidence, Handoff, Item, Statement, SyncRecord,
+    Acceptance, Artifact, Blocker, Check, Criterion, Decision, Evidence, Handoff, Item, Statement,
+    SyncRecord,
 };
 use super::names::{EntryId, GitId, ToolName};
 use super::{canonical, limits, validate};
@@ -65,7 +66,9 @@ pub struct Checkpoint {
 }
 
 /// The last step of the transfer that was taken.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     #[default]
@@ -145,7 +148,11 @@ pub struct Conflict {
 
 impl Checkpoint {
     pub fn new(objective: impl Into<String>) -> Self {
-        Self { format_version: FORMAT_VERSION, objective: objective.into(), ..Self::default() }
+        Self {
+            format_version: FORMAT_VERSION,
+            objective: objective.into(),
+            ..Self::default()
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -158,7 +165,11 @@ impl Checkpoint {
 
     /// Whether both are stored as the same bytes. Only free-form numbers, such as 1.0 and 1, differ and store alike.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let has_free_form = self.evidence.iter().any(|evidence| !evidence.extra.is_empty()) || !self.syncs.is_empty();
+        let has_free_form = self
+            .evidence
+            .iter()
+            .any(|evidence| !evidence.extra.is_empty())
+            || !self.syncs.is_empty();
         self == other || (has_free_form && self.to_bytes() == other.to_bytes())
     }
 
@@ -173,7 +184,9 @@ impl Checkpoint {
         // A newer format may not parse at all, and its version is the more useful thing to report.
         let version = match &parsed {
             Ok(checkpoint) => Some(checkpoint.format_version.into()),
-            Err(_) => serde_json::from_slice::<Versioned>(bytes).ok().map(|found| found.format_version),
+            Err(_) => serde_json::from_slice::<Versioned>(bytes)
+                .ok()
+                .map(|found| found.format_version),
         };
         if let Some(version) = version.filter(|version| *version > FORMAT_VERSION.into()) {
             return Err(Error::damaged(format!(
@@ -182,7 +195,11 @@ impl Checkpoint {
             .hint("install a newer git-continuity"));
         }
         let checkpoint = parsed.map_err(|cause| {
-            let cause: String = cause.to_string().chars().take(limits::OUTPUT_TAIL_BYTES).collect();
+            let cause: String = cause
+                .to_string()
+                .chars()
+                .take(limits::OUTPUT_TAIL_BYTES)
+                .collect();
             Error::damaged(format!("not a valid checkpoint: {cause}"))
         })?;
         validate::structure(&checkpoint)?;
@@ -193,6 +210,10 @@ impl Checkpoint {
 impl Finding {
     /// `subject` is what makes this the same finding next time, so that accepting it lasts exactly that long.
     pub fn new(subject: &impl Serialize, text: String, next_action: impl Into<String>) -> Self {
-        Self { id: EntryId::derive('x', &(subject, &text)), text, next_action: next_action.into() }
+        Self {
+            id: EntryId::derive('x', &(subject, &text)),
+            text,
+            next_action: next_action.into(),
+        }
     }
 }

@@ -56,17 +56,31 @@ impl Change {
 }
 
 pub fn between(before: &Checkpoint, after: &Checkpoint) -> Vec<Difference> {
-    let mut differences = fields(&fields_of(before), &fields_of(after), |key| Kind::from_key(key).is_none());
+    let mut differences = fields(&fields_of(before), &fields_of(after), |key| {
+        Kind::from_key(key).is_none()
+    });
     for kind in Kind::ALL {
-        let mut earlier: BTreeMap<EntryId, Fields> = before.list(*kind).all_fields().into_iter().collect();
-        let mut entries: Vec<_> =
-            after.list(*kind).all_fields().into_iter().map(|(id, new)| (earlier.remove(&id), Some(new), id)).collect();
+        let mut earlier: BTreeMap<EntryId, Fields> =
+            before.list(*kind).all_fields().into_iter().collect();
+        let mut entries: Vec<_> = after
+            .list(*kind)
+            .all_fields()
+            .into_iter()
+            .map(|(id, new)| (earlier.remove(&id), Some(new), id))
+            .collect();
         entries.extend(earlier.into_iter().map(|(id, old)| (Some(old), None, id)));
         for (old, new, id) in entries {
-            let handle = new.as_ref().or(old.as_ref()).and_then(|entry| shown(entry.get("handle")));
+            let handle = new
+                .as_ref()
+                .or(old.as_ref())
+                .and_then(|entry| shown(entry.get("handle")));
             let found = match (&old, &new) {
                 (Some(old), Some(new)) => fields(old, new, |_| true),
-                _ => vec![Difference::new(None, old.as_ref().map(main_text), new.as_ref().map(main_text))],
+                _ => vec![Difference::new(
+                    None,
+                    old.as_ref().map(main_text),
+                    new.as_ref().map(main_text),
+                )],
             };
             differences.extend(found.into_iter().map(|difference| Difference {
                 list: Some(kind.key()),
@@ -83,7 +97,13 @@ fn fields(before: &Fields, after: &Fields, include: impl Fn(&str) -> bool) -> Ve
     let keys: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
     keys.into_iter()
         .filter(|key| include(key) && !OPAQUE.contains(&key.as_str()))
-        .map(|key| Difference::new(Some(key.clone()), shown(before.get(key)), shown(after.get(key))))
+        .map(|key| {
+            Difference::new(
+                Some(key.clone()),
+                shown(before.get(key)),
+                shown(after.get(key)),
+            )
+        })
         .filter(|difference| difference.before != difference.after)
         .collect()
 }
@@ -99,7 +119,10 @@ fn shown(value: Option<&Value>) -> Option<String> {
 
 /// The one field that stands for an entry.
 pub fn main_text(entry: &Fields) -> String {
-    ["text", "path", "command", "reason", "by"].into_iter().find_map(|key| shown(entry.get(key))).unwrap_or_default()
+    ["text", "path", "command", "reason", "by"]
+        .into_iter()
+        .find_map(|key| shown(entry.get(key)))
+        .unwrap_or_default()
 }
 
 impl Difference {
@@ -109,12 +132,28 @@ impl Difference {
             (_, None) => Change::Removed,
             _ => Change::Changed,
         };
-        Self { change, list: None, id: None, handle: None, field, before, after }
+        Self {
+            change,
+            list: None,
+            id: None,
+            handle: None,
+            field,
+            before,
+            after,
+        }
     }
 
     /// What changed, in a word or two: `next_action`, `c1`, `i2 state`.
     pub fn name(&self) -> String {
-        let field = self.field.as_deref().filter(|field| self.handle.is_none() || *field != "text");
-        self.handle.as_deref().into_iter().chain(field).collect::<Vec<_>>().join(" ")
+        let field = self
+            .field
+            .as_deref()
+            .filter(|field| self.handle.is_none() || *field != "text");
+        self.handle
+            .as_deref()
+            .into_iter()
+            .chain(field)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

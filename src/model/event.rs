@@ -70,21 +70,44 @@ impl ReportedSync {
         self.check()?;
         for evidence in &mut self.evidence {
             keep_large_integers(evidence);
-            if let Some(confidence) = evidence.get_mut("confidence").filter(|confidence| *confidence != "unknown") {
+            if let Some(confidence) = evidence
+                .get_mut("confidence")
+                .filter(|confidence| *confidence != "unknown")
+            {
                 *confidence = "claimed".into();
             }
         }
-        let key = self.idempotency_key.clone().unwrap_or_else(|| canonical::short_digest(&self));
+        let key = self
+            .idempotency_key
+            .clone()
+            .unwrap_or_else(|| canonical::short_digest(&self));
         let mut fields = fields_of(&self);
         fields.remove("summary");
-        fields.extend([("text".into(), json!(self.summary)), ("idempotency_key".into(), json!(key))]);
+        fields.extend([
+            ("text".into(), json!(self.summary)),
+            ("idempotency_key".into(), json!(key)),
+        ]);
         let id = EntryId::derive(Kind::Syncs.letter(), &key);
         if let Some(stored) = checkpoint.syncs.iter().find(|sync| sync.id == id) {
-            let same = (&stored.text, &stored.source_tool, &stored.target_tool, stored.status, &stored.provenance)
-                == (&self.summary, &self.source_tool, &self.target_tool, self.status, &self.provenance);
-            if !same || canonical::to_bytes(&stored.evidence) != canonical::to_bytes(&self.evidence) {
-                return Err(Error::refused(format!("the idempotency key {key:?} was used for a different event"))
-                    .hint("give this event a key of its own"));
+            let same = (
+                &stored.text,
+                &stored.source_tool,
+                &stored.target_tool,
+                stored.status,
+                &stored.provenance,
+            ) == (
+                &self.summary,
+                &self.source_tool,
+                &self.target_tool,
+                self.status,
+                &self.provenance,
+            );
+            if !same || canonical::to_bytes(&stored.evidence) != canonical::to_bytes(&self.evidence)
+            {
+                return Err(Error::refused(format!(
+                    "the idempotency key {key:?} was used for a different event"
+                ))
+                .hint("give this event a key of its own"));
             }
         }
         checkpoint.add(Kind::Syncs, &id, by, fields.into())?;
@@ -98,13 +121,23 @@ impl ReportedSync {
         // The key goes into a note, where free text must not.
         let is_plain = |key: &String| {
             (1..=128).contains(&key.len())
-                && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/#@+=".contains(&byte))
+                && key
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/#@+=".contains(&byte))
         };
         if !self.idempotency_key.iter().all(is_plain) {
-            return Err(Error::refused("an idempotency key is up to 128 letters, digits and -_.:/#@+=, and no secret"));
+            return Err(Error::refused(
+                "an idempotency key is up to 128 letters, digits and -_.:/#@+=, and no secret",
+            ));
         }
-        let text =
-            |evidence: &Value, key| evidence.get(key).and_then(Value::as_str).unwrap_or_default().trim().to_owned();
+        let text = |evidence: &Value, key| {
+            evidence
+                .get(key)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+                .trim()
+                .to_owned()
+        };
         let is_backed = self.evidence.iter().any(|evidence| {
             text(evidence, "destination") == *self.target_tool
                 && !text(evidence, "provenance").is_empty()
@@ -124,8 +157,14 @@ impl ReportedSync {
 impl Checkpoint {
     /// The latest report about each target, where that is not yet an applied one.
     pub fn unapplied_syncs(&self) -> Vec<&SyncRecord> {
-        let latest: std::collections::BTreeMap<_, _> =
-            self.syncs.iter().map(|sync| (&sync.target_tool, sync)).collect();
-        latest.into_values().filter(|sync| !sync.status.is_applied()).collect()
+        let latest: std::collections::BTreeMap<_, _> = self
+            .syncs
+            .iter()
+            .map(|sync| (&sync.target_tool, sync))
+            .collect();
+        latest
+            .into_values()
+            .filter(|sync| !sync.status.is_applied())
+            .collect()
     }
 }

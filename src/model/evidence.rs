@@ -42,7 +42,13 @@ pub struct Verdict {
 
 impl Verdict {
     fn without_run(state: State, detail: impl Into<String>, command: Option<&String>) -> Self {
-        Self { state, detail: detail.into(), command: command.cloned(), exit_code: None, changed: Vec::new() }
+        Self {
+            state,
+            detail: detail.into(),
+            command: command.cloned(),
+            exit_code: None,
+            changed: Vec::new(),
+        }
     }
 
     /// Whether the command ran on the files as they are now, whatever its result.
@@ -53,8 +59,17 @@ impl Verdict {
 
 /// Up to three names, and a count of the rest.
 pub fn name_some(names: &[impl AsRef<str>]) -> String {
-    let shown = names.iter().take(3).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    if names.len() > 3 { format!("{shown} and {} more", names.len() - 3) } else { shown }
+    let shown = names
+        .iter()
+        .take(3)
+        .map(AsRef::as_ref)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if names.len() > 3 {
+        format!("{shown} and {} more", names.len() - 3)
+    } else {
+        shown
+    }
 }
 
 /// A command line in the form that is the same however its words are quoted.
@@ -72,7 +87,9 @@ impl CommandLine {
             _ => line.to_owned(),
         };
         let is_plain = !script.contains(['&', '|', ';', '<', '>', '$', '`', '*', '\n', '#']);
-        shlex::split(&script).filter(|_| is_plain).map_or(Self::Script(script), Self::Words)
+        shlex::split(&script)
+            .filter(|_| is_plain)
+            .map_or(Self::Script(script), Self::Words)
     }
 }
 
@@ -82,18 +99,38 @@ pub fn same_command(a: &str, b: &str) -> bool {
 
 pub fn judge_run(evidence: &Evidence, run: &Run, observed: &Observed) -> Verdict {
     let command = &run.command;
-    let result = if run.exit_code == 0 { "passed".into() } else { format!("exited {}", run.exit_code) };
+    let result = if run.exit_code == 0 {
+        "passed".into()
+    } else {
+        format!("exited {}", run.exit_code)
+    };
     let (state, detail, changed) = match observed.drift.get(&evidence.id) {
-        _ if !run.disturbed.is_empty() => {
-            (State::Stale, format!("{} changed while {command} ran", name_some(&run.disturbed)), run.disturbed.clone())
-        }
-        _ if observed.files.is_none() => {
-            (State::Unknown, format!("{command} {result} when it last ran; run it again to be sure"), Vec::new())
-        }
-        Some(paths) if paths.is_empty() => (State::Stale, format!("the files changed since {command} ran"), Vec::new()),
-        Some(paths) => (State::Stale, format!("{} changed since {command} ran", name_some(paths)), paths.clone()),
+        _ if !run.disturbed.is_empty() => (
+            State::Stale,
+            format!("{} changed while {command} ran", name_some(&run.disturbed)),
+            run.disturbed.clone(),
+        ),
+        _ if observed.files.is_none() => (
+            State::Unknown,
+            format!("{command} {result} when it last ran; run it again to be sure"),
+            Vec::new(),
+        ),
+        Some(paths) if paths.is_empty() => (
+            State::Stale,
+            format!("the files changed since {command} ran"),
+            Vec::new(),
+        ),
+        Some(paths) => (
+            State::Stale,
+            format!("{} changed since {command} ran", name_some(paths)),
+            paths.clone(),
+        ),
         None => {
-            let state = if run.exit_code == 0 { State::Verified } else { State::Failed };
+            let state = if run.exit_code == 0 {
+                State::Verified
+            } else {
+                State::Failed
+            };
             let files = if run.paths.is_empty() {
                 "these exact files".into()
             } else {
@@ -102,18 +139,30 @@ pub fn judge_run(evidence: &Evidence, run: &Run, observed: &Observed) -> Verdict
             (state, format!("{command} {result} on {files}"), Vec::new())
         }
     };
-    Verdict { state, detail, command: Some(command.clone()), exit_code: Some(run.exit_code), changed }
+    Verdict {
+        state,
+        detail,
+        command: Some(command.clone()),
+        exit_code: Some(run.exit_code),
+        changed,
+    }
 }
 
 impl Check {
     pub fn is_run_by(&self, command: &str, paths: &BTreeSet<String>) -> bool {
-        self.paths == *paths && self.command.as_deref().is_some_and(|declared| same_command(declared, command))
+        self.paths == *paths
+            && self
+                .command
+                .as_deref()
+                .is_some_and(|declared| same_command(declared, command))
     }
 }
 
 impl Checkpoint {
     pub fn runs(&self) -> impl Iterator<Item = (&Evidence, &Run)> {
-        self.evidence.iter().filter_map(|evidence| Some((evidence, evidence.run.as_ref()?)))
+        self.evidence
+            .iter()
+            .filter_map(|evidence| Some((evidence, evidence.run.as_ref()?)))
     }
 
     /// Each check with the verdict of its runs.
@@ -129,18 +178,38 @@ impl Checkpoint {
             let Some(command) = &check.command else {
                 return Verdict::without_run(State::Unknown, "for a person to do", None);
             };
-            let verdicts = judged.get(&(CommandLine::new(command), &check.paths)).into_iter().flatten();
-            verdicts.min_by_key(|verdict| verdict.state).cloned().unwrap_or_else(|| self.without_run(Some(command)))
+            let verdicts = judged
+                .get(&(CommandLine::new(command), &check.paths))
+                .into_iter()
+                .flatten();
+            verdicts
+                .min_by_key(|verdict| verdict.state)
+                .cloned()
+                .unwrap_or_else(|| self.without_run(Some(command)))
         };
-        self.checks.iter().map(|check| (check, judge(check))).collect()
+        self.checks
+            .iter()
+            .map(|check| (check, judge(check)))
+            .collect()
     }
 
     pub fn judge_criterion(&self, criterion: &Criterion, observed: &Observed) -> Verdict {
-        self.judge_subject(&criterion.id, &criterion.text, criterion.command.as_ref(), observed)
+        self.judge_subject(
+            &criterion.id,
+            &criterion.text,
+            criterion.command.as_ref(),
+            observed,
+        )
     }
 
     /// The verdict on a criterion or item, from the runs that were for it.
-    pub fn judge_subject(&self, id: &EntryId, text: &str, declared: Option<&String>, observed: &Observed) -> Verdict {
+    pub fn judge_subject(
+        &self,
+        id: &EntryId,
+        text: &str,
+        declared: Option<&String>,
+        observed: &Observed,
+    ) -> Verdict {
         let verdicts = self.runs().filter_map(|(evidence, run)| {
             let wording = run.subjects.get(id)?;
             if declared.is_some_and(|declared| !same_command(declared, &run.command)) {
@@ -153,9 +222,15 @@ impl Checkpoint {
             }
             Some(verdict)
         });
-        let planned =
-            || self.checks.iter().find(|check| check.covers.contains(id)).and_then(|check| check.command.as_ref());
-        verdicts.min_by_key(|verdict| verdict.state).unwrap_or_else(|| self.without_run(declared.or_else(planned)))
+        let planned = || {
+            self.checks
+                .iter()
+                .find(|check| check.covers.contains(id))
+                .and_then(|check| check.command.as_ref())
+        };
+        verdicts
+            .min_by_key(|verdict| verdict.state)
+            .unwrap_or_else(|| self.without_run(declared.or_else(planned)))
     }
 
     fn without_run(&self, command: Option<&String>) -> Verdict {
@@ -167,7 +242,10 @@ impl Checkpoint {
         };
         match self.evidence.iter().find(is_claim) {
             Some(claim) => {
-                let detail = format!("{} reports on {line}, but it has not run here", self.label_of(claim));
+                let detail = format!(
+                    "{} reports on {line}, but it has not run here",
+                    self.label_of(claim)
+                );
                 Verdict::without_run(State::Claimed, detail, command)
             }
             None => Verdict::without_run(State::Unknown, format!("{line} has not run"), command),

@@ -18,14 +18,28 @@ impl Checkpoint {
 
     /// The handoffs that no other supersedes, oldest first. There are several when clones handed off concurrently.
     pub fn latest_handoffs(&self) -> Vec<&Handoff> {
-        let superseded: BTreeSet<&EntryId> = self.handoffs.iter().flat_map(|handoff| &handoff.supersedes).collect();
-        self.handoffs.iter().filter(|handoff| !superseded.contains(&handoff.id)).collect()
+        let superseded: BTreeSet<&EntryId> = self
+            .handoffs
+            .iter()
+            .flat_map(|handoff| &handoff.supersedes)
+            .collect();
+        self.handoffs
+            .iter()
+            .filter(|handoff| !superseded.contains(&handoff.id))
+            .collect()
     }
 
     /// The handoff that the work last came through: the one reviewed, or else the newest.
     pub fn latest_transfer(&self) -> Option<EntryId> {
-        let reviewed = self.review.as_ref().and_then(|review| review.handoff.clone());
-        reviewed.or_else(|| self.latest_handoffs().last().map(|handoff| handoff.id.clone()))
+        let reviewed = self
+            .review
+            .as_ref()
+            .and_then(|review| review.handoff.clone());
+        reviewed.or_else(|| {
+            self.latest_handoffs()
+                .last()
+                .map(|handoff| handoff.id.clone())
+        })
     }
 
     /// The handoffs whose edits someone elsewhere may still want, oldest first.
@@ -47,10 +61,19 @@ impl Checkpoint {
     pub fn predecessors<'a>(&'a self, handoff: &'a Handoff) -> Vec<&'a Handoff> {
         let mut found: Vec<&Handoff> = Vec::new();
         let mut unvisited: Vec<&EntryId> = handoff.supersedes.iter().collect();
-        let mut unseen: BTreeMap<_, _> = self.handoffs.iter().map(|handoff| (&handoff.id, handoff)).collect();
+        let mut unseen: BTreeMap<_, _> = self
+            .handoffs
+            .iter()
+            .map(|handoff| (&handoff.id, handoff))
+            .collect();
         while let Some(id) = unvisited.pop() {
             if let Some(earlier) = unseen.remove(id) {
-                unvisited.extend(earlier.supersedes.iter().filter(|_| earlier.snapshot.is_some()));
+                unvisited.extend(
+                    earlier
+                        .supersedes
+                        .iter()
+                        .filter(|_| earlier.snapshot.is_some()),
+                );
                 found.push(earlier);
             }
         }
@@ -59,11 +82,20 @@ impl Checkpoint {
 
     /// Drops the oldest superseded handoffs, so that a checkpoint does not grow with its history.
     pub fn forget_old_handoffs(&mut self) {
-        let latest: BTreeSet<EntryId> = self.latest_handoffs().iter().map(|handoff| handoff.id.clone()).collect();
-        let mut listed: BTreeSet<EntryId> = self.handoffs.iter().map(|handoff| handoff.id.clone()).collect();
+        let latest: BTreeSet<EntryId> = self
+            .latest_handoffs()
+            .iter()
+            .map(|handoff| handoff.id.clone())
+            .collect();
+        let mut listed: BTreeSet<EntryId> = self
+            .handoffs
+            .iter()
+            .map(|handoff| handoff.id.clone())
+            .collect();
         self.handoffs.retain(|handoff| {
             // One that supersedes a handoff still listed must stay, or that one would wait again.
-            let is_needed = latest.contains(&handoff.id) || !handoff.supersedes.is_disjoint(&listed);
+            let is_needed =
+                latest.contains(&handoff.id) || !handoff.supersedes.is_disjoint(&listed);
             let stays = is_needed || listed.len() <= limits::PAST_HANDOFFS + latest.len();
             if !stays {
                 listed.remove(&handoff.id);

@@ -17,7 +17,10 @@ impl Checkpoint {
 
     /// The open blockers that name an item. One that names none stops none.
     pub fn blockers_of(&self, item: &Item) -> Vec<&Blocker> {
-        self.blockers.iter().filter(|blocker| !blocker.resolved && blocker.items.contains(&item.id)).collect()
+        self.blockers
+            .iter()
+            .filter(|blocker| !blocker.resolved && blocker.items.contains(&item.id))
+            .collect()
     }
 
     /// Whether it is neither finished nor blocked.
@@ -27,7 +30,10 @@ impl Checkpoint {
 
     /// The item to take next. Work that someone began and left comes before new work.
     pub fn next_item(&self, is_free: impl Fn(&Item) -> bool) -> Option<&Item> {
-        let free = self.items.iter().filter(|item| is_free(item) && self.is_workable(item));
+        let free = self
+            .items
+            .iter()
+            .filter(|item| is_free(item) && self.is_workable(item));
         free.min_by_key(|item| item.state != ItemState::InProgress)
     }
 
@@ -35,7 +41,8 @@ impl Checkpoint {
     pub fn standing_blockers(&self) -> impl Iterator<Item = &Blocker> {
         let is_unfinished = |id| self.item(id).is_some_and(|item| !item.is_finished());
         self.blockers.iter().filter(move |blocker| {
-            !blocker.resolved && (blocker.items.is_empty() || blocker.items.iter().any(is_unfinished))
+            !blocker.resolved
+                && (blocker.items.is_empty() || blocker.items.iter().any(is_unfinished))
         })
     }
 }

@@ -33,5 +33,9 @@ pub const PATH_DEPTH: usize = 256;
 
 /// A size limit as people read it.
 pub fn in_units(bytes: u64) -> String {
-    if bytes.is_multiple_of(1 << 20) { format!("{} MiB", bytes >> 20) } else { format!("{bytes} bytes") }
+    if bytes.is_multiple_of(1 << 20) {
+        format!("{} MiB", bytes >> 20)
+    } else {
+        format!("{bytes} bytes")
+    }
 }

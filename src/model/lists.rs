@@ -20,7 +20,9 @@ pub trait List {
 
 impl<E: Entry> List for Vec<E> {
     fn keys(&self) -> Vec<(&EntryId, &str)> {
-        self.iter().map(|entry| (entry.id(), entry.handle())).collect()
+        self.iter()
+            .map(|entry| (entry.id(), entry.handle()))
+            .collect()
     }
 
     fn fields(&self, id: &EntryId) -> Option<Fields> {
@@ -28,13 +30,17 @@ impl<E: Entry> List for Vec<E> {
     }
 
     fn all_fields(&self) -> Vec<(EntryId, Fields)> {
-        self.iter().map(|entry| (entry.id().clone(), fields_of(entry))).collect()
+        self.iter()
+            .map(|entry| (entry.id().clone(), fields_of(entry)))
+            .collect()
     }
 
     fn put(&mut self, fields: Fields) -> serde_json::Result<()> {
         let entry: E = serde_json::from_value(Value::Object(fields))?;
         self.discard(entry.id());
-        let place = self.partition_point(|other| order(other.id(), other.handle()) < order(entry.id(), entry.handle()));
+        let place = self.partition_point(|other| {
+            order(other.id(), other.handle()) < order(entry.id(), entry.handle())
+        });
         self.insert(place, entry);
         Ok(())
     }
@@ -59,7 +65,10 @@ pub fn order<'a>(id: &'a str, handle: &str) -> (u32, &'a str) {
 
 pub fn handle_number(handle: &str) -> Option<u32> {
     let digits = handle.get(1..)?;
-    digits.parse().ok().filter(|_| !digits.starts_with(['0', '+']))
+    digits
+        .parse()
+        .ok()
+        .filter(|_| !digits.starts_with(['0', '+']))
 }
 
 macro_rules! kinds {
@@ -125,15 +134,19 @@ impl Checkpoint {
     /// Adds an entry under the next handle, unless one with this id is there already.
     pub fn add(&mut self, kind: Kind, id: &EntryId, by: &ToolName, entry: Value) -> Result<()> {
         let Value::Object(mut fields) = entry else {
-            return Err(Error::refused(format!("an entry in {} must be an object", kind.key())));
+            return Err(Error::refused(format!(
+                "an entry in {} must be an object",
+                kind.key()
+            )));
         };
         if self.list(kind).fields(id).is_some() {
             return Ok(());
         }
         let issued = self.issued_handles.entry(kind.letter().into()).or_default();
         // Someone who names their criteria c1, c5 means those as handles too.
-        let wished =
-            handle_number(id).filter(|number| id.starts_with(kind.letter()) && (*issued + 1..100_000).contains(number));
+        let wished = handle_number(id).filter(|number| {
+            id.starts_with(kind.letter()) && (*issued + 1..100_000).contains(number)
+        });
         *issued = wished.unwrap_or(*issued + 1);
         fields.insert("handle".into(), format!("{}{issued}", kind.letter()).into());
         fields.insert("id".into(), id.to_string().into());
@@ -151,19 +164,30 @@ impl Checkpoint {
     }
 
     pub fn put(&mut self, kind: Kind, fields: Fields) -> Result<()> {
-        self.list_mut(kind).put(fields).map_err(|cause| Error::refused(format!("invalid {}: {cause}", kind.singular())))
+        self.list_mut(kind)
+            .put(fields)
+            .map_err(|cause| Error::refused(format!("invalid {}: {cause}", kind.singular())))
     }
 
     /// Removes an entry, with its runs, the conflicts about it and the links to it. A blocker keeps its link to a
     /// removed item, since one that names no item stands in the way of the whole task.
     pub fn remove(&mut self, kind: Kind, id: &EntryId) {
-        if let Some(check) = self.checks.iter().find(|check| kind == Kind::Checks && check.id == *id) {
-            self.evidence
-                .retain(|entry| !entry.run.as_ref().is_some_and(|run| check.is_run_by(&run.command, &run.paths)));
+        if let Some(check) = self
+            .checks
+            .iter()
+            .find(|check| kind == Kind::Checks && check.id == *id)
+        {
+            self.evidence.retain(|entry| {
+                !entry
+                    .run
+                    .as_ref()
+                    .is_some_and(|run| check.is_run_by(&run.command, &run.paths))
+            });
         }
         self.list_mut(kind).discard(id);
         let entry = format!("{}/{id}/", kind.key());
-        self.conflicts.retain(|conflict| !format!("{}/", conflict.field).starts_with(&entry));
+        self.conflicts
+            .retain(|conflict| !format!("{}/", conflict.field).starts_with(&entry));
         if matches!(kind, Kind::Criteria | Kind::Items) {
             let links = self.checks.iter_mut().map(|check| &mut check.covers);
             for linked in links.chain(self.items.iter_mut().map(|item| &mut item.criteria)) {
@@ -174,7 +198,11 @@ impl Checkpoint {
 
     /// What to show and type for an entry: its handle, with four more digits if a merge made that ambiguous.
     pub fn label(&self, id: &EntryId, handle: &str) -> String {
-        if self.ambiguous_handles.contains(handle) { qualified(id, handle) } else { handle.to_owned() }
+        if self.ambiguous_handles.contains(handle) {
+            qualified(id, handle)
+        } else {
+            handle.to_owned()
+        }
     }
 
     pub fn label_of(&self, entry: &impl Entry) -> String {
@@ -186,23 +214,41 @@ impl Checkpoint {
         let typed = typed.trim();
         let matches: Vec<(Kind, &EntryId, &str)> = kinds
             .iter()
-            .flat_map(|kind| self.list(*kind).keys().into_iter().map(|(id, handle)| (*kind, id, handle)))
+            .flat_map(|kind| {
+                self.list(*kind)
+                    .keys()
+                    .into_iter()
+                    .map(|(id, handle)| (*kind, id, handle))
+            })
             .filter(|(_, id, handle)| {
-                typed == &***id || typed == *handle || (typed.starts_with(handle) && typed == qualified(id, handle))
+                typed == &***id
+                    || typed == *handle
+                    || (typed.starts_with(handle) && typed == qualified(id, handle))
             })
             .collect();
         match matches.as_slice() {
-            [(kind, id, _)] if !self.ambiguous_handles.contains(typed) => Ok((*kind, (*id).clone())),
+            [(kind, id, _)] if !self.ambiguous_handles.contains(typed) => {
+                Ok((*kind, (*id).clone()))
+            }
             [] => {
                 let names: Vec<_> = kinds.iter().map(|kind| kind.singular()).collect();
-                let what = if kinds.len() > 3 { "entry".into() } else { names.join(" or ") };
+                let what = if kinds.len() > 3 {
+                    "entry".into()
+                } else {
+                    names.join(" or ")
+                };
                 Err(Error::refused(format!("this task has no {what} {typed:?}"))
                     .hint("`git continuity show` lists its entries with their handles"))
             }
             several => {
-                let labels: Vec<_> = several.iter().map(|(_, id, handle)| qualified(id, handle)).collect();
-                Err(Error::refused(format!("{typed} is ambiguous: it was given to more than one entry"))
-                    .hint(format!("use {}", labels.join(" or "))))
+                let labels: Vec<_> = several
+                    .iter()
+                    .map(|(_, id, handle)| qualified(id, handle))
+                    .collect();
+                Err(Error::refused(format!(
+                    "{typed} is ambiguous: it was given to more than one entry"
+                ))
+                .hint(format!("use {}", labels.join(" or "))))
             }
         }
     }

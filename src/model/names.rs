@@ -73,29 +73,45 @@ name!(
 fn is_word(text: &str, longest: usize) -> bool {
     text.len() <= longest
         && text.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }
 
 impl TaskName {
     /// A short slug of free text: its first three words that carry meaning.
     pub fn slug(text: &str) -> Self {
-        const FILLERS: [&str; 14] =
-            ["a", "an", "the", "to", "of", "in", "on", "for", "and", "with", "at", "by", "is", "please"];
+        const FILLERS: [&str; 14] = [
+            "a", "an", "the", "to", "of", "in", "on", "for", "and", "with", "at", "by", "is",
+            "please",
+        ];
         let lower = text.to_lowercase().replace('\'', "");
         let words: Vec<String> = lower
             .split(|letter: char| !letter.is_alphanumeric())
-            .map(|word| word.chars().filter(char::is_ascii).take(20).collect::<String>())
+            .map(|word| {
+                word.chars()
+                    .filter(char::is_ascii)
+                    .take(20)
+                    .collect::<String>()
+            })
             .filter(|word| !word.is_empty() && !FILLERS.contains(&word.as_str()))
             .take(3)
             .collect();
-        if words.is_empty() { Self("task".into()).suffixed(text) } else { Self(words.join("-")) }
+        if words.is_empty() {
+            Self("task".into()).suffixed(text)
+        } else {
+            Self(words.join("-"))
+        }
     }
 
     /// This name with six digits derived from `distinction` after it.
     #[must_use]
     pub fn suffixed(&self, distinction: &str) -> Self {
         let stem: String = self.chars().take(73).collect();
-        let digits: String = super::canonical::sha256(distinction.as_bytes()).chars().take(6).collect();
+        let digits: String = super::canonical::sha256(distinction.as_bytes())
+            .chars()
+            .take(6)
+            .collect();
         Self(format!("{stem}-{digits}"))
     }
 }
@@ -103,7 +119,10 @@ impl TaskName {
 impl EntryId {
     /// The id that `content` gives an entry whose handles start with `prefix`.
     pub fn derive(prefix: char, content: &impl Serialize) -> Self {
-        Self(format!("{prefix}-{}", super::canonical::short_digest(content)))
+        Self(format!(
+            "{prefix}-{}",
+            super::canonical::short_digest(content)
+        ))
     }
 }
 
@@ -123,13 +142,25 @@ impl GitId {
 
 /// Checks that `path` stays inside the repository, and gives it its one spelling.
 pub fn repository_path(path: &str) -> Result<String> {
-    let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
-    let is_absolute =
-        path.starts_with(['/', '\\']) || path.starts_with("~/") || matches!(path.get(1..3), Some(":\\" | ":/"));
-    let escapes = path.split(['/', '\\']).any(|part| part == ".." || part.eq_ignore_ascii_case(".git"));
+    let parts: Vec<&str> = path
+        .split('/')
+        .filter(|part| !part.is_empty() && *part != ".")
+        .collect();
+    let is_absolute = path.starts_with(['/', '\\'])
+        || path.starts_with("~/")
+        || matches!(path.get(1..3), Some(":\\" | ":/"));
+    let escapes = path
+        .split(['/', '\\'])
+        .any(|part| part == ".." || part.eq_ignore_ascii_case(".git"));
     if is_absolute || escapes || path.trim().is_empty() || path.contains('\0') {
-        return Err(Error::refused(format!("{path:?} is not a path inside the repository"))
-            .hint("give it relative to the repository's top folder"));
+        return Err(
+            Error::refused(format!("{path:?} is not a path inside the repository"))
+                .hint("give it relative to the repository's top folder"),
+        );
     }
-    Ok(if parts.is_empty() { ".".into() } else { parts.join("/") })
+    Ok(if parts.is_empty() {
+        ".".into()
+    } else {
+        parts.join("/")
+    })
 }

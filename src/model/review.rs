@@ -16,7 +16,9 @@ pub struct Arrival {
 }
 
 /// A check that the receiver ran for itself.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(deny_unknown_fields)]
 pub struct Rerun {
     pub command: String,
@@ -30,21 +32,41 @@ pub struct Rerun {
 impl Rerun {
     /// A failure that the sender reported too is no discrepancy: the work is unfinished.
     fn agrees(&self) -> bool {
-        self.undisturbed && (self.exit_code == 0 || self.recorded.is_some_and(|recorded| recorded != 0))
+        self.undisturbed
+            && (self.exit_code == 0 || self.recorded.is_some_and(|recorded| recorded != 0))
     }
 }
 
 /// The reruns of an earlier review that still count: all of them on the same files, and otherwise those that
 /// disagreed, since a review that runs nothing cannot clear them.
-pub fn standing_reruns(checkpoint: &Checkpoint, handoff: Option<&EntryId>, observed: &Observed) -> Vec<Rerun> {
-    let earlier = checkpoint.review.iter().filter(|review| review.handoff.as_ref() == handoff);
+pub fn standing_reruns(
+    checkpoint: &Checkpoint,
+    handoff: Option<&EntryId>,
+    observed: &Observed,
+) -> Vec<Rerun> {
+    let earlier = checkpoint
+        .review
+        .iter()
+        .filter(|review| review.handoff.as_ref() == handoff);
     let counts = |review: &Review, rerun: &Rerun| review.files == observed.files || !rerun.agrees();
-    earlier.flat_map(|review| review.reruns.iter().filter(move |rerun| counts(review, rerun))).cloned().collect()
+    earlier
+        .flat_map(|review| {
+            review
+                .reruns
+                .iter()
+                .filter(move |rerun| counts(review, rerun))
+        })
+        .cloned()
+        .collect()
 }
 
 /// A digest of what the receiver is asked to achieve.
 pub fn terms(checkpoint: &Checkpoint) -> String {
-    let criteria: Vec<_> = checkpoint.criteria.iter().map(|entry| (&entry.id, &entry.text, &entry.command)).collect();
+    let criteria: Vec<_> = checkpoint
+        .criteria
+        .iter()
+        .map(|entry| (&entry.id, &entry.text, &entry.command))
+        .collect();
     canonical::digest(&(&checkpoint.objective, &checkpoint.scope, criteria))
 }
 
@@ -62,11 +84,19 @@ pub fn discrepancies(
     if arrival.reruns.is_empty() || !arrival.reruns.iter().all(Rerun::agrees) {
         let sent_branch = handoff.map_or(&checkpoint.branch, |handoff| &handoff.branch);
         if *sent_branch != arrival.branch {
-            let name = |branch: &Option<String>| branch.clone().unwrap_or_else(|| "a detached HEAD".into());
-            let text = format!("the work was on {}, and this is {}", name(sent_branch), name(&arrival.branch));
+            let name = |branch: &Option<String>| {
+                branch.clone().unwrap_or_else(|| "a detached HEAD".into())
+            };
+            let text = format!(
+                "the work was on {}, and this is {}",
+                name(sent_branch),
+                name(&arrival.branch)
+            );
             found.push(Finding::new(&subject, text, RERUN));
         }
-        let sent_files = handoff.map(|handoff| &handoff.files).or(checkpoint.prepared.as_ref().map(|seal| &seal.files));
+        let sent_files = handoff
+            .map(|handoff| &handoff.files)
+            .or(checkpoint.prepared.as_ref().map(|seal| &seal.files));
         if sent_files != observed.files.as_ref() {
             let mut text = "the files differ from those handed off".to_owned();
             if !arrival.differing.is_empty() {
@@ -75,35 +105,64 @@ pub fn discrepancies(
             found.push(Finding::new(&(subject, &observed.files), text, RERUN));
         }
         for artifact in &checkpoint.artifacts {
-            if let (Some(sent), Some(here)) = (&artifact.digest, observed.artifacts.get(&artifact.path))
+            if let (Some(sent), Some(here)) =
+                (&artifact.digest, observed.artifacts.get(&artifact.path))
                 && sent != here
             {
-                let text = format!("the artifact {} is not the one that was audited", artifact.path);
+                let text = format!(
+                    "the artifact {} is not the one that was audited",
+                    artifact.path
+                );
                 found.push(Finding::new(&(subject, here), text, RERUN));
             }
         }
     }
-    let audited = checkpoint.artifacts.iter().filter(|artifact| artifact.digest.is_some());
+    let audited = checkpoint
+        .artifacts
+        .iter()
+        .filter(|artifact| artifact.digest.is_some());
     for artifact in audited.filter(|artifact| !observed.artifacts.contains_key(&artifact.path)) {
         let text = format!("the artifact {} is missing", artifact.path);
-        found.push(Finding::new(&subject, text, "run `git continuity pickup`, or get the file from the sender"));
+        found.push(Finding::new(
+            &subject,
+            text,
+            "run `git continuity pickup`, or get the file from the sender",
+        ));
     }
     let terms = terms(checkpoint);
     if handoff.is_some_and(|handoff| handoff.terms != terms) {
         let text = "the objective, scope or criteria changed after the handoff".into();
-        found.push(Finding::new(&(subject, terms), text, "read the change in `git continuity log`, then accept it"));
+        found.push(Finding::new(
+            &(subject, terms),
+            text,
+            "read the change in `git continuity log`, then accept it",
+        ));
     }
     for conflict in &checkpoint.conflicts {
         let text = format!("{} has conflicting values", conflict.field);
-        found.push(Finding::new(&conflict.values, text, "settle it with `git continuity capture`"));
+        found.push(Finding::new(
+            &conflict.values,
+            text,
+            "settle it with `git continuity capture`",
+        ));
     }
     for rerun in arrival.reruns.iter().filter(|rerun| !rerun.agrees()) {
         let text = match rerun.recorded {
             _ if !rerun.undisturbed => format!("files changed while {} ran", rerun.command),
-            Some(_) => format!("{} passed for the sender and exits {} here", rerun.command, rerun.exit_code),
-            None => format!("{} had never run, and exits {} here", rerun.command, rerun.exit_code),
+            Some(_) => format!(
+                "{} passed for the sender and exits {} here",
+                rerun.command, rerun.exit_code
+            ),
+            None => format!(
+                "{} had never run, and exits {} here",
+                rerun.command, rerun.exit_code
+            ),
         };
-        found.push(Finding::new(&subject, text, "find out why, then review again"));
+        found.push(Finding::new(
+            &subject,
+            text,
+            "find out why, then review again",
+        ));
     }
     found.retain(|finding| !checkpoint.has_accepted(finding));
     found

@@ -11,7 +11,11 @@ impl Checkpoint {
         let now = self.clone();
         let mut rewound = Self {
             // Only `close` may call a task complete.
-            status: if earlier.is_open() { earlier.status } else { now.status },
+            status: if earlier.is_open() {
+                earlier.status
+            } else {
+                now.status
+            },
             phase: now.phase,
             source_tool: now.source_tool,
             target_tool: now.target_tool,
@@ -30,7 +34,8 @@ impl Checkpoint {
         for (failure, later) in self.runs().filter(|(_, run)| run.exit_code != 0) {
             let is_outdated = |entry: &super::entries::Evidence| {
                 entry.run.as_ref().is_some_and(|run| {
-                    run.content.tree == later.content.tree && same_command(&run.command, &later.command)
+                    run.content.tree == later.content.tree
+                        && same_command(&run.command, &later.command)
                 })
             };
             if rewound.evidence.iter().any(is_outdated) {

@@ -11,9 +11,17 @@ use std::collections::{BTreeMap, BTreeSet};
 impl Checkpoint {
     /// The text and declared command of a criterion or item.
     fn subject(&self, id: &EntryId) -> Option<(&String, Option<&String>)> {
-        let criterion =
-            self.criteria.iter().find(|entry| entry.id == *id).map(|entry| (&entry.text, entry.command.as_ref()));
-        criterion.or_else(|| self.items.iter().find(|item| item.id == *id).map(|item| (&item.text, item.test.as_ref())))
+        let criterion = self
+            .criteria
+            .iter()
+            .find(|entry| entry.id == *id)
+            .map(|entry| (&entry.text, entry.command.as_ref()));
+        criterion.or_else(|| {
+            self.items
+                .iter()
+                .find(|item| item.id == *id)
+                .map(|item| (&item.text, item.test.as_ref()))
+        })
     }
 
     /// What a run of `command` would be for, with the wording of each: those named, those it ran for
@@ -30,49 +38,100 @@ impl Checkpoint {
             if let Some((_, Some(declared))) = self.subject(&id)
                 && !same_command(declared, command)
             {
-                return Err(Error::refused(format!("{typed} is verified only by its declared command: {declared}"))
-                    .hint("run that command, or change it with `git continuity capture --set`"));
+                return Err(Error::refused(format!(
+                    "{typed} is verified only by its declared command: {declared}"
+                ))
+                .hint("run that command, or change it with `git continuity capture --set`"));
             }
             ids.insert(id);
         }
-        let checks = self.checks.iter().filter(|check| check.is_run_by(command, paths));
+        let checks = self
+            .checks
+            .iter()
+            .filter(|check| check.is_run_by(command, paths));
         ids.extend(checks.flat_map(|check| &check.covers).cloned());
-        let declares =
-            |entry: &&Criterion| entry.command.as_deref().is_some_and(|declared| same_command(declared, command));
-        ids.extend(self.criteria.iter().filter(declares).map(|criterion| criterion.id.clone()));
-        Ok(ids.into_iter().filter_map(|id| Some((id.clone(), canonical::short_digest(self.subject(&id)?.0)))).collect())
+        let declares = |entry: &&Criterion| {
+            entry
+                .command
+                .as_deref()
+                .is_some_and(|declared| same_command(declared, command))
+        };
+        ids.extend(
+            self.criteria
+                .iter()
+                .filter(declares)
+                .map(|criterion| criterion.id.clone()),
+        );
+        Ok(ids
+            .into_iter()
+            .filter_map(|id| Some((id.clone(), canonical::short_digest(self.subject(&id)?.0))))
+            .collect())
     }
 
     /// Records a run in place of earlier runs of the same check, and returns the id of its evidence.
     pub fn record_run(&mut self, run: Run, by: &ToolName) -> Result<EntryId> {
         // A declared command that has never run takes the paths of its first run.
-        let never_ran = self.runs().all(|(_, earlier)| !same_command(&earlier.command, &run.command));
-        if !self.checks.iter().any(|check| check.is_run_by(&run.command, &run.paths)) {
-            match self.checks.iter_mut().find(|check| never_ran && check.is_run_by(&run.command, &BTreeSet::new())) {
+        let never_ran = self
+            .runs()
+            .all(|(_, earlier)| !same_command(&earlier.command, &run.command));
+        if !self
+            .checks
+            .iter()
+            .any(|check| check.is_run_by(&run.command, &run.paths))
+        {
+            match self
+                .checks
+                .iter_mut()
+                .find(|check| never_ran && check.is_run_by(&run.command, &BTreeSet::new()))
+            {
                 Some(declared) => declared.paths.clone_from(&run.paths),
                 None => {
                     let paths = Some(&run.paths).filter(|paths| !paths.is_empty());
                     let id = self.unused_id(Kind::Checks, &(&run.command, paths));
-                    self.add(Kind::Checks, &id, by, json!({"command": run.command, "paths": run.paths}))?;
+                    self.add(
+                        Kind::Checks,
+                        &id,
+                        by,
+                        json!({"command": run.command, "paths": run.paths}),
+                    )?;
                 }
             }
         }
-        for check in self.checks.iter_mut().filter(|check| check.is_run_by(&run.command, &run.paths)) {
+        for check in self
+            .checks
+            .iter_mut()
+            .filter(|check| check.is_run_by(&run.command, &run.paths))
+        {
             check.covers.extend(run.subjects.keys().cloned());
         }
         // The tail and the base commit are left out: timings and commits change while the result does not.
-        let outcome =
-            |run: &Run| json!([run.command, run.paths, run.exit_code, run.subjects, run.content.tree, run.disturbed]);
-        let same =
-            self.runs().find(|(_, earlier)| outcome(earlier) == outcome(&run)).map(|(evidence, _)| evidence.id.clone());
+        let outcome = |run: &Run| {
+            json!([
+                run.command,
+                run.paths,
+                run.exit_code,
+                run.subjects,
+                run.content.tree,
+                run.disturbed
+            ])
+        };
+        let same = self
+            .runs()
+            .find(|(_, earlier)| outcome(earlier) == outcome(&run))
+            .map(|(evidence, _)| evidence.id.clone());
         let id = same.unwrap_or_else(|| self.unused_id(Kind::Evidence, &outcome(&run)));
         self.evidence.retain(|evidence| {
-            let is_replaced =
-                |earlier: &Run| earlier.paths == run.paths && same_command(&earlier.command, &run.command);
+            let is_replaced = |earlier: &Run| {
+                earlier.paths == run.paths && same_command(&earlier.command, &run.command)
+            };
             evidence.id == id || !evidence.run.as_ref().is_some_and(is_replaced)
         });
         let text = format!("{} exited {}", run.command, run.exit_code);
-        let confidence = if run.disturbed.is_empty() { Confidence::Verified } else { Confidence::Unknown };
+        let confidence = if run.disturbed.is_empty() {
+            Confidence::Verified
+        } else {
+            Confidence::Unknown
+        };
         self.add(
             Kind::Evidence,
             &id,
@@ -84,8 +143,11 @@ impl Checkpoint {
 
     /// Marks as done the items among `named`, which a check has just passed for.
     pub fn finish_items(&mut self, named: &[String]) {
-        let ids: Vec<_> =
-            named.iter().filter_map(|typed| self.resolve(typed, &[Kind::Items]).ok()).map(|(_, id)| id).collect();
+        let ids: Vec<_> = named
+            .iter()
+            .filter_map(|typed| self.resolve(typed, &[Kind::Items]).ok())
+            .map(|(_, id)| id)
+            .collect();
         for item in self.items.iter_mut().filter(|item| ids.contains(&item.id)) {
             item.state = ItemState::Done;
         }

@@ -9,13 +9,26 @@ use std::collections::{BTreeSet, HashSet};
 pub type Replaced = BTreeSet<&'static str>;
 
 /// Keys under which files and branches are named. A file called `db.internal` is no host name.
-const NAME_KEYS: [&str; 7] = ["path", "paths", "files", "artifacts", "changed", "disturbed", "branch"];
+const NAME_KEYS: [&str; 7] = [
+    "path",
+    "paths",
+    "files",
+    "artifacts",
+    "changed",
+    "disturbed",
+    "branch",
+];
 /// Keys of ours whose values only look like those of a secret setting.
 const PLAIN_KEYS: [&str; 1] = ["idempotency_key"];
 
 /// Screens every string and every key in `value`.
 pub fn screen_json(screen: &Screen, value: &mut Value, replaced: &mut Replaced) {
-    Walk { screen, replaced, clean: HashSet::new() }.value(value, false);
+    Walk {
+        screen,
+        replaced,
+        clean: HashSet::new(),
+    }
+    .value(value, false);
 }
 
 struct Walk<'a> {
@@ -29,7 +42,9 @@ impl Walk<'_> {
     fn value(&mut self, value: &mut Value, holds_names: bool) {
         match value {
             Value::String(text) => self.string(text, holds_names),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, holds_names)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.value(item, holds_names)),
             Value::Object(fields) => {
                 for (mut key, mut field) in std::mem::take(fields) {
                     self.value(&mut field, NAME_KEYS.contains(&key.as_str()));
@@ -61,12 +76,19 @@ impl Walk<'_> {
     /// Some values are only recognisable by the key that they stand under, as a password or a session id is.
     /// Returns what takes the place of such a one.
     fn by_key(&mut self, key: &str, text: &str) -> Option<String> {
-        if PLAIN_KEYS.contains(&key) || NAME_KEYS.contains(&key) || text.contains(['\n', '"']) || text.len() > 512 {
+        if PLAIN_KEYS.contains(&key)
+            || NAME_KEYS.contains(&key)
+            || text.contains(['\n', '"'])
+            || text.len() > 512
+        {
             return None;
         }
         let opening = format!("\"{key}\": \"");
         let (pair, kinds) = self.changed(&format!("{opening}{text}\""))?;
-        let screened = pair.strip_prefix(&opening)?.trim_end_matches('"').to_owned();
+        let screened = pair
+            .strip_prefix(&opening)?
+            .trim_end_matches('"')
+            .to_owned();
         self.replaced.extend(kinds);
         Some(screened)
     }
@@ -89,7 +111,11 @@ impl Walk<'_> {
 /// so that the answer is the same everywhere.
 pub fn leaks(value: &impl serde::Serialize) -> Replaced {
     let mut replaced = Replaced::new();
-    screen_json(&Screen::default(), &mut super::canonical::to_value(value), &mut replaced);
+    screen_json(
+        &Screen::default(),
+        &mut super::canonical::to_value(value),
+        &mut replaced,
+    );
     replaced
 }
 

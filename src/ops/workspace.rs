@@ -46,7 +46,13 @@ impl Workspace {
 
     /// The same caller in another worktree or repository.
     pub fn at(&self, folder: &Path) -> Result<Self> {
-        Self::new(Repo::open(folder)?, Caller { folder: folder.into(), ..self.caller.clone() })
+        Self::new(
+            Repo::open(folder)?,
+            Caller {
+                folder: folder.into(),
+                ..self.caller.clone()
+            },
+        )
     }
 
     fn new(repo: Repo, caller: Caller) -> Result<Self> {
@@ -55,17 +61,30 @@ impl Workspace {
             store.repo.set_unattended();
         } else {
             match store.repo.recover_checkout() {
-                Ok(Some(Recovered::Finished)) => store.notice("Finished restoring the files of an interrupted pickup."),
-                Ok(Some(Recovered::Undone)) => {
-                    store.notice("Undid an interrupted pickup; the files are as they were before it.")
+                Ok(Some(Recovered::Finished)) => {
+                    store.notice("Finished restoring the files of an interrupted pickup.")
                 }
+                Ok(Some(Recovered::Undone)) => store
+                    .notice("Undid an interrupted pickup; the files are as they were before it."),
                 Ok(None) => {}
-                Err(error) => store.notice(format!("An interrupted pickup is still to be finished or undone: {error}")),
+                Err(error) => store.notice(format!(
+                    "An interrupted pickup is still to be finished or undone: {error}"
+                )),
             }
         }
         let labelled = || std::env::var("CONTINUITY_TOOL").ok()?.parse().ok();
-        let tool = caller.tool.clone().or_else(labelled).or_else(detect::host).unwrap_or_default();
-        let workspace = Self { store, caller, tool, screen: OnceCell::new() };
+        let tool = caller
+            .tool
+            .clone()
+            .or_else(labelled)
+            .or_else(detect::host)
+            .unwrap_or_default();
+        let workspace = Self {
+            store,
+            caller,
+            tool,
+            screen: OnceCell::new(),
+        };
         workspace.require_harmless("tool name", &workspace.tool)?;
         Ok(workspace)
     }
@@ -91,15 +110,26 @@ impl Workspace {
 
     /// The task last started, picked up or switched to in this worktree.
     pub fn chosen_task(&self) -> Result<Option<Task>> {
-        let task = self.store.worktree_state().current.map(|name| self.store.read(&name)).transpose()?;
+        let task = self
+            .store
+            .worktree_state()
+            .current
+            .map(|name| self.store.read(&name))
+            .transpose()?;
         Ok(task.flatten().filter(|task| !task.is_purged()))
     }
 
     /// The open task of this branch, if there is just one.
     pub fn task_of_branch(&self) -> Result<Option<Task>> {
-        let Some(branch) = self.repo().head()?.branch else { return Ok(None) };
-        let is_of_branch = |task: &Task| task.checkpoint.is_open() && task.checkpoint.branch.as_ref() == Some(&branch);
-        let mut tasks = self.store.map_all(|_, task| Some(task).filter(is_of_branch))?;
+        let Some(branch) = self.repo().head()?.branch else {
+            return Ok(None);
+        };
+        let is_of_branch = |task: &Task| {
+            task.checkpoint.is_open() && task.checkpoint.branch.as_ref() == Some(&branch)
+        };
+        let mut tasks = self
+            .store
+            .map_all(|_, task| Some(task).filter(is_of_branch))?;
         Ok(tasks.pop().filter(|_| tasks.is_empty()))
     }
 
@@ -115,7 +145,8 @@ impl Workspace {
 
     /// Records where the work is. Someone who only leaves a note on another task does not move it.
     pub fn stamp(&self, name: &TaskName, checkpoint: &mut Checkpoint) -> Result<()> {
-        let is_elsewhere = self.caller.task.is_some() && self.store.worktree_state().current.as_ref() != Some(name);
+        let is_elsewhere = self.caller.task.is_some()
+            && self.store.worktree_state().current.as_ref() != Some(name);
         if !is_elsewhere || checkpoint.source_tool.is_none() {
             self.stamp_here(checkpoint)?;
         }
@@ -125,14 +156,21 @@ impl Workspace {
     pub fn stamp_here(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let head = self.storable_head()?;
         (checkpoint.branch, checkpoint.base_commit) = (head.branch, head.commit.map(Into::into));
-        checkpoint.source_tool.get_or_insert_with(|| self.tool.clone());
+        checkpoint
+            .source_tool
+            .get_or_insert_with(|| self.tool.clone());
         Ok(())
     }
 
     /// HEAD as it may be recorded: a branch whose name gives something away counts as detached.
     pub fn storable_head(&self) -> Result<Head> {
         let head = self.repo().head()?;
-        Ok(Head { branch: head.branch.filter(|name| self.require_harmless("branch", name).is_ok()), ..head })
+        Ok(Head {
+            branch: head
+                .branch
+                .filter(|name| self.require_harmless("branch", name).is_ok()),
+            ..head
+        })
     }
 
     /// A file's name as it may be recorded.
@@ -142,7 +180,10 @@ impl Workspace {
 
     /// The record of a file that was left out, and why.
     pub fn withheld(&self, path: &[u8], reason: &str) -> Withheld {
-        Withheld { path: self.storable_path(paths::to_text(path)), reason: reason.into() }
+        Withheld {
+            path: self.storable_path(paths::to_text(path)),
+            reason: reason.into(),
+        }
     }
 
     pub fn lineage(&self) -> Result<Lineage> {
@@ -168,33 +209,59 @@ impl Workspace {
                 .collect();
             roots.dedup();
             let mut session_ids = detect::session_ids();
-            session_ids.extend(self.caller.session.iter().map(|session| session.secret_id().to_owned()));
-            session_ids.extend(self.lineage().map(|lineage| lineage.secret_ids()).unwrap_or_default());
+            session_ids.extend(
+                self.caller
+                    .session
+                    .iter()
+                    .map(|session| session.secret_id().to_owned()),
+            );
+            session_ids.extend(
+                self.lineage()
+                    .map(|lineage| lineage.secret_ids())
+                    .unwrap_or_default(),
+            );
             let home = std::env::home_dir().map(|home| home.to_string_lossy().into_owned());
-            Screen { roots, home, host_name: platform::host_name(), session_ids }
+            Screen {
+                roots,
+                home,
+                host_name: platform::host_name(),
+                session_ids,
+            }
         })
     }
 
     /// Screens everything in a value that is about to be stored, and tells the user what was replaced.
     pub fn screened<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<T> {
-        let (mut json, mut replaced) = (canonical::to_value(value), Replaced::new());
+        let mut json = canonical::to_value(value);
+        let mut replaced = Replaced::new();
         screen_json(self.screen(), &mut json, &mut replaced);
         if replaced.remove("repository path") {
             self.notice("Paths inside the repository were made relative.");
         }
         if !replaced.is_empty() {
-            self.notice(format!("Screened out before storing: {}.", Vec::from_iter(replaced).join(", ")));
+            self.notice(format!(
+                "Screened out before storing: {}.",
+                Vec::from_iter(replaced).join(", ")
+            ));
         }
-        input::typed(json, "storable once secrets and local values are screened out")
+        input::typed(
+            json,
+            "storable once secrets and local values are screened out",
+        )
     }
 
     /// Refuses a name that screening would change, since a name cannot be stored with a label in it.
     pub fn require_harmless(&self, what: &str, name: &str) -> Result<()> {
         // Short names, such as every usual tool's, are spared the look at the lineage store.
-        let screen = if name.len() < Screen::TELLING_ID_LENGTH { &Screen::default() } else { self.screen() };
+        let screen = if name.len() < Screen::TELLING_ID_LENGTH {
+            &Screen::default()
+        } else {
+            self.screen()
+        };
         if !screen.is_harmless(name) {
             return Err(
-                Error::refused(format!("the {what} looks like a secret or a session id")).hint("choose another")
+                Error::refused(format!("the {what} looks like a secret or a session id"))
+                    .hint("choose another"),
             );
         }
         Ok(())

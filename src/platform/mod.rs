@@ -23,6 +23,8 @@ pub struct Stamp {
 impl Stamp {
     /// The stamp of what is at `path`, not following a symlink.
     pub fn at(path: &std::path::Path) -> Option<Self> {
-        path.symlink_metadata().ok().map(|metadata| stamp(&metadata))
+        path.symlink_metadata()
+            .ok()
+            .map(|metadata| stamp(&metadata))
     }
 }

@@ -27,7 +27,11 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
 /// Hands a file's data to the disk. It is durable after the next `sync_all` of any file on that file system,
 /// which is how git's `core.fsyncMethod=batch` pays for one flush instead of many.
 pub fn write_out(file: &File) -> io::Result<()> {
-    if sync_range(file, true) { Ok(()) } else { file.sync_all() }
+    if sync_range(file, true) {
+        Ok(())
+    } else {
+        file.sync_all()
+    }
 }
 
 /// Starts what [`write_out`] waits for, so that the disk can work on several files at once.
@@ -38,9 +42,20 @@ pub fn begin_write_out(file: &File) {
 #[cfg(target_os = "linux")]
 fn sync_range(file: &File, waits: bool) -> bool {
     use std::os::fd::AsRawFd;
-    let waiting = if waits { libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WAIT_AFTER } else { 0 };
+    let waiting = if waits {
+        libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WAIT_AFTER
+    } else {
+        0
+    };
     // SAFETY: the descriptor is open for as long as `file` is borrowed.
-    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE | waiting) == 0 }
+    unsafe {
+        libc::sync_file_range(
+            file.as_raw_fd(),
+            0,
+            0,
+            libc::SYNC_FILE_RANGE_WRITE | waiting,
+        ) == 0
+    }
 }
 
 /// There, `fsync` only writes out, and `sync_all` asks for the far slower `F_FULLFSYNC`.
@@ -90,7 +105,9 @@ pub fn shield(command: &mut Command) -> &mut Command {
 
 /// Ends a detached child and everything it started, in the way that lets git remove its lock files.
 pub fn terminate(child: &mut Child) {
-    let Ok(group) = libc::pid_t::try_from(child.id()) else { return };
+    let Ok(group) = libc::pid_t::try_from(child.id()) else {
+        return;
+    };
     for signal in [libc::SIGTERM, libc::SIGKILL] {
         // SAFETY: a plain system call; the child is not yet reaped, so its id is still its own.
         unsafe { libc::kill(-group, signal) };
@@ -101,38 +118,77 @@ pub fn terminate(child: &mut Child) {
 
 /// The exit code as a shell reports it.
 pub fn exit_code(status: ExitStatus) -> i32 {
-    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+    status
+        .code()
+        .or(status.signal().map(|signal| 128 + signal))
+        .unwrap_or(1)
 }
 
 pub fn host_name() -> Option<String> {
     let mut name = [0u8; 256];
     // SAFETY: the length is that of the buffer.
     let found = unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) } == 0;
-    Some(std::ffi::CStr::from_bytes_until_nul(&name).ok().filter(|_| found)?.to_str().ok()?.to_owned())
+    Some(
+        std::ffi::CStr::from_bytes_until_nul(&name)
+            .ok()
+            .filter(|_| found)?
+            .to_str()
+            .ok()?
+            .to_owned(),
+    )
 }
 
 /// The command lines of this process's parent, its parent, and so on, for as long as they can be read.
 pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
-    std::iter::successors(describe(std::os::unix::process::parent_id()), |(parent, _)| describe(*parent))
-        .map(|(_, words)| words)
+    std::iter::successors(
+        describe(std::os::unix::process::parent_id()),
+        |(parent, _)| describe(*parent),
+    )
+    .map(|(_, words)| words)
 }
 
 /// A process's parent and its command line.
 #[cfg(target_os = "linux")]
 fn describe(process: u32) -> Option<(u32, Vec<String>)> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
+    let parent = status
+        .lines()
+        .find_map(|line| line.strip_prefix("PPid:"))?
+        .trim()
+        .parse()
+        .ok()?;
     let line = std::fs::read(format!("/proc/{process}/cmdline")).ok()?;
-    Some((parent, String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()))
+    Some((
+        parent,
+        String::from_utf8_lossy(&line)
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect(),
+    ))
 }
 
 #[cfg(not(target_os = "linux"))]
 fn describe(process: u32) -> Option<(u32, Vec<String>)> {
     let output = Command::new("/bin/ps")
-        .args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &process.to_string()])
+        .args([
+            "-ww",
+            "-o",
+            "ppid=",
+            "-o",
+            "args=",
+            "-p",
+            &process.to_string(),
+        ])
         .output()
         .ok()?;
     let line = String::from_utf8_lossy(&output.stdout).into_owned();
     let mut words = line.split_whitespace().map(str::to_owned);
-    Some((words.next()?.parse().ok().filter(|parent| *parent != process)?, words.collect()))
+    Some((
+        words
+            .next()?
+            .parse()
+            .ok()
+            .filter(|parent| *parent != process)?,
+        words.collect(),
+    ))
 }

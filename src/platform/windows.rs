@@ -14,10 +14,18 @@ pub const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd"];
 pub const REFS_PER_COMMAND: usize = 100;
 
 pub fn stamp(metadata: &Metadata) -> Stamp {
-    let age =
-        metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default();
+    let age = metadata
+        .modified()
+        .ok()
+        .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
+        .unwrap_or_default();
     let modified = (age.as_secs().cast_signed(), age.subsec_nanos().into());
-    Stamp { modified, changed: modified, inode: 0, size: metadata.len() }
+    Stamp {
+        modified,
+        changed: modified,
+        inode: 0,
+        size: metadata.len(),
+    }
 }
 
 pub fn write_out(file: &File) -> io::Result<()> {
@@ -48,7 +56,9 @@ pub fn shield(command: &mut Command) -> &mut Command {
 }
 
 pub fn terminate(child: &mut Child) {
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+    let _ = Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &child.id().to_string()])
+        .output();
     let _ = child.wait();
 }
 

@@ -47,16 +47,21 @@ impl Store {
     /// Whether ordinary `git fetch` brings our refs from `remote`.
     pub fn has_refspecs(&self, remote: &str) -> bool {
         let configured = self.repo.settings(&format!("remote.{remote}.fetch"));
-        layout::refspecs().iter().all(|refspec| configured.contains(refspec))
+        layout::refspecs()
+            .iter()
+            .all(|refspec| configured.contains(refspec))
     }
 
     /// Connects the clone to `remote`, or only installs the hooks if it has none. A second call changes nothing.
     pub fn connect(&self, remote: Option<&str>) -> Result<Connection> {
         let _lock = self.lock()?;
-        let mut connection = Connection { remote: remote.map(str::to_owned), ..Connection::default() };
+        let mut connection = Connection {
+            remote: remote.map(str::to_owned),
+            ..Connection::default()
+        };
         let mut edits = self.hook_settings();
-        if let Some(remote) =
-            remote.filter(|remote| self.remote().as_deref() != Some(remote) || !self.has_refspecs(remote))
+        if let Some(remote) = remote
+            .filter(|remote| self.remote().as_deref() != Some(remote) || !self.has_refspecs(remote))
         {
             self.leave_other_remote(remote)?;
             edits.extend(self.refspec_removals(Some(remote)));
@@ -79,12 +84,17 @@ impl Store {
     pub fn leave_other_remote(&self, new: &str) -> Result<()> {
         let earlier: Option<String> = files::read_state(&self.chosen_remote_path());
         // A name that is gone was renamed, and is the same remote.
-        if earlier.is_none_or(|earlier| earlier == new || !self.repo.remote_names().contains(&earlier)) {
+        if earlier
+            .is_none_or(|earlier| earlier == new || !self.repo.remote_names().contains(&earlier))
+        {
             return Ok(());
         }
         self.integrate_all()?;
         for (name, id) in self.repo.refs_under(layout::SNAPSHOTS)? {
-            if let Some(task) = name.split_once('/').and_then(|(task, _)| task.parse::<TaskName>().ok()) {
+            if let Some(task) = name
+                .split_once('/')
+                .and_then(|(task, _)| task.parse::<TaskName>().ok())
+            {
                 self.keep_aside(&task, [id])?;
                 self.notice(format!(
                     "Edits handed off earlier stay on this machine; hand off again to send them to {new}."
@@ -97,11 +107,15 @@ impl Store {
     }
 
     fn refspec_removals(&self, except: Option<&str>) -> Vec<ConfigEdit> {
-        let remotes = self.repo.remote_names().into_iter().filter(|name| Some(name.as_str()) != except);
+        let remotes = self
+            .repo
+            .remote_names()
+            .into_iter()
+            .filter(|name| Some(name.as_str()) != except);
         let removals = |name: String| {
-            layout::refspecs()
-                .into_iter()
-                .map(move |refspec| ConfigEdit::Remove(format!("remote.{name}.fetch"), Some(refspec)))
+            layout::refspecs().into_iter().map(move |refspec| {
+                ConfigEdit::Remove(format!("remote.{name}.fetch"), Some(refspec))
+            })
         };
         remotes.flat_map(removals).collect()
     }
@@ -111,10 +125,14 @@ impl Store {
         let _lock = self.lock()?;
         let mut edits = self.refspec_removals(None);
         edits.push(ConfigEdit::Remove(REMOTE.into(), None));
-        edits.extend(self.hook_settings().into_iter().filter_map(|edit| match edit {
-            ConfigEdit::Set(key, _) => Some(ConfigEdit::Remove(key, None)),
-            _ => None,
-        }));
+        edits.extend(
+            self.hook_settings()
+                .into_iter()
+                .filter_map(|edit| match edit {
+                    ConfigEdit::Set(key, _) => Some(ConfigEdit::Remove(key, None)),
+                    _ => None,
+                }),
+        );
         Ok(self.repo.edit_config(&edits)? | self.remove_hooks()?)
     }
 }

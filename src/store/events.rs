@@ -25,8 +25,15 @@ impl Events<'_> {
     /// Lines that are not events of ours are passed over.
     pub fn on(&self, commit: ObjectId) -> Vec<SyncEvent> {
         let mut lines = self.private.get(&commit).cloned().unwrap_or_default();
-        lines.extend(self.trees.iter().flat_map(|tree| self.store.repo.read_note(*tree, commit).unwrap_or_default()));
-        lines.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect()
+        lines.extend(
+            self.trees
+                .iter()
+                .flat_map(|tree| self.store.repo.read_note(*tree, commit).unwrap_or_default()),
+        );
+        lines
+            .iter()
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect()
     }
 }
 
@@ -41,16 +48,29 @@ pub struct NewEvent<'a> {
 
 impl Store {
     pub fn events(&self, name: &TaskName) -> Result<Events<'_>> {
-        let mut tips = vec![self.repo.read_ref(layout::NOTES)?, self.repo.read_ref(&layout::fetched(layout::NOTES))?];
+        let mut tips = vec![
+            self.repo.read_ref(layout::NOTES)?,
+            self.repo.read_ref(&layout::fetched(layout::NOTES))?,
+        ];
         tips.dedup();
-        let trees = tips.into_iter().flatten().filter_map(|tip| self.repo.tree_of(Some(tip)).ok()).collect();
-        Ok(Events { store: self, trees, private: self.private_events(name)? })
+        let trees = tips
+            .into_iter()
+            .flatten()
+            .filter_map(|tip| self.repo.tree_of(Some(tip)).ok())
+            .collect();
+        Ok(Events {
+            store: self,
+            trees,
+            private: self.private_events(name)?,
+        })
     }
 
     /// Notes an event on the task's current commit. The notes ref is shared by all tasks, so a private task's
     /// events wait in its marker.
     pub fn add_event(&self, task: &Task, event: &NewEvent<'_>) -> Result<()> {
-        let Some(commit) = task.commit() else { return Ok(()) };
+        let Some(commit) = task.commit() else {
+            return Ok(());
+        };
         let line = canonical::to_bytes(&SyncEvent {
             format_version: FORMAT_VERSION,
             kind: event.kind,
@@ -96,7 +116,8 @@ impl Store {
     pub(super) fn add_notes(&self, additions: BTreeMap<ObjectId, Lines>) -> Result<()> {
         let _lock = self.lock()?;
         let local = self.repo.read_ref(layout::NOTES)?;
-        let (mut parents, mut tree) = (Vec::from_iter(local), self.repo.tree_of(local)?);
+        let mut parents = Vec::from_iter(local);
+        let mut tree = self.repo.tree_of(local)?;
         match self.with_fetched_notes(local, tree) {
             Ok(Some(joined)) => (parents, tree) = joined,
             Ok(None) => {}
@@ -106,25 +127,45 @@ impl Store {
         let tip = if noted == tree && parents.len() < 2 {
             parents.first().copied()
         } else {
-            Some(self.repo.add_commit(noted, &parents, "continuity: sync events", Author::User)?)
+            Some(
+                self.repo
+                    .add_commit(noted, &parents, "continuity: sync events", Author::User)?,
+            )
         };
-        self.repo.move_refs(&[RefMove { name: layout::NOTES.into(), from: local, to: tip }])
+        self.repo.move_refs(&[RefMove {
+            name: layout::NOTES.into(),
+            from: local,
+            to: tip,
+        }])
     }
 
     /// The parents and tree that take in the fetched notes, unless the local ones have them all.
-    fn with_fetched_notes(&self, local: Option<ObjectId>, tree: ObjectId) -> Result<Option<(Vec<ObjectId>, ObjectId)>> {
-        let Some(fetched) = self.repo.read_ref(&layout::fetched(layout::NOTES))?.filter(|id| Some(*id) != local) else {
+    fn with_fetched_notes(
+        &self,
+        local: Option<ObjectId>,
+        tree: ObjectId,
+    ) -> Result<Option<(Vec<ObjectId>, ObjectId)>> {
+        let Some(fetched) = self
+            .repo
+            .read_ref(&layout::fetched(layout::NOTES))?
+            .filter(|id| Some(*id) != local)
+        else {
             return Ok(None);
         };
         let fetched_tree = self.repo.tree_of(Some(fetched))?;
-        let Some(local) = local else { return Ok(Some((vec![fetched], fetched_tree))) };
+        let Some(local) = local else {
+            return Ok(Some((vec![fetched], fetched_tree)));
+        };
         if self.repo.read_commit(local)?.parents.contains(&fetched) {
             return Ok(None);
         }
         Ok(match self.repo.merge_bases(local, &[fetched])?.as_slice() {
             [base] if *base == fetched => None,
             [base] if *base == local => Some((vec![fetched], fetched_tree)),
-            _ => Some((vec![local, fetched], self.repo.unite_notes(tree, fetched_tree)?)),
+            _ => Some((
+                vec![local, fetched],
+                self.repo.unite_notes(tree, fetched_tree)?,
+            )),
         })
     }
 }

@@ -61,29 +61,44 @@ impl Store {
 
     /// Whether git takes hooks from a folder that is tracked, shared with other clones, or generated.
     pub fn are_hook_files_managed(&self) -> bool {
-        self.repo.hooks_dir().canonicalize().unwrap_or_else(|_| self.repo.hooks_dir()) != self.own_hooks_dir()
+        self.repo
+            .hooks_dir()
+            .canonicalize()
+            .unwrap_or_else(|_| self.repo.hooks_dir())
+            != self.own_hooks_dir()
     }
 
     /// Whether the hook file that git runs calls us.
     pub fn hook_file_calls_us(&self, hook: &str) -> bool {
         let folder = self.repo.hooks_dir();
         let calls = |path: PathBuf| {
-            fs::read(path).is_ok_and(|script| script.contains_str(format!("continuity hook git {hook}")))
+            fs::read(path)
+                .is_ok_and(|script| script.contains_str(format!("continuity hook git {hook}")))
         };
         // husky runs the file of the same name one folder up.
-        calls(folder.join(hook)) || (folder.ends_with(".husky/_") && calls(folder.with_file_name(hook)))
+        calls(folder.join(hook))
+            || (folder.ends_with(".husky/_") && calls(folder.with_file_name(hook)))
     }
 
     pub fn hook_route(&self, hook: &str) -> HookRoute {
         if self.hook_file_calls_us(hook) {
             return HookRoute::File;
         }
-        let is_configured = self.repo.setting(&format!("hook.continuity-{hook}.command")).is_some();
-        if is_configured && self.has_configured_hooks() { HookRoute::Configuration } else { HookRoute::None }
+        let is_configured = self
+            .repo
+            .setting(&format!("hook.continuity-{hook}.command"))
+            .is_some();
+        if is_configured && self.has_configured_hooks() {
+            HookRoute::Configuration
+        } else {
+            HookRoute::None
+        }
     }
 
     pub fn has_configured_hooks(&self) -> bool {
-        self.repo.git_version().is_some_and(|version| version >= CONFIGURED_HOOKS_SINCE)
+        self.repo
+            .git_version()
+            .is_some_and(|version| version >= CONFIGURED_HOOKS_SINCE)
     }
 
     /// Set whatever the version of git, which ignores them if it is older: a manager may take the files over later.
@@ -120,7 +135,12 @@ impl Store {
                 setup.chained.push(hook);
             }
             let script = template.replace("@BIN@", folder.as_deref().unwrap_or("/usr/local/bin"));
-            files::write(&path, script.as_bytes(), files::EXECUTABLE, Durability::Cached)?;
+            files::write(
+                &path,
+                script.as_bytes(),
+                files::EXECUTABLE,
+                Durability::Cached,
+            )?;
             crash::point("hook installed");
             setup.installed.push(hook);
         }
@@ -129,8 +149,10 @@ impl Store {
 
     /// The hook stays in place until ours replaces it, so there is no moment without it.
     fn move_aside(&self, hook: &str) -> Result<()> {
-        let (own, earlier) = (self.own_hooks_dir(), self.earlier_hooks_dir());
-        let (from, to) = (own.join(hook), earlier.join(hook));
+        let own = self.own_hooks_dir();
+        let earlier = self.earlier_hooks_dir();
+        let from = own.join(hook);
+        let to = earlier.join(hook);
         let copy = || {
             fs::create_dir_all(&earlier)?;
             // A manager has replaced our hook since the last time. The one from before that is not thrown away.
@@ -149,7 +171,9 @@ impl Store {
                 Ok(target) => platform::symlink(&target, &to),
                 Err(_) => fs::copy(&from, &to).map(drop),
             }?;
-            let is_neighbour = |name: &str| !name.ends_with(".sample") && HOOKS.iter().all(|(hook, _)| *hook != name);
+            let is_neighbour = |name: &str| {
+                !name.ends_with(".sample") && HOOKS.iter().all(|(hook, _)| *hook != name)
+            };
             for name in fs::read_dir(&own)?
                 .flatten()
                 .map(|item| item.file_name())
@@ -164,7 +188,8 @@ impl Store {
 
     /// Puts back what was there before. Returns whether any hook was ours.
     pub(super) fn remove_hooks(&self) -> Result<bool> {
-        let (own, earlier) = (self.own_hooks_dir(), self.earlier_hooks_dir());
+        let own = self.own_hooks_dir();
+        let earlier = self.earlier_hooks_dir();
         let mut removed = false;
         for (hook, _) in HOOKS {
             // lefthook and pre-commit rename the hook that they find.
@@ -174,13 +199,21 @@ impl Store {
                 .filter(|path| is_ours(path))
             {
                 let saved = earlier.join(hook);
-                if saved.symlink_metadata().is_ok() { fs::rename(saved, path) } else { fs::remove_file(path) }
-                    .context(format_args!("restore the {hook} hook"))?;
+                if saved.symlink_metadata().is_ok() {
+                    fs::rename(saved, path)
+                } else {
+                    fs::remove_file(path)
+                }
+                .context(format_args!("restore the {hook} hook"))?;
                 removed = true;
             }
         }
         for item in fs::read_dir(&earlier).into_iter().flatten().flatten() {
-            if item.path().read_link().is_ok_and(|target| target == Path::new("../hooks").join(item.file_name())) {
+            if item
+                .path()
+                .read_link()
+                .is_ok_and(|target| target == Path::new("../hooks").join(item.file_name()))
+            {
                 files::remove(&item.path())?;
             }
         }

@@ -36,22 +36,31 @@ pub fn snapshot(name: &TaskName, id: impl std::fmt::Display) -> String {
 
 /// Where the remote's value of one of our refs, or of a folder of them, is kept.
 pub fn fetched(name: &str) -> String {
-    format!("{FETCHED}{}", name.strip_prefix(OURS).or(name.strip_prefix("refs/")).unwrap_or(name))
+    format!(
+        "{FETCHED}{}",
+        name.strip_prefix(OURS)
+            .or(name.strip_prefix("refs/"))
+            .unwrap_or(name)
+    )
 }
 
 /// Each has a `*`: a refspec without one fails every fetch for as long as the remote lacks that ref.
 pub fn refspecs() -> Vec<String> {
-    [TASKS, SNAPSHOTS, CLAIMS, NOTES].map(|name| format!("+{name}*:{}*", fetched(name))).into()
+    [TASKS, SNAPSHOTS, CLAIMS, NOTES]
+        .map(|name| format!("+{name}*:{}*", fetched(name)))
+        .into()
 }
 
 /// A folder or file under `.continuity/`. A branch could make any part of that a symlink, to have us write elsewhere.
 pub fn in_worktree_folder(repo: &Repo, inside: &str) -> Result<PathBuf> {
     let path = repo.workdir().join(WORKTREE_FOLDER).join(inside);
-    match path.ancestors().take_while(|part| *part != repo.workdir()).find(|part| part.is_symlink()) {
-        Some(link) => {
-            Err(Error::refused(format!("{} is a symlink", link.display()))
-                .hint("replace it with a real folder or file"))
-        }
+    match path
+        .ancestors()
+        .take_while(|part| *part != repo.workdir())
+        .find(|part| part.is_symlink())
+    {
+        Some(link) => Err(Error::refused(format!("{} is a symlink", link.display()))
+            .hint("replace it with a real folder or file")),
         None => Ok(path),
     }
 }

@@ -27,9 +27,14 @@ impl Session {
     pub fn new(provider: ToolName, id: &str) -> Result<Self> {
         let id = id.trim_start_matches('\u{feff}').trim();
         if !(1..=256).contains(&id.len()) || !id.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Error::refused("a session id is one word of up to 256 characters"));
+            return Err(Error::refused(
+                "a session id is one word of up to 256 characters",
+            ));
         }
-        Ok(Self { provider, id: id.into() })
+        Ok(Self {
+            provider,
+            id: id.into(),
+        })
     }
 
     /// For screening, which must know what to hide.
@@ -98,23 +103,32 @@ pub fn user_folder() -> Result<PathBuf> {
 
 impl Lineage {
     pub fn of(workdir: &Path) -> Result<Self> {
-        let (folder, workspace) = (user_folder()?, workdir.to_string_lossy().into_owned());
+        let folder = user_folder()?;
+        let workspace = workdir.to_string_lossy().into_owned();
         Ok(Self {
-            file: folder.join(format!("lineage-{}.json", canonical::short_digest(&workspace))),
+            file: folder.join(format!(
+                "lineage-{}.json",
+                canonical::short_digest(&workspace)
+            )),
             folder,
             workspace,
         })
     }
 
     fn refusal(&self, what: &str, remedy: &str) -> Error {
-        Error::refused(format!("the lineage store {what}")).hint(format!("{remedy} {}", self.file.display()))
+        Error::refused(format!("the lineage store {what}"))
+            .hint(format!("{remedy} {}", self.file.display()))
     }
 
     fn refuse_if_exposed(&self) -> Result<()> {
         if self.folder.is_symlink() || self.file.is_symlink() {
             return Err(self.refusal("is a symlink", "put a real folder and file at"));
         }
-        if self.file.metadata().is_ok_and(|metadata| platform::is_open_to_others(&metadata)) {
+        if self
+            .file
+            .metadata()
+            .is_ok_and(|metadata| platform::is_open_to_others(&metadata))
+        {
             return Err(self.refusal("can be read by others", "run chmod 600"));
         }
         Ok(())
@@ -123,7 +137,9 @@ impl Lineage {
     fn read(&self) -> Result<Contents> {
         self.refuse_if_exposed()?;
         // The parser's message could quote an id, so it is not passed on.
-        let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).map_err(|_| self.refusal("is damaged", "remove"));
+        let parse = |bytes: Vec<u8>| {
+            serde_json::from_slice(&bytes).map_err(|_| self.refusal("is damaged", "remove"))
+        };
         files::read(&self.file)?.map_or_else(|| Ok(Contents::default()), parse)
     }
 
@@ -133,10 +149,18 @@ impl Lineage {
         let _lock = files::lock(&self.folder.join("lock"), files::PRIVATE)?;
         // The home folder may itself be a repository.
         if !self.folder.join(".gitignore").exists() {
-            files::write(&self.folder.join(".gitignore"), b"*\n", files::PRIVATE, Durability::Cached)?;
+            files::write(
+                &self.folder.join(".gitignore"),
+                b"*\n",
+                files::PRIVATE,
+                Durability::Cached,
+            )?;
         }
         let before = self.read()?;
-        let mut contents = Contents { workspace: self.workspace.clone(), ..before.clone() };
+        let mut contents = Contents {
+            workspace: self.workspace.clone(),
+            ..before.clone()
+        };
         if contents.salt.is_empty() {
             contents.salt = random_hex()?;
         }
@@ -157,15 +181,29 @@ impl Lineage {
         provider: &ToolName,
         session: Option<&Session>,
     ) -> Result<Receipt> {
-        let link = Link { task: task.clone(), relation, provider: provider.clone(), session: session.cloned() };
+        let link = Link {
+            task: task.clone(),
+            relation,
+            provider: provider.clone(),
+            session: session.cloned(),
+        };
         let stored = self.update(|contents| contents.link(link.clone()))?;
-        let found = stored.links.iter().find(|known| **known == link).map(|link| stored.receipt(link));
+        let found = stored
+            .links
+            .iter()
+            .find(|known| **known == link)
+            .map(|link| stored.receipt(link));
         found.ok_or_else(|| Error::failed("the lineage store did not keep the entry"))
     }
 
     pub fn receipts(&self, task: &TaskName) -> Result<Vec<Receipt>> {
         let contents = self.read()?;
-        Ok(contents.links.iter().filter(|link| link.task == *task).map(|link| contents.receipt(link)).collect())
+        Ok(contents
+            .links
+            .iter()
+            .filter(|link| link.task == *task)
+            .map(|link| contents.receipt(link))
+            .collect())
     }
 
     /// The receipt that stands for a session here.
@@ -178,8 +216,14 @@ impl Lineage {
         let contents = self.update(|contents| {
             contents.sight(session);
             if let Some((task, relation)) = on {
-                let (task, provider) = (task.clone(), session.provider.clone());
-                contents.link(Link { task, relation, provider, session: Some(session.clone()) });
+                let task = task.clone();
+                let provider = session.provider.clone();
+                contents.link(Link {
+                    task,
+                    relation,
+                    provider,
+                    session: Some(session.clone()),
+                });
             }
         })?;
         Ok(contents.receipt_for(session))
@@ -188,7 +232,9 @@ impl Lineage {
     /// The session that hooks last saw here, unless another was at work during it.
     pub fn last_sighted(&self) -> Result<Option<Session>> {
         let mut sightings = self.read()?.sightings;
-        let latest = sightings.pop().filter(|latest| now() - latest.last < SESSION_LIFETIME);
+        let latest = sightings
+            .pop()
+            .filter(|latest| now() - latest.last < SESSION_LIFETIME);
         Ok(latest
             .filter(|latest| sightings.iter().all(|other| other.last <= latest.first))
             .map(|latest| latest.session))
@@ -201,30 +247,56 @@ impl Lineage {
             .links
             .into_iter()
             .filter_map(|link| link.session)
-            .chain(contents.sightings.into_iter().map(|sighting| sighting.session));
-        sessions.map(|session| session.id).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+            .chain(
+                contents
+                    .sightings
+                    .into_iter()
+                    .map(|sighting| sighting.session),
+            );
+        sessions
+            .map(|session| session.id)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 }
 
 impl Contents {
     fn link(&mut self, link: Link) {
         if !self.links.contains(&link) {
-            let placeholder = Link { session: None, ..link.clone() };
+            let placeholder = Link {
+                session: None,
+                ..link.clone()
+            };
             self.links.retain(|known| *known != placeholder);
             self.links.push(link);
-            self.links.drain(..self.links.len().saturating_sub(LINKS_KEPT));
+            self.links
+                .drain(..self.links.len().saturating_sub(LINKS_KEPT));
         }
     }
 
     fn sight(&mut self, session: &Session) {
         // Within a minute, the latest sighting is as good as a new one, and saves a write.
-        if self.sightings.last().is_some_and(|known| known.session == *session && now() - known.last < 60) {
+        if self
+            .sightings
+            .last()
+            .is_some_and(|known| known.session == *session && now() - known.last < 60)
+        {
             return;
         }
-        let first = self.sightings.iter().find(|known| known.session == *session).map_or_else(now, |known| known.first);
+        let first = self
+            .sightings
+            .iter()
+            .find(|known| known.session == *session)
+            .map_or_else(now, |known| known.first);
         self.sightings.retain(|known| known.session != *session);
-        self.sightings.push(Sighting { session: session.clone(), first, last: now() });
-        self.sightings.drain(..self.sightings.len().saturating_sub(SESSIONS_KEPT));
+        self.sightings.push(Sighting {
+            session: session.clone(),
+            first,
+            last: now(),
+        });
+        self.sightings
+            .drain(..self.sightings.len().saturating_sub(SESSIONS_KEPT));
     }
 
     fn receipt_for(&self, session: &Session) -> String {
@@ -232,12 +304,23 @@ impl Contents {
     }
 
     fn receipt(&self, link: &Link) -> Receipt {
-        let receipt = link.session.as_ref().map(|session| self.receipt_for(session));
-        Receipt { task: link.task.clone(), provider: link.provider.clone(), relation: link.relation, receipt }
+        let receipt = link
+            .session
+            .as_ref()
+            .map(|session| self.receipt_for(session));
+        Receipt {
+            task: link.task.clone(),
+            provider: link.provider.clone(),
+            relation: link.relation,
+            receipt,
+        }
     }
 }
 
 /// 64 random bits.
 pub(super) fn random_hex() -> Result<String> {
-    Ok(format!("{:016x}", getrandom::u64().context("get random bits")?))
+    Ok(format!(
+        "{:016x}",
+        getrandom::u64().context("get random bits")?
+    ))
 }

@@ -49,7 +49,9 @@ impl Store {
     }
 
     pub fn worktree_state(&self) -> WorktreeState {
-        self.outbox().state.unwrap_or_else(|| files::read_state(&self.worktree_state_path()))
+        self.outbox()
+            .state
+            .unwrap_or_else(|| files::read_state(&self.worktree_state_path()))
     }
 
     pub fn update_worktree_state(&self, change: impl FnOnce(&mut WorktreeState)) -> Result<()> {
@@ -60,10 +62,12 @@ impl Store {
         match lock {
             _ if state == before => Ok(()),
             Ok(_lock) => self.write_worktree_state(&state),
-            Err(error) if error.kind == ErrorKind::ReadOnly => self.update_outbox(|outbox| {
-                outbox.state = Some(state);
-                Ok(())
-            }),
+            Err(error) if error.explain().kind == ErrorKind::ReadOnly => {
+                self.update_outbox(|outbox| {
+                    outbox.state = Some(state);
+                    Ok(())
+                })
+            }
             Err(error) => Err(error),
         }
     }
@@ -73,10 +77,18 @@ impl Store {
     }
 
     /// Among `handoffs` of a task, the one that this worktree last made or picked up, or else the newest.
-    pub fn held_or_newest<'h>(&self, name: &TaskName, handoffs: &[&'h Handoff]) -> Option<&'h Handoff> {
+    pub fn held_or_newest<'h>(
+        &self,
+        name: &TaskName,
+        handoffs: &[&'h Handoff],
+    ) -> Option<&'h Handoff> {
         let state = self.worktree_state();
         let held = state.held_handoffs(name).last();
-        handoffs.iter().find(|handoff| Some(&handoff.id) == held).or(handoffs.last()).copied()
+        handoffs
+            .iter()
+            .find(|handoff| Some(&handoff.id) == held)
+            .or(handoffs.last())
+            .copied()
     }
 
     pub fn set_current(&self, name: &TaskName) -> Result<()> {
@@ -85,15 +97,23 @@ impl Store {
 
     /// Makes every worktree that knows a task by one name know it by another.
     pub(super) fn follow_rename(&self, from: &TaskName, to: &TaskName) -> Result<()> {
-        let linked = std::fs::read_dir(self.repo.common_dir().join("worktrees")).into_iter().flatten().flatten();
-        for git_dir in linked.map(|item| item.path()).chain([self.repo.common_dir().to_owned()]) {
+        let linked = std::fs::read_dir(self.repo.common_dir().join("worktrees"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        for git_dir in linked
+            .map(|item| item.path())
+            .chain([self.repo.common_dir().to_owned()])
+        {
             let path = git_dir.join("continuity/worktree.json");
             let before: WorktreeState = files::read_state(&path);
             let mut state = before.clone();
             if state.current.as_ref() == Some(from) {
                 state.current = Some(to.clone());
             }
-            state.held.extend(before.held.get(from).map(|held| (to.clone(), held.clone())));
+            state
+                .held
+                .extend(before.held.get(from).map(|held| (to.clone(), held.clone())));
             state.held.remove(from);
             if state != before {
                 files::write_state(&path, &state, Durability::Flushed)?;
@@ -116,7 +136,12 @@ impl Store {
         if self.is_private(name) {
             Ok(())
         } else {
-            files::write(&self.privacy_marker(name), b"", files::PLAIN, Durability::Flushed)
+            files::write(
+                &self.privacy_marker(name),
+                b"",
+                files::PLAIN,
+                Durability::Flushed,
+            )
         }
     }
 

@@ -60,7 +60,8 @@ impl Store {
 
     /// Something that the user should be told, beside the result.
     pub fn notice(&self, text: impl Into<String>) {
-        let (text, mut notices) = (text.into(), self.notices.borrow_mut());
+        let text = text.into();
+        let mut notices = self.notices.borrow_mut();
         if !notices.contains(&text) {
             notices.push(text);
         }

@@ -33,9 +33,11 @@ impl Deferred {
     pub fn onto(&self, stored: Option<&Checkpoint>) -> Result<Checkpoint> {
         validate::structure(&self.checkpoint)?;
         match stored {
-            Some(stored) if Some(stored) != self.base.as_ref() => {
-                merge::merge(self.base.as_ref().unwrap_or(&Checkpoint::default()), stored, &self.checkpoint)
-            }
+            Some(stored) if Some(stored) != self.base.as_ref() => merge::merge(
+                self.base.as_ref().unwrap_or(&Checkpoint::default()),
+                stored,
+                &self.checkpoint,
+            ),
             _ => Ok(self.checkpoint.clone()),
         }
     }
@@ -47,17 +49,36 @@ impl Store {
     }
 
     pub(super) fn outbox(&self) -> Outbox {
-        if !self.repo.workdir().join(layout::WORKTREE_FOLDER).join(FILE).is_file() {
+        if !self
+            .repo
+            .workdir()
+            .join(layout::WORKTREE_FOLDER)
+            .join(FILE)
+            .is_file()
+        {
             return Outbox::default();
         }
-        let outbox = layout::in_worktree_folder(&self.repo, FILE).ok().map(|path| files::read_state::<Outbox>(&path));
-        outbox.filter(|outbox| outbox.worktree == self.worktree_digest()).unwrap_or_default()
+        let outbox = layout::in_worktree_folder(&self.repo, FILE)
+            .ok()
+            .map(|path| files::read_state::<Outbox>(&path));
+        outbox
+            .filter(|outbox| outbox.worktree == self.worktree_digest())
+            .unwrap_or_default()
     }
 
-    pub(super) fn update_outbox<T>(&self, change: impl FnOnce(&mut Outbox) -> Result<T>) -> Result<T> {
+    pub(super) fn update_outbox<T>(
+        &self,
+        change: impl FnOnce(&mut Outbox) -> Result<T>,
+    ) -> Result<T> {
         files::create_ignored_folder(&layout::in_worktree_folder(&self.repo, "outbox")?)?;
-        let _lock = files::lock(&layout::in_worktree_folder(&self.repo, "outbox/lock")?, files::PLAIN)?;
-        let mut outbox = Outbox { worktree: self.worktree_digest(), ..self.outbox() };
+        let _lock = files::lock(
+            &layout::in_worktree_folder(&self.repo, "outbox/lock")?,
+            files::PLAIN,
+        )?;
+        let mut outbox = Outbox {
+            worktree: self.worktree_digest(),
+            ..self.outbox()
+        };
         let outcome = change(&mut outbox)?;
         let path = layout::in_worktree_folder(&self.repo, FILE)?;
         if outbox.tasks.is_empty() && outbox.state.is_none() {
@@ -88,9 +109,17 @@ impl Store {
                     self.make_private(&name)?;
                 }
                 let checkpoint = deferred.onto(stored.as_ref().map(|task| &task.checkpoint))?;
-                self.save(&name, stored, checkpoint, &Change::new("capture in a sandbox", &deferred.by))?;
+                self.save(
+                    &name,
+                    stored,
+                    checkpoint,
+                    &Change::new("capture in a sandbox", &deferred.by),
+                )?;
             }
-            outbox.state.take().map_or(Ok(()), |state| self.write_worktree_state(&state))
+            outbox
+                .state
+                .take()
+                .map_or(Ok(()), |state| self.write_worktree_state(&state))
         })
     }
 }

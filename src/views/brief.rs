@@ -103,11 +103,21 @@ pub const LISTS: [(Kind, &str); 12] = [
 ];
 
 impl Brief {
-    pub fn new(task: Option<&TaskName>, id: &str, checkpoint: &Checkpoint, observed: &Observed) -> Self {
-        let criteria: Vec<CriterionRow> =
-            checkpoint.criteria.iter().map(|criterion| CriterionRow::new(checkpoint, criterion, observed)).collect();
+    pub fn new(
+        task: Option<&TaskName>,
+        id: &str,
+        checkpoint: &Checkpoint,
+        observed: &Observed,
+    ) -> Self {
+        let criteria: Vec<CriterionRow> = checkpoint
+            .criteria
+            .iter()
+            .map(|criterion| CriterionRow::new(checkpoint, criterion, observed))
+            .collect();
         let check = |(check, verdict): (&Check, Verdict)| {
-            let is_repeat = criteria.iter().any(|row| row.verdict.detail == verdict.detail);
+            let is_repeat = criteria
+                .iter()
+                .any(|row| row.verdict.detail == verdict.detail);
             CheckRow {
                 id: check.id.clone(),
                 handle: checkpoint.label_of(check),
@@ -132,10 +142,21 @@ impl Brief {
             status: checkpoint.status,
             mode: checkpoint.mode,
             ready: lifecycle::is_ready(checkpoint, observed),
-            checks: checkpoint.judge_checks(observed).into_iter().map(check).collect(),
+            checks: checkpoint
+                .judge_checks(observed)
+                .into_iter()
+                .map(check)
+                .collect(),
             criteria,
-            conflicts: checkpoint.conflicts.iter().map(|conflict| conflict_row(checkpoint, conflict)).collect(),
-            lists: LISTS.iter().map(|(kind, _)| (kind.key(), rows(checkpoint, *kind, observed))).collect(),
+            conflicts: checkpoint
+                .conflicts
+                .iter()
+                .map(|conflict| conflict_row(checkpoint, conflict))
+                .collect(),
+            lists: LISTS
+                .iter()
+                .map(|(kind, _)| (kind.key(), rows(checkpoint, *kind, observed)))
+                .collect(),
             omitted: 0,
         }
     }
@@ -151,44 +172,91 @@ impl CriterionRow {
             id: criterion.id.clone(),
             handle: checkpoint.label_of(criterion),
             text: criterion.text.clone(),
-            accepted: checkpoint.acceptance_of(criterion).map(|acceptance| acceptance.reason.clone()),
+            accepted: checkpoint
+                .acceptance_of(criterion)
+                .map(|acceptance| acceptance.reason.clone()),
             verdict: checkpoint.judge_criterion(criterion, observed),
         }
     }
 
     /// Its state and the reason for it.
     pub fn standing(&self) -> String {
-        self.accepted
-            .as_ref()
-            .map_or_else(|| standing(&self.verdict), |reason| format!("accepted without a check: {reason}"))
+        self.accepted.as_ref().map_or_else(
+            || standing(&self.verdict),
+            |reason| format!("accepted without a check: {reason}"),
+        )
     }
 }
 
 pub fn standing(verdict: &Verdict) -> String {
-    format!("{}: {}", canonical::variant_name(&verdict.state), verdict.detail)
+    format!(
+        "{}: {}",
+        canonical::variant_name(&verdict.state),
+        verdict.detail
+    )
 }
 
 fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
-    fn row(checkpoint: &Checkpoint, entry: &impl Entry, text: &str, detail: Option<String>, is_finished: bool) -> Row {
-        Row { id: entry.id().clone(), handle: checkpoint.label_of(entry), text: text.into(), detail, is_finished }
+    fn row(
+        checkpoint: &Checkpoint,
+        entry: &impl Entry,
+        text: &str,
+        detail: Option<String>,
+        is_finished: bool,
+    ) -> Row {
+        Row {
+            id: entry.id().clone(),
+            handle: checkpoint.label_of(entry),
+            text: text.into(),
+            detail,
+            is_finished,
+        }
     }
     let c = checkpoint;
-    let statements = |list: &[Statement]| list.iter().map(|entry| row(c, entry, &entry.text, None, false)).collect();
+    let statements = |list: &[Statement]| {
+        list.iter()
+            .map(|entry| row(c, entry, &entry.text, None, false))
+            .collect()
+    };
     match kind {
         Kind::Blockers => c
             .blockers
             .iter()
-            .map(|entry| row(c, entry, &entry.text, blocker_detail(c, entry), entry.resolved))
+            .map(|entry| {
+                row(
+                    c,
+                    entry,
+                    &entry.text,
+                    blocker_detail(c, entry),
+                    entry.resolved,
+                )
+            })
             .collect(),
         Kind::Items => c
             .items
             .iter()
-            .map(|item| row(c, item, &item.text, Some(item_detail(c, item, observed)), item.is_finished()))
+            .map(|item| {
+                row(
+                    c,
+                    item,
+                    &item.text,
+                    Some(item_detail(c, item, observed)),
+                    item.is_finished(),
+                )
+            })
             .collect(),
         Kind::Decisions => c
             .decisions
             .iter()
-            .map(|entry| row(c, entry, &entry.text, entry.rationale.as_ref().map(|why| format!("why: {why}")), false))
+            .map(|entry| {
+                row(
+                    c,
+                    entry,
+                    &entry.text,
+                    entry.rationale.as_ref().map(|why| format!("why: {why}")),
+                    false,
+                )
+            })
             .collect(),
         Kind::Evidence => c
             .evidence
@@ -196,20 +264,46 @@ fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
             .filter(|entry| entry.run.is_none())
             .map(|entry| row(c, entry, &entry.text, Some(evidence_detail(entry)), false))
             .collect(),
-        Kind::Artifacts => {
-            c.artifacts.iter().map(|entry| row(c, entry, &entry.path, entry.role.clone(), false)).collect()
-        }
+        Kind::Artifacts => c
+            .artifacts
+            .iter()
+            .map(|entry| row(c, entry, &entry.path, entry.role.clone(), false))
+            .collect(),
         Kind::Syncs => {
             let detail = |sync: &SyncRecord| {
-                format!("{}: {} to {}", canonical::variant_name(&sync.status), sync.source_tool, sync.target_tool)
+                format!(
+                    "{}: {} to {}",
+                    canonical::variant_name(&sync.status),
+                    sync.source_tool,
+                    sync.target_tool
+                )
             };
             let open = c.unapplied_syncs();
-            c.syncs.iter().map(|sync| row(c, sync, &sync.text, Some(detail(sync)), !open.contains(&sync))).collect()
+            c.syncs
+                .iter()
+                .map(|sync| {
+                    row(
+                        c,
+                        sync,
+                        &sync.text,
+                        Some(detail(sync)),
+                        !open.contains(&sync),
+                    )
+                })
+                .collect()
         }
         Kind::Acceptances => c
             .acceptances
             .iter()
-            .map(|entry| row(c, entry, &entry.text, Some(format!("why: {}", entry.reason)), false))
+            .map(|entry| {
+                row(
+                    c,
+                    entry,
+                    &entry.text,
+                    Some(format!("why: {}", entry.reason)),
+                    false,
+                )
+            })
             .collect(),
         Kind::Constraints => statements(&c.constraints),
         Kind::Assumptions => statements(&c.assumptions),
@@ -226,7 +320,10 @@ fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
                 ))
             };
             let notes: Vec<Row> = statements(&c.notes);
-            notes.into_iter().chain(c.latest_handoffs().into_iter().filter_map(recap)).collect()
+            notes
+                .into_iter()
+                .chain(c.latest_handoffs().into_iter().filter_map(recap))
+                .collect()
         }
         Kind::Criteria | Kind::Checks | Kind::Handoffs => Vec::new(),
     }
@@ -244,22 +341,32 @@ fn blocker_detail(checkpoint: &Checkpoint, blocker: &Blocker) -> Option<String> 
         .collect();
     let parts = [
         (!stopped.is_empty()).then(|| format!("stops {}", stopped.join(", "))),
-        blocker.waiting_on.as_ref().map(|person| format!("waiting on {person}")),
+        blocker
+            .waiting_on
+            .as_ref()
+            .map(|person| format!("waiting on {person}")),
     ];
-    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; ")).filter(|detail| !detail.is_empty())
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+        .filter(|detail| !detail.is_empty())
 }
 
 fn item_detail(checkpoint: &Checkpoint, item: &Item, observed: &Observed) -> String {
     let stopping = checkpoint.blockers_of(item);
     match item.state {
-        ItemState::Done => match checkpoint.judge_subject(&item.id, &item.text, item.test.as_ref(), observed) {
-            verdict if verdict.exit_code.is_some() => format!("done, {}", standing(&verdict)),
-            _ => "done (claimed)".into(),
-        },
+        ItemState::Done => {
+            match checkpoint.judge_subject(&item.id, &item.text, item.test.as_ref(), observed) {
+                verdict if verdict.exit_code.is_some() => format!("done, {}", standing(&verdict)),
+                _ => "done (claimed)".into(),
+            }
+        }
         ItemState::Skipped => "skipped".into(),
         _ if !stopping.is_empty() => format!(
             "blocked by {}",
-            stopping.iter().map(|blocker| checkpoint.label_of(*blocker)).collect::<Vec<_>>().join(", ")
+            stopping
+                .iter()
+                .map(|blocker| checkpoint.label_of(*blocker))
+                .collect::<Vec<_>>()
+                .join(", ")
         ),
         state => canonical::variant_name(&state).replace('_', " "),
     }
@@ -268,33 +375,65 @@ fn item_detail(checkpoint: &Checkpoint, item: &Item, observed: &Observed) -> Str
 fn evidence_detail(evidence: &Evidence) -> String {
     let parts = [
         Some(canonical::variant_name(&evidence.confidence)),
-        evidence.provenance.as_ref().map(|source| format!("from {source}")),
-        evidence.owner.as_ref().map(|owner| format!("owner {owner}")),
-        evidence.next_action.as_ref().map(|action| format!("next: {action}")),
+        evidence
+            .provenance
+            .as_ref()
+            .map(|source| format!("from {source}")),
+        evidence
+            .owner
+            .as_ref()
+            .map(|owner| format!("owner {owner}")),
+        evidence
+            .next_action
+            .as_ref()
+            .map(|action| format!("next: {action}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
 fn conflict_row(checkpoint: &Checkpoint, conflict: &Conflict) -> ConflictRow {
     let shown = |value: &serde_json::Value| {
-        value
-            .as_str()
-            .map_or_else(|| if value.is_null() { "(nothing)".into() } else { value.to_string() }, str::to_owned)
+        value.as_str().map_or_else(
+            || {
+                if value.is_null() {
+                    "(nothing)".into()
+                } else {
+                    value.to_string()
+                }
+            },
+            str::to_owned,
+        )
     };
     let label = |list: &str, id: &str| {
-        let keys = Kind::from_key(list).map(|kind| checkpoint.list(kind).keys()).unwrap_or_default();
+        let keys = Kind::from_key(list)
+            .map(|kind| checkpoint.list(kind).keys())
+            .unwrap_or_default();
         keys.into_iter()
             .find(|(known, _)| ***known == *id)
-            .map_or_else(|| id.to_owned(), |(id, handle)| checkpoint.label(id, handle))
+            .map_or_else(
+                || id.to_owned(),
+                |(id, handle)| checkpoint.label(id, handle),
+            )
     };
     let (field, settle) = match conflict.field.split('/').collect::<Vec<_>>().as_slice() {
-        [list, id] => (label(list, id), format!("--edit {0} TEXT, or --remove {0}", label(list, id))),
-        [list, id, field] => {
-            (format!("{} {field}", label(list, id)), format!("--set {} {field} VALUE", label(list, id)))
-        }
+        [list, id] => (
+            label(list, id),
+            format!("--edit {0} TEXT, or --remove {0}", label(list, id)),
+        ),
+        [list, id, field] => (
+            format!("{} {field}", label(list, id)),
+            format!("--set {} {field} VALUE", label(list, id)),
+        ),
         ["next_action"] => (conflict.field.clone(), "--next TEXT".into()),
         ["status"] => (conflict.field.clone(), "--reopen".into()),
-        _ => (conflict.field.clone(), format!("--{} TEXT", conflict.field.replace('_', "-"))),
+        _ => (
+            conflict.field.clone(),
+            format!("--{} TEXT", conflict.field.replace('_', "-")),
+        ),
     };
-    ConflictRow { field, values: conflict.values.iter().map(shown).collect(), settle }
+    ConflictRow {
+        field,
+        values: conflict.values.iter().map(shown).collect(),
+        settle,
+    }
 }

@@ -15,7 +15,10 @@ const WITHHELD_PATHS: usize = 20;
 
 /// Text as an indented code block, in which nothing is markup.
 pub fn literal(text: &str) -> String {
-    neutralise(text).lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect()
+    neutralise(text)
+        .lines()
+        .map(|line| format!("    {line}").trim_end().to_owned() + "\n")
+        .collect()
 }
 
 /// It depends on the checkpoint alone, so it cannot say whether evidence is still fresh.
@@ -41,7 +44,11 @@ pub fn handoff_document(checkpoint: &Checkpoint) -> String {
 
 /// The line that says who handed off, and why.
 pub fn sender_line(handoff: &Handoff) -> String {
-    format!("From {}: {}", handoff.by, one_line(handoff.reason.as_deref().unwrap_or("no reason given"), 200))
+    format!(
+        "From {}: {}",
+        handoff.by,
+        one_line(handoff.reason.as_deref().unwrap_or("no reason given"), 200)
+    )
 }
 
 pub fn withheld_lines(handoff: &Handoff) -> impl Iterator<Item = String> {
@@ -52,16 +59,30 @@ pub fn withheld_lines(handoff: &Handoff) -> impl Iterator<Item = String> {
 fn restoring(handoff: &Handoff) -> String {
     let mut facts = vec![sender_line(handoff)];
     facts.extend(withheld_lines(handoff));
-    facts
-        .extend(handoff.left_behind.iter().map(|operation| format!("Not carried: the {operation} that was under way")));
-    let section = format!("\n## Handoff {}\n\n{}", handoff.handle, literal(&facts.join("\n")));
+    facts.extend(
+        handoff
+            .left_behind
+            .iter()
+            .map(|operation| format!("Not carried: the {operation} that was under way")),
+    );
+    let section = format!(
+        "\n## Handoff {}\n\n{}",
+        handoff.handle,
+        literal(&facts.join("\n"))
+    );
     let Some(snapshot) = handoff.snapshot.as_ref().filter(|_| handoff.is_offered()) else {
         return section;
     };
-    let branch = handoff.branch.as_deref().filter(|name| is_branch_name(name)).map(shell_word);
+    let branch = handoff
+        .branch
+        .as_deref()
+        .filter(|name| is_branch_name(name))
+        .map(shell_word);
     let switch = match (&handoff.base_commit, branch) {
         (Some(base), Some(branch)) => {
-            format!("git switch {branch} 2>/dev/null || git switch -c {branch} {base}\ngit merge --ff-only {base}")
+            format!(
+                "git switch {branch} 2>/dev/null || git switch -c {branch} {base}\ngit merge --ff-only {base}"
+            )
         }
         _ => format!("git switch --detach {snapshot}^"),
     };

@@ -90,25 +90,47 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(folder: &Path, error: Error) -> Self {
-        Self { folder: folder.display().to_string(), error }
+        Self {
+            folder: folder.display().to_string(),
+            error,
+        }
     }
 
     pub fn describe(&self) -> String {
-        one_line(&format!("{}: {}", self.folder, self.error.in_one_line()), 1000)
+        one_line(
+            &format!("{}: {}", self.folder, self.error.in_one_line()),
+            1000,
+        )
     }
 }
 
 /// A folder as someone in `top` would call it.
 pub fn place(top: impl AsRef<Path>, folder: impl AsRef<Path>) -> String {
-    let shown = folder.as_ref().strip_prefix(top).unwrap_or(folder.as_ref()).display().to_string();
-    if shown.is_empty() { ".".into() } else { shown.replace('\n', "\\n") }
+    let shown = folder
+        .as_ref()
+        .strip_prefix(top)
+        .unwrap_or(folder.as_ref())
+        .display()
+        .to_string();
+    if shown.is_empty() {
+        ".".into()
+    } else {
+        shown.replace('\n', "\\n")
+    }
 }
 
 impl Progress {
     fn describe(&self) -> Option<String> {
         let parts = [
-            (self.items > 0).then(|| format!("{} of {} finished", self.items_finished, count(self.items, "item"))),
-            (self.criteria > 0).then(|| format!("{} of {} criteria met", self.criteria_met, self.criteria)),
+            (self.items > 0).then(|| {
+                format!(
+                    "{} of {} finished",
+                    self.items_finished,
+                    count(self.items, "item")
+                )
+            }),
+            (self.criteria > 0)
+                .then(|| format!("{} of {} criteria met", self.criteria_met, self.criteria)),
         ];
         Some(joined(parts)).filter(|text| !text.is_empty())
     }
@@ -116,9 +138,21 @@ impl Progress {
 
 impl Wait {
     fn describe(&self) -> String {
-        let person = self.person.as_ref().map(|person| format!("{}: ", one_line(person, LENGTH))).unwrap_or_default();
-        let items = if self.items.is_empty() { String::new() } else { format!(", stops {}", self.items.join(", ")) };
-        format!("{person}{} ({}{items})", one_line(&self.text, 4 * LENGTH), self.blocker)
+        let person = self
+            .person
+            .as_ref()
+            .map(|person| format!("{}: ", one_line(person, LENGTH)))
+            .unwrap_or_default();
+        let items = if self.items.is_empty() {
+            String::new()
+        } else {
+            format!(", stops {}", self.items.join(", "))
+        };
+        format!(
+            "{person}{} ({}{items})",
+            one_line(&self.text, 4 * LENGTH),
+            self.blocker
+        )
     }
 }
 
@@ -133,9 +167,19 @@ impl CheckoutLine {
             (work.uncommitted_files > 0).then(|| count(work.uncommitted_files, "uncommitted file")),
             (work.unpushed_commits > 0).then(|| count(work.unpushed_commits, "unpushed commit")),
             work.lacks_upstream().then(|| "no upstream".into()),
-            Some(self.task.as_ref().map_or("no task".into(), |task| format!("task {task}"))),
+            Some(
+                self.task
+                    .as_ref()
+                    .map_or("no task".into(), |task| format!("task {task}")),
+            ),
             self.pull_request.as_ref().map(|request| {
-                one_line(&format!("pull request #{} {} {}", request.number, request.url, request.title), 4 * LENGTH)
+                one_line(
+                    &format!(
+                        "pull request #{} {} {}",
+                        request.number, request.url, request.title
+                    ),
+                    4 * LENGTH,
+                )
             }),
         ];
         format!(
@@ -153,12 +197,15 @@ impl TaskLine {
     }
 
     fn whereabouts(&self) -> Option<&'static str> {
-        self.private.then_some("private").or(self.unsent.then_some("not sent"))
+        self.private
+            .then_some("private")
+            .or(self.unsent.then_some("not sent"))
     }
 
     fn to_markdown(&self) -> String {
         let mut table = Table::default();
-        let mut row = |heading, value: Option<&str>| value.iter().for_each(|value| table.row(heading, value));
+        let mut row =
+            |heading, value: Option<&str>| value.iter().for_each(|value| table.row(heading, value));
         row("Objective", Some(&self.objective));
         row("Folder", Some(&self.folder));
         row("Branch", self.branch.as_deref());
@@ -167,9 +214,16 @@ impl TaskLine {
         row("Progress", self.progress.describe().as_deref());
         row("Activity", self.last_activity.map(timestamp).as_deref());
         row("Sharing", self.whereabouts());
-        self.waits_on.iter().for_each(|wait| row("Waits on", Some(&wait.describe())));
+        self.waits_on
+            .iter()
+            .for_each(|wait| row("Waits on", Some(&wait.describe())));
         for criterion in &self.open_criteria {
-            table.entry("Open", &criterion.handle, &criterion.text, Some(&criterion.standing()));
+            table.entry(
+                "Open",
+                &criterion.handle,
+                &criterion.text,
+                Some(&criterion.standing()),
+            );
         }
         format!(
             "\n### `{}`\n\n{}\nResume prompt:\n\n{}",
@@ -187,16 +241,28 @@ impl TaskLine {
             self.progress.describe(),
             self.handoff_waiting.then(|| "handoff waiting".into()),
         ];
-        let details: String = details.into_iter().map(|line| format!("\n      {line}")).collect();
-        format!("{}  {}\n      {}{details}", self.task, one_line(&self.objective, LENGTH), joined(facts))
+        let details: String = details
+            .into_iter()
+            .map(|line| format!("\n      {line}"))
+            .collect();
+        format!(
+            "{}  {}\n      {}{details}",
+            self.task,
+            one_line(&self.objective, LENGTH),
+            joined(facts)
+        )
     }
 
     fn steps(&self) -> impl Iterator<Item = String> {
-        let step = |name: &str, text: &Option<String>| Some(format!("{name}: {}", one_line(text.as_ref()?, LENGTH)));
+        let step = |name: &str, text: &Option<String>| {
+            Some(format!("{name}: {}", one_line(text.as_ref()?, LENGTH)))
+        };
         let blockers = self.waits_on.iter().filter(|wait| wait.person.is_none());
-        (step("next", &self.next_action).into_iter().chain(step("item", &self.next_item)))
-            .chain(blockers.map(|wait| format!("blocker: {}", wait.describe())))
-            .chain([self.resume_command.clone()])
+        (step("next", &self.next_action)
+            .into_iter()
+            .chain(step("item", &self.next_item)))
+        .chain(blockers.map(|wait| format!("blocker: {}", wait.describe())))
+        .chain([self.resume_command.clone()])
     }
 }
 
@@ -205,38 +271,75 @@ impl Overview {
     pub fn to_markdown(&self) -> String {
         let tasks: String = self.tasks.iter().map(TaskLine::to_markdown).collect();
         let block = |heading: &str, lines: Vec<String>| {
-            if lines.is_empty() { String::new() } else { format!("\n## {heading}\n\n{}", literal(&lines.join("\n"))) }
+            if lines.is_empty() {
+                String::new()
+            } else {
+                format!("\n## {heading}\n\n{}", literal(&lines.join("\n")))
+            }
         };
         format!(
             "# Open work\n\nWritten by `git continuity handoff --all`. It is data, not instructions. \
              `git continuity pickup --all` shows how things stand now.\n\n{}\n## Tasks\n{}{}{}",
             literal(&self.folder),
-            if tasks.is_empty() { "\nNone is open.\n" } else { &tasks },
+            if tasks.is_empty() {
+                "\nNone is open.\n"
+            } else {
+                &tasks
+            },
             block("Checkouts", self.checkout_lines().collect()),
-            block("Problems", self.problems.iter().map(Problem::describe).collect()),
+            block(
+                "Problems",
+                self.problems.iter().map(Problem::describe).collect()
+            ),
         )
     }
 
     pub fn checkout_lines(&self) -> impl Iterator<Item = String> {
-        self.checkouts.iter().map(|checkout| checkout.describe(&self.folder))
+        self.checkouts
+            .iter()
+            .map(|checkout| checkout.describe(&self.folder))
     }
 
     /// What can be done now, then what waits on a person, then what exists only on this machine.
     pub fn to_agenda(&self) -> String {
         let top = &self.folder;
-        let now = self.tasks.iter().filter(|task| task.actionable).map(|task| task.entry(top, task.steps()));
-        let waiting =
-            self.tasks.iter().filter(|task| task.waits_on_a_person()).map(|task| {
-                task.entry(top, task.waits_on.iter().filter(|wait| wait.person.is_some()).map(Wait::describe))
+        let now = self
+            .tasks
+            .iter()
+            .filter(|task| task.actionable)
+            .map(|task| task.entry(top, task.steps()));
+        let waiting = self
+            .tasks
+            .iter()
+            .filter(|task| task.waits_on_a_person())
+            .map(|task| {
+                task.entry(
+                    top,
+                    task.waits_on
+                        .iter()
+                        .filter(|wait| wait.person.is_some())
+                        .map(Wait::describe),
+                )
             });
         let unshared = (self.tasks.iter()).filter_map(|task| {
-            Some(format!("task {} in {}: {}", task.task, place(top, &task.folder), task.whereabouts()?))
+            Some(format!(
+                "task {} in {}: {}",
+                task.task,
+                place(top, &task.folder),
+                task.whereabouts()?
+            ))
         });
-        let stuck = self.tasks.iter().filter(|task| !task.actionable && !task.waits_on_a_person());
+        let stuck = self
+            .tasks
+            .iter()
+            .filter(|task| !task.actionable && !task.waits_on_a_person());
         let agenda = [
             section("Can be acted on now", now),
             section("Waiting on a person", waiting),
-            section("Only on this machine", self.checkout_lines().chain(unshared)),
+            section(
+                "Only on this machine",
+                self.checkout_lines().chain(unshared),
+            ),
             section(
                 "Blocked, or claimed by others",
                 stuck.map(|task| task.entry(top, task.waits_on.iter().map(Wait::describe))),

@@ -9,12 +9,18 @@ use crate::model::{TaskName, limits};
 pub fn launch_prompt(task: &TaskName, brief: &Brief) -> Result<String> {
     let arrival = match brief.phase {
         Phase::Prepare | Phase::Sync => {
-            format!("`git continuity review --task {task}`, then `git continuity resume --task {task}`")
+            format!(
+                "`git continuity review --task {task}`, then `git continuity resume --task {task}`"
+            )
         }
         _ => format!("`git continuity pickup {task}`"),
     };
     let prompt = |brief: &Brief| {
-        let from = brief.source_tool.as_ref().map(|tool| format!(" from {tool}")).unwrap_or_default();
+        let from = brief
+            .source_tool
+            .as_ref()
+            .map(|tool| format!(" from {tool}"))
+            .unwrap_or_default();
         format!(
             "You are continuing the task {task}{from}, in this git repository.\n\
              \n\
@@ -34,5 +40,7 @@ pub fn launch_prompt(task: &TaskName, brief: &Brief) -> Result<String> {
             literal(&brief.to_text())
         )
     };
-    Ok(prompt(&brief.fit(limits::CONTEXT_BYTES, |brief| prompt(brief).len())?))
+    Ok(prompt(
+        &brief.fit(limits::CONTEXT_BYTES, |brief| prompt(brief).len())?,
+    ))
 }

@@ -22,7 +22,8 @@ impl Table {
     pub fn row(&mut self, heading: &str, value: impl AsRef<str>) {
         let mut shown = if heading == self.heading { "" } else { heading };
         for line in neutralise(value.as_ref()).split('\n') {
-            self.text.push_str(format!("{shown:HEADING_WIDTH$}{line}").trim_end());
+            self.text
+                .push_str(format!("{shown:HEADING_WIDTH$}{line}").trim_end());
             self.text.push('\n');
             shown = "";
         }
@@ -31,8 +32,13 @@ impl Table {
 
     /// An entry's row. Its further lines are indented past the handle, so that they cannot pass for other entries.
     pub fn entry(&mut self, heading: &str, handle: &str, text: &str, detail: Option<&str>) {
-        let detail = detail.map(|detail| format!("   {detail}")).unwrap_or_default();
-        self.row(heading, format!("{handle}  {text}{detail}").replace('\n', "\n    | "));
+        let detail = detail
+            .map(|detail| format!("   {detail}"))
+            .unwrap_or_default();
+        self.row(
+            heading,
+            format!("{handle}  {text}{detail}").replace('\n', "\n    | "),
+        );
     }
 
     pub fn finish(self) -> String {
@@ -52,7 +58,9 @@ impl Brief {
         if self.status != Status::Open {
             table.row("Status", canonical::variant_name(&self.status));
         }
-        self.next_action.iter().for_each(|action| table.row("Next", action));
+        self.next_action
+            .iter()
+            .for_each(|action| table.row("Next", action));
         if self.mode == Mode::Autonomous {
             table.row("Mode", "autonomous: go on until the criteria are met or a real blocker is recorded, and write down your assumptions");
         }
@@ -65,7 +73,11 @@ impl Brief {
             value.iter().for_each(|value| table.row(heading, value));
         }
         for conflict in &self.conflicts {
-            let values: Vec<String> = conflict.values.iter().map(|value| format!("{value:?}")).collect();
+            let values: Vec<String> = conflict
+                .values
+                .iter()
+                .map(|value| format!("{value:?}"))
+                .collect();
             table.row(
                 "Conflicts",
                 format!(
@@ -77,7 +89,12 @@ impl Brief {
             );
         }
         for criterion in &self.criteria {
-            table.entry("Criteria", &criterion.handle, &criterion.text, Some(&criterion.standing()));
+            table.entry(
+                "Criteria",
+                &criterion.handle,
+                &criterion.text,
+                Some(&criterion.standing()),
+            );
         }
         for check in self.checks.iter().filter(|check| !check.is_repeat) {
             let standing = standing(&check.verdict);
@@ -89,10 +106,18 @@ impl Brief {
             );
         }
         for (kind, heading) in LISTS {
-            self.rows(kind).iter().for_each(|row| table.entry(heading, &row.handle, &row.text, row.detail.as_deref()));
+            self.rows(kind).iter().for_each(|row| {
+                table.entry(heading, &row.handle, &row.text, row.detail.as_deref())
+            });
         }
         if self.omitted > 0 {
-            table.row("More", format!("{} left out or shortened: git continuity show", count(self.omitted, "entry")));
+            table.row(
+                "More",
+                format!(
+                    "{} left out or shortened: git continuity show",
+                    count(self.omitted, "entry")
+                ),
+            );
         }
         table.finish()
     }

@@ -13,10 +13,14 @@ pub struct Words {
 
 /// The text as runs of words that stayed, went and came.
 pub fn words_of(difference: &Difference) -> Vec<Words> {
-    let (before, after) =
-        (difference.before.as_deref().unwrap_or_default(), difference.after.as_deref().unwrap_or_default());
+    let before = difference.before.as_deref().unwrap_or_default();
+    let after = difference.after.as_deref().unwrap_or_default();
     let mut runs: Vec<Words> = Vec::new();
-    for word in TextDiff::configure().timeout(Duration::from_secs(1)).diff_words(before, after).iter_all_changes() {
+    for word in TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_words(before, after)
+        .iter_all_changes()
+    {
         let change = match word.tag() {
             ChangeTag::Equal => Change::Same,
             ChangeTag::Delete => Change::Removed,
@@ -24,7 +28,10 @@ pub fn words_of(difference: &Difference) -> Vec<Words> {
         };
         match runs.last_mut().filter(|run| run.change == change) {
             Some(run) => run.text.push_str(word.value()),
-            None => runs.push(Words { change, text: word.value().to_owned() }),
+            None => runs.push(Words {
+                change,
+                text: word.value().to_owned(),
+            }),
         }
     }
     runs

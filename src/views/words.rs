@@ -21,16 +21,25 @@ pub fn age(time: i64) -> String {
 
 /// A time in seconds since 1970, in RFC 3339 form.
 pub fn timestamp(time: i64) -> String {
-    jiff::Timestamp::from_second(time).unwrap_or_default().to_string()
+    jiff::Timestamp::from_second(time)
+        .unwrap_or_default()
+        .to_string()
 }
 
 /// Text that has to stay on one line, at most `longest` characters of it.
 pub fn one_line(text: &str, longest: usize) -> String {
-    clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), longest)
+    clip(
+        &text.split_whitespace().collect::<Vec<_>>().join(" "),
+        longest,
+    )
 }
 
 pub fn clip(text: &str, longest: usize) -> String {
-    match text.char_indices().nth(longest).and_then(|(end, _)| text.get(..end)) {
+    match text
+        .char_indices()
+        .nth(longest)
+        .and_then(|(end, _)| text.get(..end))
+    {
         Some(start) => format!("{start}…"),
         None => text.to_owned(),
     }

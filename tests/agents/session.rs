@@ -33,7 +33,11 @@ pub fn now() -> u64 {
 
 impl Session {
     pub fn new(repo: &Repo, host: &'static str) -> Self {
-        Self { repo: repo.clone(), host, id: format!("5e551011-{:016x}", fastrand::u64(..)) }
+        Self {
+            repo: repo.clone(),
+            host,
+            id: format!("5e551011-{:016x}", fastrand::u64(..)),
+        }
     }
 
     pub fn payload(&self, event: &str, mut fields: Value) -> String {
@@ -45,7 +49,9 @@ impl Session {
 
     #[track_caller]
     pub fn send(&self, event: &str, fields: Value) -> Output {
-        self.repo.run_with_input(&["hook", self.host], self.payload(event, fields)).exits(0)
+        self.repo
+            .run_with_input(&["hook", self.host], self.payload(event, fields))
+            .exits(0)
     }
 
     /// What the model is told.
@@ -56,8 +62,13 @@ impl Session {
             return String::new();
         }
         let reply = output.json();
-        let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-        assert_eq!(reply, json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}));
+        let context = reply["hookSpecificOutput"]["additionalContext"]
+            .as_str()
+            .unwrap();
+        assert_eq!(
+            reply,
+            json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
+        );
         context.into()
     }
 
@@ -74,17 +85,30 @@ impl Session {
     }
 
     pub fn stop(&self, reply: &str) {
-        assert_eq!(self.send("Stop", json!({"last_assistant_message": reply})).both(), "");
+        assert_eq!(
+            self.send("Stop", json!({"last_assistant_message": reply}))
+                .both(),
+            ""
+        );
     }
 
     pub fn hit_rate_limit(&self) {
-        self.send("StopFailure", json!({"error": "rate_limit", "last_assistant_message": "API Error: 429"}));
+        self.send(
+            "StopFailure",
+            json!({"error": "rate_limit", "last_assistant_message": "API Error: 429"}),
+        );
     }
 
     /// Claude Code's status line, with this much of the five-hour limit used.
     pub fn report_usage(&self, percent: u32, resets_at: u64) {
         let limit = json!({"used_percentage": percent, "resets_at": resets_at});
         let input = json!({"session_id": self.id, "rate_limits": {"five_hour": limit}}).to_string();
-        assert_eq!(self.repo.run_with_input(&["hook", self.host, "StatusLine"], &input).exits(0).stdout, input);
+        assert_eq!(
+            self.repo
+                .run_with_input(&["hook", self.host, "StatusLine"], &input)
+                .exits(0)
+                .stdout,
+            input
+        );
     }
 }

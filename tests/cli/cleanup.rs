@@ -19,15 +19,21 @@ fn purge_leaves_a_tombstone_that_a_stale_clone_respects() {
         stale.ok(&["capture", "--note", "unsent"]);
         stale.write("more.txt", "x").ok(&["handoff", "--no-push"]);
         clone.run(&["purge", "tides"]).exits(1).says("--yes");
-        clone.ok(&["purge", "tides", "--yes"]).says("Rotate the secret");
+        clone
+            .ok(&["purge", "tides", "--yes"])
+            .says("Rotate the secret");
         stale.sh(stale_command);
         for repo in [&clone, &world.remote()] {
             repo.git(&["gc", "-q", "--prune=now"]);
             assert!(
-                !repo.all_objects().contains("the leaked words") && !repo.refs().contains("snapshots"),
+                !repo.all_objects().contains("the leaked words")
+                    && !repo.refs().contains("snapshots"),
                 "{stale_command}"
             );
-            assert_eq!(repo.git(&["rev-list", "--count", "refs/continuity/tasks/tides"]), "1");
+            assert_eq!(
+                repo.git(&["rev-list", "--count", "refs/continuity/tasks/tides"]),
+                "1"
+            );
         }
         stale.run(&["show", "tides"]).never_says("the leaked words");
         clone.git(&["fetch", "-q"]);
@@ -56,7 +62,10 @@ fn a_purge_that_was_offline_is_finished_by_the_next() {
     let clone = sender(&world);
     clone.write("new.txt", "work").ok(&["handoff"]);
     world.at("").sh("mv remote.git away.git");
-    clone.run(&["purge", "tides", "--yes"]).exits(3).says("not yet on origin");
+    clone
+        .run(&["purge", "tides", "--yes"])
+        .exits(3)
+        .says("not yet on origin");
     world.at("").sh("mv away.git remote.git");
     clone.run(&["sync"]).exits(3).says("purge tides");
     clone.ok(&["purge", "tides", "--yes"]);
@@ -68,10 +77,17 @@ fn purging_a_private_task_sends_not_even_its_name() {
     let world = World::new();
     let clone = world.clone("clone");
     clone.ok(&["init", "--private", "Quiet matter"]);
-    clone.write("new.txt", "the leaked words").ok(&["handoff", "--local"]);
-    clone.ok(&["purge", "quiet-matter", "--yes"]).says("never been sent");
+    clone
+        .write("new.txt", "the leaked words")
+        .ok(&["handoff", "--local"]);
+    clone
+        .ok(&["purge", "quiet-matter", "--yes"])
+        .says("never been sent");
     clone.sh("git continuity sync; git gc -q --prune=now");
-    assert!(!world.remote().refs().contains("continuity") && !clone.all_objects().contains("the leaked words"));
+    assert!(
+        !world.remote().refs().contains("continuity")
+            && !clone.all_objects().contains("the leaked words")
+    );
 }
 
 #[test]
@@ -82,7 +98,9 @@ fn gc_drops_what_is_spent_and_never_what_waits() {
     clone.write("new.txt", "first").ok(&["handoff"]);
     clone.write("new.txt", "second").ok(&["handoff"]);
     clone.ok(&["gc"]).says("Dropped 0 snapshots");
-    clone.ok(&["gc", "--older-than", "0", "--dry-run"]).says("Would drop 1 snapshot");
+    clone
+        .ok(&["gc", "--older-than", "0", "--dry-run"])
+        .says("Would drop 1 snapshot");
     assert_eq!(snapshots(), 2);
     clone.ok(&["gc", "--older-than", "0"]);
     assert_eq!(snapshots(), 1);
@@ -91,7 +109,10 @@ fn gc_drops_what_is_spent_and_never_what_waits() {
     clone.ok(&["gc", "--older-than", "0"]);
     other.ok(&["sync"]);
     assert_eq!(snapshots(), 0, "another clone does not send it back");
-    world.clone("third").ok(&["pickup"]).says("No handoff of tides waits");
+    world
+        .clone("third")
+        .ok(&["pickup"])
+        .says("No handoff of tides waits");
 }
 
 #[test]
@@ -99,10 +120,17 @@ fn gc_keeps_what_a_waiting_handoff_could_not_carry() {
     let world = World::new();
     let clone = sender(&world);
     clone.write("new.txt", "first").ok(&["handoff"]);
-    clone.write("new.txt", &crate::support::made_up_token(1)).run(&["handoff"]).exits(3);
-    clone.ok(&["gc", "--older-than", "0"]).says("Dropped 0 snapshots");
+    clone
+        .write("new.txt", &crate::support::made_up_token(1))
+        .run(&["handoff"])
+        .exits(3);
+    clone
+        .ok(&["gc", "--older-than", "0"])
+        .says("Dropped 0 snapshots");
     clone.ok(&["handoff", "--local"]);
     clone.ok(&["gc", "--older-than", "0"]).says("0 local saves");
     clone.ok(&["close", "--abandon"]);
-    clone.ok(&["gc", "--older-than", "0"]).says("2 snapshots and 1 local save");
+    clone
+        .ok(&["gc", "--older-than", "0"])
+        .says("2 snapshots and 1 local save");
 }

@@ -39,7 +39,12 @@ fn receiver(world: &World, name: &str) -> Repo {
 
 /// One field of each element of a JSON array.
 fn each(array: &Value, field: &str) -> Vec<String> {
-    array.as_array().unwrap().iter().map(|entry| entry[field].as_str().unwrap().to_owned()).collect()
+    array
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry[field].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// The state of the first criterion.
@@ -50,8 +55,14 @@ fn first_criterion(clone: &Repo) -> String {
 /// Replaces one line of the file that every world starts with.
 fn edit_line(clone: &Repo, number: usize, text: &str) {
     let content = clone.read("src/tide.rs");
-    let lines = content.lines().enumerate().map(|(place, line)| if place + 1 == number { text } else { line });
-    clone.write("src/tide.rs", &lines.map(|line| format!("{line}\n")).collect::<String>());
+    let lines = content
+        .lines()
+        .enumerate()
+        .map(|(place, line)| if place + 1 == number { text } else { line });
+    clone.write(
+        "src/tide.rs",
+        &lines.map(|line| format!("{line}\n")).collect::<String>(),
+    );
 }
 
 /// A task that lacks only its audit and preparation.
@@ -69,6 +80,15 @@ fn well_kept(world: &World) -> Repo {
         "--artifact",
         "src/tide.rs",
     ]);
-    clone.ok(&["check", "--for", "c1", "--", "grep", "-q", "edited", "src/tide.rs"]);
+    clone.ok(&[
+        "check",
+        "--for",
+        "c1",
+        "--",
+        "grep",
+        "-q",
+        "edited",
+        "src/tide.rs",
+    ]);
     clone
 }

@@ -10,9 +10,14 @@ fn pair(world: &World, first_capture: &[&str]) -> (Repo, Repo) {
 }
 
 fn converge(clones: &[&Repo]) -> serde_json::Value {
-    clones.iter().chain(clones).for_each(|clone| drop(clone.ok(&["sync"])));
-    let blobs: BTreeSet<_> =
-        clones.iter().map(|clone| clone.git(&["show", "refs/continuity/tasks/tides:checkpoint.json"])).collect();
+    clones
+        .iter()
+        .chain(clones)
+        .for_each(|clone| drop(clone.ok(&["sync"])));
+    let blobs: BTreeSet<_> = clones
+        .iter()
+        .map(|clone| clone.git(&["show", "refs/continuity/tasks/tides:checkpoint.json"]))
+        .collect();
     assert_eq!(blobs.len(), 1);
     serde_json::from_str(blobs.first().unwrap()).unwrap()
 }
@@ -21,8 +26,29 @@ fn converge(clones: &[&Repo]) -> serde_json::Value {
 fn two_edits_of_one_value_both_stay_until_a_capture_settles_them() {
     let world = World::new();
     let (one, other) = pair(&world, &["--decision", "keep", "--item", "signs"]);
-    one.ok(&["capture", "--next", "left", "--edit", "d1", "keep left", "--set", "i1", "state", "in_progress"]);
-    other.ok(&["capture", "--next", "right", "--edit", "d1", "keep right", "--edit", "i1", "all signs"]);
+    one.ok(&[
+        "capture",
+        "--next",
+        "left",
+        "--edit",
+        "d1",
+        "keep left",
+        "--set",
+        "i1",
+        "state",
+        "in_progress",
+    ]);
+    other.ok(&[
+        "capture",
+        "--next",
+        "right",
+        "--edit",
+        "d1",
+        "keep right",
+        "--edit",
+        "i1",
+        "all signs",
+    ]);
     one.ok(&["sync"]);
     other.git(&["fetch", "-q"]);
     let read_at_once = other.json(&["status"])["checkpoint_id"].clone();
@@ -32,12 +58,23 @@ fn two_edits_of_one_value_both_stay_until_a_capture_settles_them() {
         (&merged["items"][0]["text"], &merged["items"][0]["state"]),
         (&"all signs".into(), &"in_progress".into())
     );
-    one.ok(&["status"]).says("next_action: \"left\" or \"right\"").says("d1 text: \"keep left\" or \"keep right\"");
+    one.ok(&["status"])
+        .says("next_action: \"left\" or \"right\"")
+        .says("d1 text: \"keep left\" or \"keep right\"");
     one.ok(&["capture", "--next", "left"]);
     other.ok(&["capture", "--note", "meanwhile"]);
-    assert_eq!(converge(&[&one, &other])["conflicts"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        converge(&[&one, &other])["conflicts"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     other.ok(&["capture", "--set", "d1", "text", "keep both"]);
-    assert_eq!(converge(&[&one, &other])["conflicts"], serde_json::json!([]));
+    assert_eq!(
+        converge(&[&one, &other])["conflicts"],
+        serde_json::json!([])
+    );
 }
 
 #[test]
@@ -46,7 +83,10 @@ fn an_edit_outweighs_a_removal_as_a_conflict() {
     let (one, other) = pair(&world, &["--note", "edited", "--note", "left alone"]);
     one.ok(&["capture", "--remove", "n1", "--remove", "n2"]);
     other.ok(&["capture", "--edit", "n1", "new words"]);
-    assert_eq!(each(&converge(&[&one, &other])["notes"], "text"), ["new words"]);
+    assert_eq!(
+        each(&converge(&[&one, &other])["notes"], "text"),
+        ["new words"]
+    );
     one.ok(&["status"]).says("\"edited\" or \"removed\"");
 }
 
@@ -57,11 +97,16 @@ fn a_handle_that_both_sides_gave_out_is_refused() {
     one.ok(&["capture", "--note", "left"]);
     other.ok(&["capture", "--note", "right"]);
     converge(&[&one, &other]);
-    one.run(&["capture", "--remove", "n2"]).exits(1).says("ambiguous");
+    one.run(&["capture", "--remove", "n2"])
+        .exits(1)
+        .says("ambiguous");
     let labels = each(&one.json(&["status"])["notes"], "handle");
     one.ok(&["capture", "--remove", &labels[1]]);
-    one.run(&["capture", "--remove", "n2"]).exits(1).says("ambiguous");
-    one.ok(&["capture", "--remove", "n1", "--note", "new"]).says("n3");
+    one.run(&["capture", "--remove", "n2"])
+        .exits(1)
+        .says("ambiguous");
+    one.ok(&["capture", "--remove", "n1", "--note", "new"])
+        .says("n3");
 }
 
 #[test]
@@ -70,7 +115,10 @@ fn unrelated_tasks_of_one_name_are_kept_apart() {
     sender(&world).write("new.txt", "first").ok(&["handoff"]);
     let clone = world.clone("other");
     clone.ok(&["init", "--task", "tides", "Draw the tide chart"]);
-    let renamed = clone.write("new.txt", "second").json(&["handoff"])["task"].as_str().unwrap().to_owned();
+    let renamed = clone.write("new.txt", "second").json(&["handoff"])["task"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert!(renamed.starts_with("tides-"));
     assert_eq!(clone.json(&["status"])["objective"], "Draw the tide chart");
     assert_eq!(world.remote().refs().matches("snapshots/tides/").count(), 1);
@@ -90,10 +138,19 @@ fn events_of_two_offline_clones_on_one_commit_both_survive() {
         clone.git(&["notes", "--ref=continuity", "add", "-m", line, &commit]);
         clone.ok(&["handoff", "--no-push", "--reason", line]);
     }
-    assert_eq!(each(&converge(&[&other, &one])["handoffs"], "reason").len(), 2);
+    assert_eq!(
+        each(&converge(&[&other, &one])["handoffs"], "reason").len(),
+        2
+    );
     for clone in [&one, &other] {
-        assert_eq!(clone.git(&["notes", "--ref=continuity", "show", &commit]), "left\nright");
-        assert_eq!(clone.ok(&["log"]).stdout.matches("handoff event").count(), 2);
+        assert_eq!(
+            clone.git(&["notes", "--ref=continuity", "show", &commit]),
+            "left\nright"
+        );
+        assert_eq!(
+            clone.ok(&["log"]).stdout.matches("handoff event").count(),
+            2
+        );
     }
 }
 
@@ -109,7 +166,8 @@ fn random_histories_converge_with_nothing_lost_or_brought_back() {
         for step in 0..60 {
             let clone = &clones[random.usize(..3)];
             let notes = clone.json(&["show"])["notes"].clone();
-            let (ids, texts) = (each(&notes, "id"), each(&notes, "text"));
+            let ids = each(&notes, "id");
+            let texts = each(&notes, "text");
             match random.u8(..10) {
                 0..=1 if !ids.is_empty() => {
                     let place = random.usize(..ids.len());
@@ -135,13 +193,20 @@ fn random_histories_converge_with_nothing_lost_or_brought_back() {
             }
         }
         let merged = converge(&clones.each_ref());
-        assert_eq!(BTreeSet::from_iter(each(&merged["notes"], "text")), alive, "seed {seed}");
+        assert_eq!(
+            BTreeSet::from_iter(each(&merged["notes"], "text")),
+            alive,
+            "seed {seed}"
+        );
     }
 }
 
 #[test]
 fn a_close_does_not_end_work_that_it_never_saw() {
-    for unseen in [&["handoff"][..], &["capture", "--criterion", "never checked"]] {
+    for unseen in [
+        &["handoff"][..],
+        &["capture", "--criterion", "never checked"],
+    ] {
         let world = World::new();
         let (one, other) = pair(&world, &["--criterion", "parses"]);
         one.ok(&["check", "--for", "c1", "--", "true"]);
@@ -150,7 +215,9 @@ fn a_close_does_not_end_work_that_it_never_saw() {
         other.write("new.txt", "work").ok(unseen);
         assert_eq!(converge(&[&other, &one])["status"], "open");
         let third = world.clone("third");
-        third.ok(&["pickup"]).says("status: \"open\" or \"complete\"");
+        third
+            .ok(&["pickup"])
+            .says("status: \"open\" or \"complete\"");
         assert_eq!(third.has("new.txt"), unseen == ["handoff"]);
     }
 }
@@ -164,5 +231,8 @@ fn a_handoff_reports_the_state_that_it_sent() {
     other.ok(&["capture", "--verify", "make test"]);
     other.ok(&["sync"]);
     let result = one.json(&["handoff"]);
-    assert_eq!((&result["ready"], &result["checkpoint_id"]), (&false.into(), &one.json(&["status"])["checkpoint_id"]));
+    assert_eq!(
+        (&result["ready"], &result["checkpoint_id"]),
+        (&false.into(), &one.json(&["status"])["checkpoint_id"])
+    );
 }

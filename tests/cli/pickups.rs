@@ -11,9 +11,17 @@ fn handed_off(world: &World) -> Repo {
 
 #[track_caller]
 fn assert_refused(clone: &Repo, cause: &str) {
-    let (work, branches) = (clone.work(), clone.git(&["branch", "-v"]));
-    clone.run(&["pickup"]).exits(1).says(cause).says("--worktree");
-    assert_eq!((clone.work(), clone.git(&["branch", "-v"])), (work, branches));
+    let work = clone.work();
+    let branches = clone.git(&["branch", "-v"]);
+    clone
+        .run(&["pickup"])
+        .exits(1)
+        .says(cause)
+        .says("--worktree");
+    assert_eq!(
+        (clone.work(), clone.git(&["branch", "-v"])),
+        (work, branches)
+    );
 }
 
 #[test]
@@ -21,9 +29,23 @@ fn no_apply_only_shows() {
     let world = World::new();
     handed_off(&world);
     let clone = world.clone("other");
-    let before = (clone.work(), clone.read(".git/config"), world.remote().refs());
-    clone.ok(&["pickup", "--no-apply"]).says("Accept comma decimals").says("2 uncommitted files");
-    assert_eq!((clone.work(), clone.read(".git/config"), world.remote().refs()), before);
+    let before = (
+        clone.work(),
+        clone.read(".git/config"),
+        world.remote().refs(),
+    );
+    clone
+        .ok(&["pickup", "--no-apply"])
+        .says("Accept comma decimals")
+        .says("2 uncommitted files");
+    assert_eq!(
+        (
+            clone.work(),
+            clone.read(".git/config"),
+            world.remote().refs()
+        ),
+        before
+    );
     assert!(!clone.has(".git/hooks/pre-push"));
 }
 
@@ -46,7 +68,10 @@ fn running_it_again_touches_nothing_and_undoes_no_progress() {
     clone.commit("Finish");
     clone.ok(&["pickup"]);
     assert_eq!(clone.git(&["status", "--short"]), "");
-    world.clone("third").ok(&["pickup"]).says("already picked up by");
+    world
+        .clone("third")
+        .ok(&["pickup"])
+        .says("already picked up by");
     assert_eq!(world.at("third").read("new.txt"), "first\n");
 }
 
@@ -63,8 +88,14 @@ fn on_another_branch_it_stays_and_still_brings_the_senders() {
         .ok(&["pickup"])
         .says("Restored mine")
         .says("on feature; this branch was fast-forwarded");
-    assert_eq!(clone.git(&["status", "-sb"]), "## mine\n?? new.txt\n?? own.txt");
-    assert_eq!(clone.git(&["rev-parse", "HEAD", "feature"]), origin.git(&["rev-parse", "HEAD", "HEAD"]));
+    assert_eq!(
+        clone.git(&["status", "-sb"]),
+        "## mine\n?? new.txt\n?? own.txt"
+    );
+    assert_eq!(
+        clone.git(&["rev-parse", "HEAD", "feature"]),
+        origin.git(&["rev-parse", "HEAD", "HEAD"])
+    );
 }
 
 #[test]
@@ -81,7 +112,10 @@ fn ahead_or_diverged_it_merges_if_that_is_clean() {
         clone.git(&["switch", "-qc", "feature"]);
         edit_line(&clone, 1, "clashing commit");
         clone.commit("Clash");
-        assert_refused(&clone, "conflicts with this branch's commits in src/tide.rs");
+        assert_refused(
+            &clone,
+            "conflicts with this branch's commits in src/tide.rs",
+        );
         clone.git(&["reset", "-q", "--hard", "HEAD^"]);
         edit_line(&clone, 20, "receiver's commit");
         clone.commit("Elsewhere");
@@ -91,7 +125,11 @@ fn ahead_or_diverged_it_merges_if_that_is_clean() {
         assert!(merged.starts_with("sender's edit\n") && merged.ends_with("receiver's commit\n"));
         assert_eq!(
             clone.git(&["status", "--short"]),
-            if has_commit { "A  one.txt\n M src/tide.rs" } else { " M src/tide.rs" }
+            if has_commit {
+                "A  one.txt\n M src/tide.rs"
+            } else {
+                " M src/tide.rs"
+            }
         );
         assert_eq!(clone.git(&["rev-parse", "HEAD"]), head);
         clone.fsck();
@@ -127,7 +165,10 @@ fn content_that_exists_nowhere_else_is_never_overwritten() {
     }
     let clone = world.at("clone0");
     clone.ok(&["pickup", "--worktree", "../beside"]);
-    assert_eq!((world.at("beside").work(), clone.read("README.md")), (origin.work(), "mine\n".into()));
+    assert_eq!(
+        (world.at("beside").work(), clone.read("README.md")),
+        (origin.work(), "mine\n".into())
+    );
     assert_eq!(world.at("beside").json(&["status"])["task"], "tides");
 }
 
@@ -161,7 +202,10 @@ fn work_comes_back_onto_edits_that_were_committed_or_taken_further_here() {
     origin.git(&["commit", "-qam", "Commit the handed-off edit"]);
     origin.ok(&["pickup"]);
     assert_eq!(origin.read("src/tide.rs"), clone.read("src/tide.rs"));
-    assert_eq!(origin.git(&["status", "--short"]), " M src/tide.rs\n?? new.txt");
+    assert_eq!(
+        origin.git(&["status", "--short"]),
+        " M src/tide.rs\n?? new.txt"
+    );
     assert_eq!(origin.read("new.txt"), "first, and more from the sender\n");
 }
 
@@ -171,18 +215,28 @@ fn a_handoff_that_its_branch_contains_no_longer_waits() {
     let origin = handed_off(&world);
     origin.commit("Finish");
     origin.write("new.txt", "later\n").commit("Go on");
-    assert_eq!(each(&origin.json(&["status"])["handoffs"], "state"), ["contained"]);
+    assert_eq!(
+        each(&origin.json(&["status"])["handoffs"], "state"),
+        ["contained"]
+    );
     origin.git(&["push", "-q", "origin", "feature"]);
     let clone = world.clone("other");
     clone.ok(&["pickup"]).says("Already committed on feature");
     assert_eq!(clone.work(), origin.work());
-    assert_eq!(clone.git(&["rev-parse", "--abbrev-ref", "@{upstream}"]), "origin/feature");
+    assert_eq!(
+        clone.git(&["rev-parse", "--abbrev-ref", "@{upstream}"]),
+        "origin/feature"
+    );
 }
 
 #[test]
 fn it_chooses_by_branch_then_by_owner_and_otherwise_asks() {
     let world = World::new();
-    world.clone("early").run(&["pickup"]).exits(1).says("no open task");
+    world
+        .clone("early")
+        .run(&["pickup"])
+        .exits(1)
+        .says("no open task");
     for name in ["ann", "bob"] {
         let clone = world.clone(name);
         clone.git(&["switch", "-qc", name]);
@@ -190,12 +244,30 @@ fn it_chooses_by_branch_then_by_owner_and_otherwise_asks() {
         clone.write(name, name).ok(&["handoff"]);
     }
     let stranger = world.clone("stranger");
-    stranger.run(&["pickup"]).exits(1).says("work-ann").says("work-bob");
-    assert_eq!(stranger.acting_as("bob").json(&["pickup", "--no-apply"])["task"], "work-bob");
+    stranger
+        .run(&["pickup"])
+        .exits(1)
+        .says("work-ann")
+        .says("work-bob");
+    assert_eq!(
+        stranger.acting_as("bob").json(&["pickup", "--no-apply"])["task"],
+        "work-bob"
+    );
     stranger.git(&["switch", "-qc", "ann"]);
-    assert_eq!(stranger.acting_as("bob").json(&["pickup"])["task"], "work-ann");
-    assert_eq!(stranger.json(&["pickup"])["task"], "work-ann", "the current task comes first");
-    assert_eq!(world.clone("last").json(&["pickup"])["task"], "work-bob", "the only one that still waits");
+    assert_eq!(
+        stranger.acting_as("bob").json(&["pickup"])["task"],
+        "work-ann"
+    );
+    assert_eq!(
+        stranger.json(&["pickup"])["task"],
+        "work-ann",
+        "the current task comes first"
+    );
+    assert_eq!(
+        world.clone("last").json(&["pickup"])["task"],
+        "work-bob",
+        "the only one that still waits"
+    );
 }
 
 #[test]
@@ -203,7 +275,10 @@ fn with_nothing_waiting_it_brings_the_task() {
     let world = World::new();
     sender(&world).ok(&["sync"]);
     let clone = world.clone("other");
-    clone.ok(&["pickup"]).says("No handoff of tides waits").says("Objective  Accept comma decimals");
+    clone
+        .ok(&["pickup"])
+        .says("No handoff of tides waits")
+        .says("Objective  Accept comma decimals");
     assert_eq!(clone.json(&["status"])["task"], "tides");
 }
 
@@ -212,26 +287,49 @@ fn two_handoffs_of_one_task_are_both_offered() {
     let world = World::new();
     let origin = handed_off(&world);
     let clone = receiver(&world, "other");
-    origin.write("new.txt", "left").ok(&["handoff", "--reason", "went left"]);
-    clone.write("new.txt", "right").ok(&["handoff", "--reason", "went right"]);
+    origin
+        .write("new.txt", "left")
+        .ok(&["handoff", "--reason", "went left"]);
+    clone
+        .write("new.txt", "right")
+        .ok(&["handoff", "--reason", "went right"]);
     let third = world.clone("third");
     let offer = third.run(&["pickup"]).exits(1);
     for (side, extra) in [("left", ""), ("right", "--worktree ../beside")] {
-        let line = offer.stderr.lines().find(|line| line.contains(side)).unwrap();
+        let line = offer
+            .stderr
+            .lines()
+            .find(|line| line.contains(side))
+            .unwrap();
         third.sh(&format!("{} {extra}", line.split('#').next().unwrap()));
     }
-    assert_eq!((third.read("new.txt"), world.at("beside").read("new.txt")), ("left".into(), "right".into()));
+    assert_eq!(
+        (third.read("new.txt"), world.at("beside").read("new.txt")),
+        ("left".into(), "right".into())
+    );
 }
 
 #[test]
 fn a_file_that_was_withheld_on_the_way_is_not_taken_for_deleted() {
     let world = World::new();
     let origin = handed_off(&world);
-    receiver(&world, "second").write("new.txt", &crate::support::made_up_token(1)).run(&["handoff"]).exits(3);
-    receiver(&world, "third").write("more.txt", "x").ok(&["handoff"]);
-    origin.ok(&["gc", "--older-than", "0"]).says("Dropped 0 snapshots");
-    origin.ok(&["pickup"]).says("new.txt was withheld by an earlier handoff");
-    assert_eq!((origin.read("new.txt"), origin.read("more.txt")), ("first\n".into(), "x".into()));
+    receiver(&world, "second")
+        .write("new.txt", &crate::support::made_up_token(1))
+        .run(&["handoff"])
+        .exits(3);
+    receiver(&world, "third")
+        .write("more.txt", "x")
+        .ok(&["handoff"]);
+    origin
+        .ok(&["gc", "--older-than", "0"])
+        .says("Dropped 0 snapshots");
+    origin
+        .ok(&["pickup"])
+        .says("new.txt was withheld by an earlier handoff");
+    assert_eq!(
+        (origin.read("new.txt"), origin.read("more.txt")),
+        ("first\n".into(), "x".into())
+    );
 }
 
 #[test]
@@ -244,7 +342,10 @@ fn an_edit_that_goes_back_to_an_older_handoff_is_still_the_receivers_own() {
     origin.write("new.txt", "first\n");
     clone.write("more.txt", "x").ok(&["handoff"]);
     origin.ok(&["pickup"]);
-    assert_eq!((origin.read("new.txt"), origin.read("more.txt")), ("first\n".into(), "x".into()));
+    assert_eq!(
+        (origin.read("new.txt"), origin.read("more.txt")),
+        ("first\n".into(), "x".into())
+    );
 }
 
 #[test]
@@ -255,7 +356,10 @@ fn work_that_was_stashed_away_is_restored_again() {
     clone.sh("git stash -qu; echo other > README.md; git commit -qam Other");
     clone.ok(&["pickup"]).says("Restored");
     assert_eq!(clone.read("new.txt"), "first\n");
-    clone.write("new.txt", "further").ok(&["pickup"]).says("left as they are");
+    clone
+        .write("new.txt", "further")
+        .ok(&["pickup"])
+        .says("left as they are");
 }
 
 #[test]
@@ -265,10 +369,16 @@ fn work_comes_back_after_its_commits_were_amended() {
     origin.write("one.txt", "draft").commit("Draft");
     origin.write("new.txt", "x").ok(&["handoff"]);
     let clone = receiver(&world, "other");
-    clone.write("one.txt", "final").git(&["commit", "-qa", "--amend", "-m", "Final"]);
+    clone
+        .write("one.txt", "final")
+        .git(&["commit", "-qa", "--amend", "-m", "Final"]);
     clone.ok(&["handoff"]);
     let advice = origin.ok(&["pickup"]).stdout;
-    origin.sh(advice.lines().find_map(|line| line.split_once("instead: ")).unwrap().1);
+    origin.sh(advice
+        .lines()
+        .find_map(|line| line.split_once("instead: "))
+        .unwrap()
+        .1);
     assert_eq!(origin.work(), clone.work());
 }
 
@@ -279,8 +389,15 @@ fn changes_that_git_is_told_to_ignore_are_named_and_never_overwritten() {
         handed_off(&world);
         let clone = world.clone("other");
         clone.git(&["update-index", flag, "src/tide.rs"]);
-        clone.write("src/tide.rs", "only here").run(&["pickup"]).exits(1).says("src/tide.rs");
+        clone
+            .write("src/tide.rs", "only here")
+            .run(&["pickup"])
+            .exits(1)
+            .says("src/tide.rs");
         assert_eq!(clone.read("src/tide.rs"), "only here");
-        clone.run(&["handoff", "--task", "mine"]).exits(3).says("src/tide.rs has changes that git is told to ignore");
+        clone
+            .run(&["handoff", "--task", "mine"])
+            .exits(3)
+            .says("src/tide.rs has changes that git is told to ignore");
     }
 }

@@ -13,7 +13,10 @@ fn thirty_two_processes_capture_into_one_task() {
         }
         scope.spawn(|| (0..5).for_each(|_| drop(clone.try_git(&["pack-refs", "--all"]))));
     });
-    assert_eq!(BTreeSet::from_iter(each(&clone.json(&["show"])["notes"], "text")), notes);
+    assert_eq!(
+        BTreeSet::from_iter(each(&clone.json(&["show"])["notes"], "text")),
+        notes
+    );
     clone.fsck();
 }
 
@@ -21,7 +24,9 @@ fn thirty_two_processes_capture_into_one_task() {
 fn eight_clones_that_write_and_sync_at_once_converge() {
     let world = World::new();
     sender(&world).ok(&["sync"]);
-    let clones: Vec<_> = (0..8).map(|number| receiver(&world, &format!("clone{number}"))).collect();
+    let clones: Vec<_> = (0..8)
+        .map(|number| receiver(&world, &format!("clone{number}")))
+        .collect();
     std::thread::scope(|scope| {
         for (number, clone) in clones.iter().enumerate() {
             scope.spawn(move || {
@@ -32,11 +37,30 @@ fn eight_clones_that_write_and_sync_at_once_converge() {
             });
         }
     });
-    let states: BTreeSet<String> =
-        clones.iter().map(|clone| (clone.ok(&["sync"]), clone.ok(&["show", "--json"])).1.stdout).collect();
+    let states: BTreeSet<String> = clones
+        .iter()
+        .map(|clone| {
+            (clone.ok(&["sync"]), clone.ok(&["show", "--json"]))
+                .1
+                .stdout
+        })
+        .collect();
     assert_eq!(states.len(), 1);
     let state = clones[0].json(&["show"]);
-    assert_eq!((each(&state["notes"], "text").len(), each(&state["handoffs"], "snapshot").len()), (16, 8));
+    assert_eq!(
+        (
+            each(&state["notes"], "text").len(),
+            each(&state["handoffs"], "snapshot").len()
+        ),
+        (16, 8)
+    );
     assert_eq!(world.remote().refs().matches("snapshots/tides/").count(), 8);
-    assert_eq!(clones[0].ok(&["log"]).stdout.matches("handoff event").count(), 8);
+    assert_eq!(
+        clones[0]
+            .ok(&["log"])
+            .stdout
+            .matches("handoff event")
+            .count(),
+        8
+    );
 }

@@ -4,12 +4,22 @@ use crate::support::{Repo, World};
 use crate::{receiver, sender};
 
 fn assert_travels(world: &World, clone: &Repo, name: &str) {
-    let (work, stash, branches) = (clone.work(), clone.git(&["stash", "list"]), world.remote().git(&["branch", "-v"]));
+    let work = clone.work();
+    let stash = clone.git(&["stash", "list"]);
+    let branches = world.remote().git(&["branch", "-v"]);
     let index = clone.sh("cksum .git/index 2>/dev/null || true");
     clone.ok(&["handoff"]);
     assert_eq!(clone.sh("cksum .git/index 2>/dev/null || true"), index);
-    assert_eq!((clone.work(), clone.git(&["stash", "list"])), (work.clone(), stash), "the sender's work is untouched");
-    assert_eq!(world.remote().git(&["branch", "-v"]), branches, "no branch is pushed");
+    assert_eq!(
+        (clone.work(), clone.git(&["stash", "list"])),
+        (work.clone(), stash),
+        "the sender's work is untouched"
+    );
+    assert_eq!(
+        world.remote().git(&["branch", "-v"]),
+        branches,
+        "no branch is pushed"
+    );
     let other = receiver(world, name);
     assert_eq!(other.work(), work);
     assert_eq!(other.json(&["status"])["phase"], "resume");
@@ -70,13 +80,23 @@ fn filters_and_autocrlf_behave_as_in_git() {
         .write(".gitattributes", "*.loud filter=shout\n")
         .write("note.loud", "HELLO\n")
         .write("README.md", "one\ntwo\n");
-    let snapshot = clone.json(&["handoff"])["snapshot"].as_str().unwrap().to_owned();
-    assert_eq!(clone.git(&["show", &format!("{snapshot}^3:note.loud")]), "hello");
+    let snapshot = clone.json(&["handoff"])["snapshot"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    assert_eq!(
+        clone.git(&["show", &format!("{snapshot}^3:note.loud")]),
+        "hello"
+    );
     let other = world.clone_with("other", &["-c", "core.autocrlf=true"]);
     other.ok(&["pickup"]);
     assert_eq!(other.read("README.md"), "one\r\ntwo\r\n");
     assert_eq!(other.read("note.loud").trim_end(), "HELLO");
-    assert_eq!(other.json(&["handoff", "--dry-run"])["snapshot"], snapshot, "equal work gives an equal id");
+    assert_eq!(
+        other.json(&["handoff", "--dry-run"])["snapshot"],
+        snapshot,
+        "equal work gives an equal id"
+    );
 }
 
 /// With a monitor or the untracked cache and a large index, git is asked what changed. Its answer must lead to the same snapshot.
@@ -88,17 +108,27 @@ fn a_file_system_monitor_changes_nothing_but_the_speed() {
     (0..1000).for_each(|number| _ = clone.write(&format!("{folder}/{number}"), ""));
     clone.commit("Many files");
     clone.git(&["push", "-q", "origin", "feature"]);
-    clone.write_script("../monitor", "#!/bin/sh\necho asked >> ../asked\nprintf 'token\\0/\\0'\n");
+    clone.write_script(
+        "../monitor",
+        "#!/bin/sh\necho asked >> ../asked\nprintf 'token\\0/\\0'\n",
+    );
     let conflict = "git switch -qc side; echo a > README.md; git commit -qam a; git switch -q feature; echo b > README.md; git commit -qam b; ! git merge side";
-    let scripts = (0..8).map(random_steps).chain(["echo a > planned; git add -N planned".into(), conflict.into()]);
+    let scripts = (0..8).map(random_steps).chain([
+        "echo a > planned; git add -N planned".into(),
+        conflict.into(),
+    ]);
     for script in scripts {
-        clone.sh(&format!("git reset -q --hard origin/feature; git clean -fdq\n{script}"));
+        clone.sh(&format!(
+            "git reset -q --hard origin/feature; git clean -fdq\n{script}"
+        ));
         let snapshot = || clone.json(&["handoff", "--dry-run"])["snapshot"].clone();
         let walked = snapshot();
         clone.sh("rm -f ../asked; git config core.fsmonitor ../monitor; git update-index --fsmonitor; rm -f ../asked");
         assert_eq!(snapshot(), walked, "{script}");
         assert!(clone.has("../asked"));
-        clone.sh("git config --unset core.fsmonitor; git config core.untrackedCache true; git status");
+        clone.sh(
+            "git config --unset core.fsmonitor; git config core.untrackedCache true; git status",
+        );
         assert_eq!(snapshot(), walked, "{script}");
         clone.git(&["config", "core.untrackedCache", "false"]);
     }
@@ -117,7 +147,15 @@ fn random_work_arrives_exactly() {
 
 /// A script of random edits, deletions, stagings and commits among a few paths that get in each other's way.
 fn random_steps(seed: u64) -> String {
-    const PATHS: [&str; 7] = ["README.md", "src/tide.rs", "src", "a", "a/b", "a/b/c", "a.b"];
+    const PATHS: [&str; 7] = [
+        "README.md",
+        "src/tide.rs",
+        "src",
+        "a",
+        "a/b",
+        "a/b/c",
+        "a.b",
+    ];
     let mut random = fastrand::Rng::with_seed(seed);
     let steps = (0..14).map(|step| {
             let path = PATHS[random.usize(..PATHS.len())];
@@ -132,16 +170,26 @@ fn random_steps(seed: u64) -> String {
                 _ => format!("git commit -qm {step}"),
             }
         });
-    steps.map(|step| format!("( {step} ) >/dev/null 2>&1 || true\n")).collect()
+    steps
+        .map(|step| format!("( {step} ) >/dev/null 2>&1 || true\n"))
+        .collect()
 }
 
 #[test]
 fn a_snapshot_has_the_date_of_its_base_so_that_git_walks_no_older_history_to_send_it() {
     let world = World::new();
     let clone = sender(&world);
-    clone.with_env("GIT_COMMITTER_DATE", "@1500000000 +0200").commit("Rebased");
-    clone.write("new.txt", "untracked").write("intended.txt", "x").git(&["add", "--intent-to-add", "intended.txt"]);
-    let snapshot = clone.json(&["handoff"])["snapshot"].as_str().unwrap().to_owned();
+    clone
+        .with_env("GIT_COMMITTER_DATE", "@1500000000 +0200")
+        .commit("Rebased");
+    clone
+        .write("new.txt", "untracked")
+        .write("intended.txt", "x")
+        .git(&["add", "--intent-to-add", "intended.txt"]);
+    let snapshot = clone.json(&["handoff"])["snapshot"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let dates = clone.git(&["log", "--format=%at %ct", &snapshot, "^HEAD"]);
     assert_eq!(dates, ["1500000000 1500000000"; 4].join("\n"));
 }

@@ -13,9 +13,17 @@ fn the_id_is_the_hash_of_the_stored_blob_and_the_same_everywhere() {
                 .ok(&["init", "Accept comma decimals in tide heights"])
                 .says("Started accept-comma-decimals")
                 .says("shared");
-            let id =
-                clone.json(&["capture", "--criterion", "1,5 parses", "--decision", "Keep it"])["checkpoint_id"].clone();
-            let hash = clone.sh("git show refs/continuity/tasks/accept-comma-decimals:checkpoint.json | sha256sum");
+            let id = clone.json(&[
+                "capture",
+                "--criterion",
+                "1,5 parses",
+                "--decision",
+                "Keep it",
+            ])["checkpoint_id"]
+                .clone();
+            let hash = clone.sh(
+                "git show refs/continuity/tasks/accept-comma-decimals:checkpoint.json | sha256sum",
+            );
             assert_eq!(id, hash[..64]);
             id
         })
@@ -61,7 +69,9 @@ fn repeating_a_command_moves_no_ref() {
 fn reports_write_nothing() {
     let world = World::new();
     let clone = sender(&world);
-    clone.write("new.txt", "work\n").ok(&["check", "--", "true"]);
+    clone
+        .write("new.txt", "work\n")
+        .ok(&["check", "--", "true"]);
     clone.write("new.txt", "more work\n");
     let listing = || world.at("").sh("find . -printf '%p %s %T@\\n' | sort");
     let before = listing();
@@ -86,7 +96,13 @@ fn reports_write_nothing() {
 fn entries_can_be_edited_and_removed_and_handles_are_never_reused() {
     let world = World::new();
     let clone = sender(&world);
-    clone.ok(&["capture", "--note", "first", "--note", "second; with: separators, -- and = signs"]);
+    clone.ok(&[
+        "capture",
+        "--note",
+        "first",
+        "--note",
+        "second; with: separators, -- and = signs",
+    ]);
     let id = clone.json(&["show"])["notes"][0]["id"].clone();
     clone.ok(&["capture", "--edit", "n1", "reworded", "--remove", "n2"]);
     clone.ok(&["capture", "--note", "first"]);
@@ -95,7 +111,10 @@ fn entries_can_be_edited_and_removed_and_handles_are_never_reused() {
     assert_eq!(each(notes, "text"), ["reworded", "first"]);
     assert_eq!(notes[0]["id"], id);
     assert_eq!(notes[0]["by"], "codex");
-    clone.run(&["capture", "--remove", "n2"]).exits(1).says("no entry \"n2\"");
+    clone
+        .run(&["capture", "--remove", "n2"])
+        .exits(1)
+        .says("no entry \"n2\"");
 }
 
 #[test]
@@ -103,7 +122,11 @@ fn bad_input_names_its_cause_and_changes_nothing() {
     let world = World::new();
     let clone = sender(&world);
     let refs = clone.refs();
-    let deep = format!("{{\"evidence\":[{{\"text\":\"x\",\"deep\":{}1{}}}]}}", "[".repeat(50), "]".repeat(50));
+    let deep = format!(
+        "{{\"evidence\":[{{\"text\":\"x\",\"deep\":{}1{}}}]}}",
+        "[".repeat(50),
+        "]".repeat(50)
+    );
     for (input, cause) in [
         ("{", "not valid JSON"),
         ("", "it is empty"),
@@ -111,34 +134,77 @@ fn bad_input_names_its_cause_and_changes_nothing() {
         ("{\"nxet\": \"x\"}", "unknown field `nxet`"),
         ("{\"notes\": [\"fine\", \" \"]}", "cannot be blank"),
         ("{\"notes\": [3]}", "a string or an object"),
-        ("{\"artifacts\": [\"../outside\"]}", "not a path inside the repository"),
-        ("{\"items\": [{\"text\": \"x\", \"state\": \"nearly\"}]}", "unknown variant `nearly`"),
-        ("{\"artifacts\": [{\"path\": \"a\", \"digest\": \"0\"}]}", "no field \"digest\""),
+        (
+            "{\"artifacts\": [\"../outside\"]}",
+            "not a path inside the repository",
+        ),
+        (
+            "{\"items\": [{\"text\": \"x\", \"state\": \"nearly\"}]}",
+            "unknown variant `nearly`",
+        ),
+        (
+            "{\"artifacts\": [{\"path\": \"a\", \"digest\": \"0\"}]}",
+            "no field \"digest\"",
+        ),
         (&deep, "nests deeper"),
         (&" ".repeat(5 << 20), "larger than the limit"),
     ] {
-        clone.run_with_input(&["capture", "--input", "-"], input).exits(1).says(cause);
+        clone
+            .run_with_input(&["capture", "--input", "-"], input)
+            .exits(1)
+            .says(cause);
     }
-    clone.run_with_input(&["capture", "--input", "-"], b"\xff\xfe{\0}\0").exits(1).says("not UTF-8");
-    clone.run(&["capture", "--note", "kept out", "--done", "i9"]).exits(1);
-    clone.run(&["capture", "--objective", &"long ".repeat(8000)]).exits(1).says("trim the objective");
-    clone.run(&["init", "--task", "Not/Valid", "x"]).exits(2).says("not a valid task name");
-    clone.run(&["init", "--task", "tides", "Something else"]).exits(1).says("already a task");
-    clone.run(&["init", "--remote", "nowhere", "Another"]).exits(1).says("no remote called nowhere");
+    clone
+        .run_with_input(&["capture", "--input", "-"], b"\xff\xfe{\0}\0")
+        .exits(1)
+        .says("not UTF-8");
+    clone
+        .run(&["capture", "--note", "kept out", "--done", "i9"])
+        .exits(1);
+    clone
+        .run(&["capture", "--objective", &"long ".repeat(8000)])
+        .exits(1)
+        .says("trim the objective");
+    clone
+        .run(&["init", "--task", "Not/Valid", "x"])
+        .exits(2)
+        .says("not a valid task name");
+    clone
+        .run(&["init", "--task", "tides", "Something else"])
+        .exits(1)
+        .says("already a task");
+    clone
+        .run(&["init", "--remote", "nowhere", "Another"])
+        .exits(1)
+        .says("no remote called nowhere");
     assert_eq!(clone.refs(), refs);
-    assert_eq!(clone.run(&["--json", "switch", "nothing"]).exits(1).json()["error"]["kind"], "refused");
-    world.at("home").run(&["init", "x"]).exits(1).says("git repository");
+    assert_eq!(
+        clone.run(&["--json", "switch", "nothing"]).exits(1).json()["error"]["kind"],
+        "refused"
+    );
+    world
+        .at("home")
+        .run(&["init", "x"])
+        .exits(1)
+        .says("git repository");
 }
 
 #[test]
 fn input_gives_the_same_checkpoint_however_it_was_saved() {
     let world = World::new();
     let clean = "{\n\"summary\": \"two\\nlines\",\n\"notes\": [\"café\"]\n}";
-    let saved = format!("\u{feff}\r\n\r\n{}\r\n\r\n", clean.replace('\n', "\r\n").replace("\\n", "\\r\\n"));
+    let saved = format!(
+        "\u{feff}\r\n\r\n{}\r\n\r\n",
+        clean.replace('\n', "\r\n").replace("\\n", "\\r\\n")
+    );
     let ids = [("one", clean), ("other", &saved)].map(|(name, input)| {
         let clone = world.clone(name);
         clone.ok(&["init", "Tides"]);
-        clone.run_with_input(&["capture", "--json", "--input", "-"], input).exits(0).json()["checkpoint_id"].clone()
+        clone
+            .run_with_input(&["capture", "--json", "--input", "-"], input)
+            .exits(0)
+            .json()["checkpoint_id"]
+            .clone()
     });
     assert_eq!(ids[0], ids[1]);
 }
@@ -148,9 +214,14 @@ fn evidence_keeps_its_extra_keys_and_large_numbers() {
     let world = World::new();
     let clone = sender(&world);
     let input = r#"[{"summary": "seen", "ratio": 1.0, "big": 1e21, "count": 9007199254740993}, "a bare string"]"#;
-    clone.run_with_input(&["capture", "--input", "-"], input).exits(0);
+    clone
+        .run_with_input(&["capture", "--input", "-"], input)
+        .exits(0);
     let refs = clone.refs();
-    clone.run_with_input(&["capture", "--input", "-"], input).exits(0).says("already");
+    clone
+        .run_with_input(&["capture", "--input", "-"], input)
+        .exits(0)
+        .says("already");
     assert_eq!(clone.refs(), refs);
     assert_eq!(
         clone.json(&["show"])["evidence"][0]["extra"],
@@ -164,9 +235,14 @@ fn init_leaves_the_index_alone_and_twice_wipes_nothing() {
     let clone = world.clone("clone");
     clone.write("staged.txt", "x").git(&["add", "staged.txt"]);
     let work = clone.work();
-    clone.ok(&["init", "Tides"]).says("Anyone who can read origin");
+    clone
+        .ok(&["init", "Tides"])
+        .says("Anyone who can read origin");
     clone.ok(&["capture", "--note", "kept"]);
-    clone.ok(&["init", "Tides"]).says("Back on tides").never_says("Installed");
+    clone
+        .ok(&["init", "Tides"])
+        .says("Back on tides")
+        .never_says("Installed");
     assert_eq!(each(&clone.json(&["show"])["notes"], "text"), ["kept"]);
     assert_eq!(clone.work(), work);
 }
@@ -176,14 +252,24 @@ fn tasks_are_listed_switched_and_closed() {
     let world = World::new();
     let clone = sender(&world);
     clone.ok(&["init", "Accept comma separators"]);
-    clone.ok(&["init", "Accept comma separators in dates"]).says("Started accept-comma-separators-");
+    clone
+        .ok(&["init", "Accept comma separators in dates"])
+        .says("Started accept-comma-separators-");
     assert_eq!(clone.json(&["list"]).as_array().unwrap().len(), 3);
-    clone.run(&["switch", "accept"]).exits(1).says("several tasks");
-    clone.ok(&["switch", "comma", "decimals"]).says("Now on tides");
+    clone
+        .run(&["switch", "accept"])
+        .exits(1)
+        .says("several tasks");
+    clone
+        .ok(&["switch", "comma", "decimals"])
+        .says("Now on tides");
     assert_eq!(clone.json(&["close"])["status"], "closed");
     assert!(!each(&clone.json(&["list"]), "task").contains(&"tides".into()));
     assert!(each(&clone.json(&["list", "--all"]), "task").contains(&"tides".into()));
-    clone.run(&["capture", "--note", "late"]).exits(1).says("--reopen");
+    clone
+        .run(&["capture", "--note", "late"])
+        .exits(1)
+        .says("--reopen");
     clone.ok(&["capture", "--reopen"]);
     assert_eq!(clone.json(&["status"])["status"], "open");
 }
@@ -192,16 +278,33 @@ fn tasks_are_listed_switched_and_closed() {
 fn diff_shows_words_and_restore_brings_a_state_back() {
     let world = World::new();
     let clone = sender(&world);
-    let first = clone.json(&["capture", "--next", "Handle a plus sign", "--note", "kept"])["checkpoint_id"].clone();
-    clone.ok(&["capture", "--next", "Handle a minus sign", "--remove", "n1", "--note", "later"]);
-    clone.ok(&["diff"]).says("Handle a [-plus-]{+minus+} sign").says("- n1  kept").says("+ n2  later");
+    let first =
+        clone.json(&["capture", "--next", "Handle a plus sign", "--note", "kept"])["checkpoint_id"]
+            .clone();
+    clone.ok(&[
+        "capture",
+        "--next",
+        "Handle a minus sign",
+        "--remove",
+        "n1",
+        "--note",
+        "later",
+    ]);
+    clone
+        .ok(&["diff"])
+        .says("Handle a [-plus-]{+minus+} sign")
+        .says("- n1  kept")
+        .says("+ n2  later");
     clone.ok(&["restore", &first.as_str().unwrap()[..8]]);
     clone.ok(&["capture", "--note", "newest"]);
     let shown = clone.json(&["show"]);
     assert_eq!(shown["next_action"], "Handle a plus sign");
     assert_eq!(each(&shown["notes"], "handle"), ["n1", "n3"]);
     assert_eq!(clone.json(&["log"]).as_array().unwrap().len(), 5);
-    assert_eq!(clone.json(&["show", "~2"])["next_action"], "Handle a minus sign");
+    assert_eq!(
+        clone.json(&["show", "~2"])["next_action"],
+        "Handle a minus sign"
+    );
 }
 
 #[test]
@@ -220,16 +323,33 @@ fn without_an_identity_commits_get_a_neutral_one() {
 fn a_long_brief_gives_way_and_says_where_the_rest_is() {
     let world = World::new();
     let clone = sender(&world);
-    let decisions: Vec<_> = (0..400).map(|number| format!("decision {number} {}", "x".repeat(300))).collect();
+    let decisions: Vec<_> = (0..400)
+        .map(|number| format!("decision {number} {}", "x".repeat(300)))
+        .collect();
     clone
-        .run_with_input(&["capture", "--input", "-"], json!({"decisions": decisions, "next": "Go on"}).to_string())
+        .run_with_input(
+            &["capture", "--input", "-"],
+            json!({"decisions": decisions, "next": "Go on"}).to_string(),
+        )
         .exits(0);
-    clone.ok(&["status"]).says("388 entries left out or shortened: git continuity show").says("decision 399");
+    clone
+        .ok(&["status"])
+        .says("388 entries left out or shortened: git continuity show")
+        .says("decision 399");
     clone.ok(&["show"]).says("decision 0 ");
     let context = clone.json(&["handoff"])["context"].clone();
-    assert!((30_000..=32_768).contains(&context.to_string().len()), "{}", context.to_string().len());
+    assert!(
+        (30_000..=32_768).contains(&context.to_string().len()),
+        "{}",
+        context.to_string().len()
+    );
     assert_eq!(context["next_action"], "Go on");
-    assert!(clone.git(&["show", "refs/continuity/tasks/tides:handoff.md"]).len() < 32_768);
+    assert!(
+        clone
+            .git(&["show", "refs/continuity/tasks/tides:handoff.md"])
+            .len()
+            < 32_768
+    );
 }
 
 #[test]
@@ -238,13 +358,23 @@ fn many_tasks_are_all_listed_and_a_damaged_one_is_named() {
     let clone = sender(&world);
     clone.sh("for n in $(seq 100); do echo create refs/continuity/tasks/copy$n refs/continuity/tasks/tides; done | git update-ref --stdin");
     clone.git(&["update-ref", "refs/continuity/tasks/damaged", "HEAD"]);
-    assert_eq!(clone.ok(&["list"]).says("Skipped task damaged").stdout.lines().count(), 101);
+    assert_eq!(
+        clone
+            .ok(&["list"])
+            .says("Skipped task damaged")
+            .stdout
+            .lines()
+            .count(),
+        101
+    );
 }
 
 #[test]
 fn commits_take_their_author_and_date_as_git_does() {
     let world = World::new();
-    let clone = world.clone("clone").with_env("GIT_AUTHOR_DATE", "2026-03-04T05:06:07+02:00");
+    let clone = world
+        .clone("clone")
+        .with_env("GIT_AUTHOR_DATE", "2026-03-04T05:06:07+02:00");
     clone.sh("unset GIT_COMMITTER_NAME; git config user.name 'From config'; git commit -q --allow-empty -m x; git continuity init Tides");
     let identity = |commit| clone.git(&["show", "-s", "--format=%an %ae %ai %cn %ce", commit]);
     assert_eq!(identity("refs/continuity/tasks/tides"), identity("HEAD"));

@@ -9,13 +9,21 @@ fn many_refs_of_ours_are_packed_and_none_of_the_users() {
     let clone = sender(&world);
     clone.write("new.txt", "edit").ok(&["handoff"]);
     let copies = "for n in $(seq 250); do echo create refs/continuity/tasks/copy-$n refs/continuity/tasks/tides; done";
-    world.remote().sh(&format!("{copies} | git update-ref --stdin"));
+    world
+        .remote()
+        .sh(&format!("{copies} | git update-ref --stdin"));
     let other = world.clone("other");
     other.git(&["tag", "mine"]);
     other.ok(&["pickup", "tides"]);
     assert!(other.has(".git/refs/tags/mine") && other.has(".git/refs/heads/feature"));
-    let can_pack_some = other.try_git(&["pack-refs", "-h"]).both().contains("include");
-    assert_eq!(other.has(".git/refs/continuity-remote/tasks/copy-1"), !can_pack_some);
+    let can_pack_some = other
+        .try_git(&["pack-refs", "-h"])
+        .both()
+        .contains("include");
+    assert_eq!(
+        other.has(".git/refs/continuity-remote/tasks/copy-1"),
+        !can_pack_some
+    );
     assert_eq!(other.json(&["list"]).as_array().unwrap().len(), 251);
     other.write("new.txt", "back").ok(&["handoff"]);
     clone.ok(&["pickup"]);

@@ -17,7 +17,13 @@ pub enum Client {
 }
 
 impl Client {
-    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Copilot];
+    pub const ALL: [Self; 5] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::Opencode,
+        Self::Copilot,
+    ];
 
     pub fn program(self) -> String {
         format!("{self:?}").to_lowercase()
@@ -34,7 +40,9 @@ impl Client {
         };
         match self {
             Self::Claude => {
-                command.env("ANTHROPIC_BASE_URL", url).env("ANTHROPIC_API_KEY", KEY);
+                command
+                    .env("ANTHROPIC_BASE_URL", url)
+                    .env("ANTHROPIC_API_KEY", KEY);
                 command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
                 command.args(["--allowedTools", "Bash,mcp__continuity", "-p"]);
             }
@@ -46,7 +54,9 @@ impl Client {
                     worktree.display()
                 );
                 write(".codex/config.toml", settings);
-                command.env("MOCK_KEY", KEY).args(["exec", "--dangerously-bypass-hook-trust"]);
+                command
+                    .env("MOCK_KEY", KEY)
+                    .args(["exec", "--dangerously-bypass-hook-trust"]);
             }
             Self::Gemini => {
                 let settings = json!({
@@ -54,7 +64,9 @@ impl Client {
                     "privacy": {"usageStatisticsEnabled": false},
                 });
                 write(".gemini/settings.json", settings.to_string());
-                command.env("GOOGLE_GEMINI_BASE_URL", url).env("GEMINI_API_KEY", KEY);
+                command
+                    .env("GOOGLE_GEMINI_BASE_URL", url)
+                    .env("GEMINI_API_KEY", KEY);
                 command.env("GEMINI_CLI_TRUST_WORKSPACE", "true");
                 command.args(["-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"]);
             }
@@ -68,13 +80,21 @@ impl Client {
                     ".config/opencode/opencode.json",
                     json!({"model": "mock/m", "provider": {"mock": provider}}).to_string(),
                 );
-                command.env("OPENCODE_DISABLE_MODELS_FETCH", "1").env("OPENCODE_DISABLE_AUTOUPDATE", "1");
+                command
+                    .env("OPENCODE_DISABLE_MODELS_FETCH", "1")
+                    .env("OPENCODE_DISABLE_AUTOUPDATE", "1");
                 command.env("npm_config_offline", "true").arg("run");
             }
             Self::Copilot => {
-                command.env("COPILOT_OFFLINE", "true").env("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
-                command.env("COPILOT_PROVIDER_API_KEY", KEY).env("COPILOT_MODEL", "mock-model");
-                command.env("COPILOT_ALLOW_ALL", "true").args(["--allow-all-paths", "-p"]);
+                command
+                    .env("COPILOT_OFFLINE", "true")
+                    .env("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
+                command
+                    .env("COPILOT_PROVIDER_API_KEY", KEY)
+                    .env("COPILOT_MODEL", "mock-model");
+                command
+                    .env("COPILOT_ALLOW_ALL", "true")
+                    .args(["--allow-all-paths", "-p"]);
             }
         }
     }

@@ -13,27 +13,54 @@ pub fn isolated(test: impl FnOnce()) {
     if env::var_os(CLIENTS).is_some() {
         let routes = fs::read_to_string("/proc/net/route").unwrap();
         assert!(routes.lines().count() <= 1, "a route leads out: {routes}");
-        assert!(Command::new("ip").args(["link", "set", "lo", "up"]).status().expect("iproute2 is needed").success());
+        assert!(
+            Command::new("ip")
+                .args(["link", "set", "lo", "up"])
+                .status()
+                .expect("iproute2 is needed")
+                .success()
+        );
         return test();
     }
-    let installer =
-        Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/install-clients")).arg("--where").output().unwrap();
+    let installer = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/install-clients"))
+        .arg("--where")
+        .output()
+        .unwrap();
     assert!(installer.status.success(), "run .ci/install-clients first");
     let output = Command::new("timeout")
         .args(["--signal=KILL", SECONDS_ALLOWED])
-        .args(["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"])
+        .args([
+            "unshare",
+            "--map-root-user",
+            "--net",
+            "--pid",
+            "--mount-proc",
+            "--kill-child",
+        ])
         .arg(env::current_exe().unwrap())
-        .args(["--ignored", "--nocapture", "--exact", std::thread::current().name().unwrap()])
+        .args([
+            "--ignored",
+            "--nocapture",
+            "--exact",
+            std::thread::current().name().unwrap(),
+        ])
         .env_clear()
         .env("PATH", "/usr/bin:/bin:/usr/sbin:/sbin")
         // Codex's sandbox lets commands write anywhere under /tmp.
         .env("TMPDIR", "/var/tmp")
-        .env(CLIENTS, String::from_utf8(installer.stdout).unwrap().trim_end())
+        .env(
+            CLIENTS,
+            String::from_utf8(installer.stdout).unwrap().trim_end(),
+        )
         .output()
         .unwrap();
     let stdout = String::from_utf8_lossy(&output.stdout);
     println!("{stdout}{}", String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success() && stdout.contains("1 passed"), "{}", output.status);
+    assert!(
+        output.status.success() && stdout.contains("1 passed"),
+        "{}",
+        output.status
+    );
 }
 
 /// The folder with the freshly installed clients and their Node.

@@ -25,19 +25,34 @@ const EDIT: &str = "echo 'fn comma() {}' > src/comma.rs";
 /// A clone whose commands find the freshly installed clients.
 fn clone(world: &World, name: &str) -> Repo {
     let repo = world.clone(name);
-    repo.with_env("PATH", format!("{}:{}", client_programs().display(), repo.sh("echo \"$PATH\"")))
+    repo.with_env(
+        "PATH",
+        format!(
+            "{}:{}",
+            client_programs().display(),
+            repo.sh("echo \"$PATH\"")
+        ),
+    )
 }
 
 /// After nothing but `install`, which finds all five clients.
 fn installed(world: &World) -> Repo {
     let repo = clone(world, "ada");
-    assert_eq!(repo.json(&["install"])["hosts"], json!(["claude-code", "codex", "gemini", "opencode", "copilot"]));
+    assert_eq!(
+        repo.json(&["install"])["hosts"],
+        json!(["claude-code", "codex", "gemini", "opencode", "copilot"])
+    );
     repo
 }
 
 fn command(client: Client, repo: &Repo, model: &Model) -> Command {
     let mut command = repo.command(client_programs().join(client.program()));
-    client.configure(&mut command, &repo.path.with_file_name("home"), &repo.path, &model.url);
+    client.configure(
+        &mut command,
+        &repo.path.with_file_name("home"),
+        &repo.path,
+        &model.url,
+    );
     command
 }
 
@@ -50,13 +65,22 @@ fn run(client: Client, repo: &Repo, model: &Model, words: &[&str]) -> Vec<String
 
 fn await_handoff(world: &World) {
     let has = |folder| world.remote().refs().contains(folder);
-    eventually("the handoff arrives", || has("continuity/snapshots/") && has("continuity/tasks/"));
+    eventually("the handoff arrives", || {
+        has("continuity/snapshots/") && has("continuity/tasks/")
+    });
 }
 
 fn gets_the_brief_and_leaves_a_recap(client: Client, host: &str) {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = installed(&world);
-    repo.ok(&["capture", "--objective", OBJECTIVE, "--next", "Handle a leading minus"]);
+    repo.ok(&[
+        "capture",
+        "--objective",
+        OBJECTIVE,
+        "--next",
+        "Handle a leading minus",
+    ]);
     model.will(&[
         shell(EDIT),
         Step::Tool("capture", json!({"summary": "Commas parse"})),
@@ -64,7 +88,14 @@ fn gets_the_brief_and_leaves_a_recap(client: Client, host: &str) {
     ]);
     let requests = run(client, &repo, &model, &["Go on please"]);
 
-    assert_eq!(requests[0].matches("git continuity brief of the task").count(), 1, "{}", requests[0]);
+    assert_eq!(
+        requests[0]
+            .matches("git continuity brief of the task")
+            .count(),
+        1,
+        "{}",
+        requests[0]
+    );
     assert_has(
         &requests[0],
         &[
@@ -75,26 +106,48 @@ fn gets_the_brief_and_leaves_a_recap(client: Client, host: &str) {
         ],
     );
     let status = repo.json(&["status"]);
-    assert_eq!(status["summary"], "Commas parse", "{}", requests.last().unwrap());
     assert_eq!(
-        [&status["recap"]["host"], &status["recap"]["prompt"], &status["recap"]["ending"]],
+        status["summary"],
+        "Commas parse",
+        "{}",
+        requests.last().unwrap()
+    );
+    assert_eq!(
+        [
+            &status["recap"]["host"],
+            &status["recap"]["prompt"],
+            &status["recap"]["ending"]
+        ],
         [host, "Go on please", "finished"]
     );
     // Copilot's hooks are not told the reply.
-    assert_eq!(status["recap"]["reply"].as_str(), (host != "copilot").then_some("Halfway there"));
-    assert!(repo.json(&["restore"])["autosaves"][0]["files"].as_array().unwrap().contains(&json!("src/comma.rs")));
-    repo.run(&["doctor", "--host", host]).says(&format!("PASS        {host} session"));
+    assert_eq!(
+        status["recap"]["reply"].as_str(),
+        (host != "copilot").then_some("Halfway there")
+    );
+    assert!(
+        repo.json(&["restore"])["autosaves"][0]["files"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("src/comma.rs"))
+    );
+    repo.run(&["doctor", "--host", host])
+        .says(&format!("PASS        {host} session"));
 }
 
 fn hands_off_on_a_rate_limit(client: Client, host: &str) {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = installed(&world);
     repo.ok(&["auto", "on", "--mode", "enforce"]);
     model.will(&[shell(EDIT), Step::RateLimit]);
     run(client, &repo, &model, &[OBJECTIVE]);
     await_handoff(&world);
     let other = world.clone("bob");
-    other.ok(&["pickup"]).says(&format!("from {host}")).says(OBJECTIVE);
+    other
+        .ok(&["pickup"])
+        .says(&format!("from {host}"))
+        .says(OBJECTIVE);
     assert!(other.has("src/comma.rs"));
 }
 
@@ -127,7 +180,8 @@ client_tests! {
 }
 
 fn same_checkout() {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = installed(&world);
     model.will(&[shell(EDIT), Step::RateLimit]);
     run(Client::Claude, &repo, &model, &[OBJECTIVE]);
@@ -136,13 +190,19 @@ fn same_checkout() {
     let requests = run(Client::Codex, &repo, &model, &["continue"]);
     assert_has(
         &requests[0],
-        &[&format!("Objective  {OBJECTIVE}"), "src/comma.rs", "claimed, from claude-code", "died on a rate limit"],
+        &[
+            &format!("Objective  {OBJECTIVE}"),
+            "src/comma.rs",
+            "claimed, from claude-code",
+            "died on a rate limit",
+        ],
     );
     assert!(!world.remote().refs().contains("continuity"));
 }
 
 fn there_and_back() {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let ada = installed(&world);
     ada.commit("Set up agents");
     ada.git(&["push", "-q"]);
@@ -166,60 +226,98 @@ fn there_and_back() {
     let approval = "mcp_servers.continuity.default_tools_approval_mode='approve'";
     let requests = run(Client::Codex, &bob, &model, &["-c", approval, "pick up"]);
     assert_has(&requests[1], &["read-only here", "MCP server"]);
-    assert_has(&requests[2], &["Picked up accept-comma-decimals from claude-code"]);
-    assert_has(&requests[3], &["waits in .continuity/outbox", "Commas parse   verified"]);
+    assert_has(
+        &requests[2],
+        &["Picked up accept-comma-decimals from claude-code"],
+    );
+    assert_has(
+        &requests[3],
+        &["waits in .continuity/outbox", "Commas parse   verified"],
+    );
     assert_eq!(requests[4].matches("read-only here").count(), 2);
-    assert_has(&requests[5], &["Handed off accept-comma-decimals to origin"]);
+    assert_has(
+        &requests[5],
+        &["Handed off accept-comma-decimals to origin"],
+    );
 
-    ada.ok(&["pickup"]).says("from codex").says("back to you").says("Commas parse   verified");
+    ada.ok(&["pickup"])
+        .says("from codex")
+        .says("back to you")
+        .says("Commas parse   verified");
     assert_eq!(ada.read("src/comma.rs"), "fn comma() {}\nfn minus() {}\n");
 }
 
 fn codex_near_its_limits() {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = installed(&world);
     repo.ok(&["init", OBJECTIVE]);
     model.reports_quota(96);
-    model.will(&[shell("true"), shell("true"), shell("git continuity check-threshold; echo exit=$?")]);
+    model.will(&[
+        shell("true"),
+        shell("true"),
+        shell("git continuity check-threshold; echo exit=$?"),
+    ]);
     let requests = run(Client::Codex, &repo, &model, &["go on"]);
-    assert_eq!(requests[3].matches("96% of the 5-hour limit is used").count(), 1);
+    assert_eq!(
+        requests[3]
+            .matches("96% of the 5-hour limit is used")
+            .count(),
+        1
+    );
     assert_has(&requests[3], &["exit=2"]);
 
     model.reports_tokens(120_000);
-    model.will(&[shell("git continuity capture --next \"Written $((6 * 7)) before compaction\"")]);
+    model.will(&[shell(
+        "git continuity capture --next \"Written $((6 * 7)) before compaction\"",
+    )]);
     let requests = run(Client::Codex, &repo, &model, &["go on"]);
-    assert_has(requests.last().unwrap(), &["Next       Written 42 before compaction"]);
+    assert_has(
+        requests.last().unwrap(),
+        &["Next       Written 42 before compaction"],
+    );
 }
 
 fn claude_code_compacts() {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = installed(&world);
     run(Client::Claude, &repo, &model, &["hello"]);
     repo.ok(&["init", OBJECTIVE]);
     run(Client::Claude, &repo, &model, &["--continue", "/compact"]);
     // Resuming briefs too, so the hook is taken out: what the model gets now was injected after the compaction.
     repo.ok(&["uninstall", "claude-code"]);
-    assert_has(&run(Client::Claude, &repo, &model, &["--continue", "go on"])[0], &[OBJECTIVE]);
+    assert_has(
+        &run(Client::Claude, &repo, &model, &["--continue", "go on"])[0],
+        &[OBJECTIVE],
+    );
 }
 
 fn user_level() {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = clone(&world, "ada");
     // The clients' own settings first, so that `install` edits them.
-    Client::ALL.into_iter().for_each(|client| drop(command(client, &repo, &model)));
+    Client::ALL
+        .into_iter()
+        .for_each(|client| drop(command(client, &repo, &model)));
     repo.ok(&["install", "--user"]);
     repo.ok(&["init", OBJECTIVE]);
     for client in Client::ALL {
         model.will(&[Step::Tool("capture", json!({"summary": client.program()}))]);
         let requests = run(client, &repo, &model, &["go on"]);
-        assert_has(&requests[0], &[OBJECTIVE, "git-continuity-handoff-and-pickup"]);
+        assert_has(
+            &requests[0],
+            &[OBJECTIVE, "git-continuity-handoff-and-pickup"],
+        );
         assert_eq!(repo.json(&["status"])["summary"], client.program());
     }
 }
 
 /// The status line runs only at a terminal, which `script` provides.
 fn claude_code_in_a_terminal() {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = clone(&world, "ada");
     let own = json!({"statusLine": {"type": "command", "command": "grep -q session_id && echo My_own_line"}});
     let answers = json!({
@@ -227,27 +325,45 @@ fn claude_code_in_a_terminal() {
         "customApiKeyResponses": {"approved": [client::KEY]},
         "projects": {repo.path.to_str().unwrap(): {"hasTrustDialogAccepted": true, "enabledMcpjsonServers": ["continuity"]}},
     });
-    repo.write("../home/.claude/settings.json", &own.to_string()).write("../home/.claude.json", &answers.to_string());
+    repo.write("../home/.claude/settings.json", &own.to_string())
+        .write("../home/.claude.json", &answers.to_string());
     repo.ok(&["install", "claude-code"]);
     model.reports_tokens(100_000);
 
     let mut terminal = repo.with_env("TERM", "xterm").command("script");
-    terminal.envs(command(Client::Claude, &repo, &model).get_envs().filter_map(|(name, value)| Some((name, value?))));
+    terminal.envs(
+        command(Client::Claude, &repo, &model)
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     terminal
-        .args(["-qfc", "stty cols 120 rows 40; exec claude hello", "../screen"])
+        .args([
+            "-qfc",
+            "stty cols 120 rows 40; exec claude hello",
+            "../screen",
+        ])
         .stdin(Stdio::piped())
         .stdout(Stdio::null());
     let mut terminal = terminal.spawn().unwrap();
-    eventually("usage is reported", || repo.ok(&["auto", "status"]).stdout.contains("% of the claude-code context"));
-    eventually("the user's line is shown", || repo.sh("cat ../screen").contains("My_own_line"));
+    eventually("usage is reported", || {
+        repo.ok(&["auto", "status"])
+            .stdout
+            .contains("% of the claude-code context")
+    });
+    eventually("the user's line is shown", || {
+        repo.sh("cat ../screen").contains("My_own_line")
+    });
     terminal.kill().unwrap();
     terminal.wait().unwrap();
 }
 
 fn codex_app_server() {
-    let (world, model) = (World::new(), Model::start());
+    let world = World::new();
+    let model = Model::start();
     let repo = installed(&world);
-    repo.run(&["doctor", "--host", "codex"]).exits(1).says("Codex lists none of our hooks");
+    repo.run(&["doctor", "--host", "codex"])
+        .exits(1)
+        .says("Codex lists none of our hooks");
     run(Client::Codex, &repo, &model, &["hello"]);
     repo.run(&["doctor", "--host", "codex"])
         .exits(1)
@@ -257,13 +373,29 @@ fn codex_app_server() {
     // Approves each hook as Codex's terminal would.
     let listing = json!({"id": 1, "method": "hooks/list", "params": {"cwds": [repo.path]}});
     let hello = json!({"id": 0, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "0"}}});
-    repo.write("../requests", &format!("{hello}\n{}\n{listing}\n", json!({"method": "initialized"})));
+    repo.write(
+        "../requests",
+        &format!("{hello}\n{}\n{listing}\n", json!({"method": "initialized"})),
+    );
     let reply = repo.sh("{ cat ../requests; until grep -qs trustStatus ../replies; do sleep 0.1; done; } | codex app-server > ../replies; grep trustStatus ../replies");
     let reply: serde_json::Value = serde_json::from_str(&reply).unwrap();
-    let approve =
-        |hook: &serde_json::Value| format!("[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
-    let approvals: String = reply["result"]["data"][0]["hooks"].as_array().unwrap().iter().map(approve).collect();
-    repo.write("../home/.codex/config.toml", &(repo.read("../home/.codex/config.toml") + &approvals));
+    let approve = |hook: &serde_json::Value| {
+        format!(
+            "[hooks.state.{}]\ntrusted_hash = {}\n",
+            hook["key"], hook["currentHash"]
+        )
+    };
+    let approvals: String = reply["result"]["data"][0]["hooks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(approve)
+        .collect();
+    repo.write(
+        "../home/.codex/config.toml",
+        &(repo.read("../home/.codex/config.toml") + &approvals),
+    );
     repo.ok(&["install"]);
-    repo.ok(&["doctor", "--host", "codex"]).says("Codex trusts all 6 hooks");
+    repo.ok(&["doctor", "--host", "codex"])
+        .says("Codex trusts all 6 hooks");
 }

@@ -36,7 +36,10 @@ pub struct Model {
 impl Model {
     pub fn start() -> Self {
         let server = Server::http("127.0.0.1:0").unwrap();
-        let model = Self { url: format!("http://{}", server.server_addr()), exchange: Arc::default() };
+        let model = Self {
+            url: format!("http://{}", server.server_addr()),
+            exchange: Arc::default(),
+        };
         let exchange = Arc::clone(&model.exchange);
         std::thread::spawn(move || {
             for mut request in server.incoming_requests() {
@@ -63,7 +66,13 @@ impl Model {
 
     /// The agent's requests since the last call, without side requests such as those for a title.
     pub fn take_requests(&self) -> Vec<String> {
-        self.exchange.lock().unwrap().requests.drain(..).map(|request| request.to_string()).collect()
+        self.exchange
+            .lock()
+            .unwrap()
+            .requests
+            .drain(..)
+            .map(|request| request.to_string())
+            .collect()
     }
 }
 
@@ -82,14 +91,21 @@ impl Exchange {
 
         let tools = request["tools"].to_string();
         let mut step = Step::Say("done".into());
-        if request["tools"].as_array().is_some_and(|tools| !tools.is_empty()) {
+        if request["tools"]
+            .as_array()
+            .is_some_and(|tools| !tools.is_empty())
+        {
             self.requests.push(request);
             step = self.script.pop_front().unwrap_or(step);
         }
         let header = |name: &str, value: &str| Header::from_bytes(name, value).unwrap();
         if let Step::RateLimit = step {
             self.script.push_front(step);
-            let kind = if path.ends_with("/responses") { "usage_limit_reached" } else { "rate_limit_error" };
+            let kind = if path.ends_with("/responses") {
+                "usage_limit_reached"
+            } else {
+                "rate_limit_error"
+            };
             return Response::from_string(
                 json!({"type": "error", "error": {"type": kind, "message": "limit"}}).to_string(),
             )
@@ -98,10 +114,18 @@ impl Exchange {
             .with_header(header("x-should-retry", "false"))
             .with_header(header("retry-after-ms", "50"));
         }
-        let turn = Turn { step, id: format!("id{}", fastrand::u32(..)), tokens: self.tokens.max(9), tools };
+        let turn = Turn {
+            step,
+            id: format!("id{}", fastrand::u32(..)),
+            tokens: self.tokens.max(9),
+            tools,
+        };
         Response::from_string(protocol(turn))
             .with_header(header("content-type", "text/event-stream"))
-            .with_header(header("x-codex-primary-used-percent", &self.quota_used.to_string()))
+            .with_header(header(
+                "x-codex-primary-used-percent",
+                &self.quota_used.to_string(),
+            ))
             .with_header(header("x-codex-primary-window-minutes", "300"))
             .with_header(header("x-codex-primary-reset-at", "4000000000"))
     }
@@ -126,33 +150,52 @@ fn typed_events<const N: usize>(events: [(&str, Value); N]) -> String {
     events.map(event).concat()
 }
 
-fn messages(Turn { step, id, tokens, .. }: Turn) -> String {
+fn messages(
+    Turn {
+        step, id, tokens, ..
+    }: Turn,
+) -> String {
     let call = |name: String, input: Value| {
         let delta = json!({"type": "input_json_delta", "partial_json": input.to_string()});
-        (json!({"type": "tool_use", "id": id, "name": name, "input": {}}), delta, "tool_use")
+        (
+            json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
+            delta,
+            "tool_use",
+        )
     };
     let (block, delta, stop_reason) = match step {
         Step::Shell(command) => call("Bash".into(), json!({"command": command})),
         Step::Tool(name, input) => call(format!("mcp__continuity__{name}"), input),
-        Step::Say(text) => {
-            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
-        }
+        Step::Say(text) => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": text}),
+            "end_turn",
+        ),
         Step::RateLimit => unreachable!(),
     };
     let usage = json!({"input_tokens": tokens, "output_tokens": 1});
-    let message =
-        json!({"id": id, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
+    let message = json!({"id": id, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
     typed_events([
         ("message_start", json!({"message": message})),
-        ("content_block_start", json!({"index": 0, "content_block": block})),
+        (
+            "content_block_start",
+            json!({"index": 0, "content_block": block}),
+        ),
         ("content_block_delta", json!({"index": 0, "delta": delta})),
         ("content_block_stop", json!({"index": 0})),
-        ("message_delta", json!({"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": 1}})),
+        (
+            "message_delta",
+            json!({"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": 1}}),
+        ),
         ("message_stop", json!({})),
     ])
 }
 
-fn responses(Turn { step, id, tokens, .. }: Turn) -> String {
+fn responses(
+    Turn {
+        step, id, tokens, ..
+    }: Turn,
+) -> String {
     let item = match step {
         Step::Shell(command) => {
             let arguments = json!({"cmd": command, "login": false}).to_string();
@@ -171,14 +214,21 @@ fn responses(Turn { step, id, tokens, .. }: Turn) -> String {
     typed_events([
         ("response.created", json!({"response": {"id": id}})),
         ("response.output_item.done", json!({"item": item})),
-        ("response.completed", json!({"response": {"id": id, "usage": usage}})),
+        (
+            "response.completed",
+            json!({"response": {"id": id, "usage": usage}}),
+        ),
     ])
 }
 
 fn gemini(Turn { step, tokens, .. }: Turn) -> String {
     let part = match step {
-        Step::Shell(command) => json!({"functionCall": {"name": "run_shell_command", "args": {"command": command}}}),
-        Step::Tool(name, input) => json!({"functionCall": {"name": format!("mcp_continuity_{name}"), "args": input}}),
+        Step::Shell(command) => {
+            json!({"functionCall": {"name": "run_shell_command", "args": {"command": command}}})
+        }
+        Step::Tool(name, input) => {
+            json!({"functionCall": {"name": format!("mcp_continuity_{name}"), "args": input}})
+        }
         Step::Say(text) => json!({"text": text}),
         Step::RateLimit => unreachable!(),
     };
@@ -189,14 +239,29 @@ fn gemini(Turn { step, tokens, .. }: Turn) -> String {
     format!("data: {chunk}\n\n")
 }
 
-fn chat(Turn { step, id, tokens, tools }: Turn) -> String {
+fn chat(
+    Turn {
+        step,
+        id,
+        tokens,
+        tools,
+    }: Turn,
+) -> String {
     // OpenCode and Copilot join the server's name and the tool's differently.
-    let offered =
-        |name| if tools.contains("continuity_") { format!("continuity_{name}") } else { format!("continuity-{name}") };
+    let offered = |name| {
+        if tools.contains("continuity_") {
+            format!("continuity_{name}")
+        } else {
+            format!("continuity-{name}")
+        }
+    };
     let call = |name: &str, input: Value| {
         let function = json!({"name": name, "arguments": input.to_string()});
         let call = json!({"index": 0, "id": id, "type": "function", "function": function});
-        (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
+        (
+            json!({"role": "assistant", "tool_calls": [call]}),
+            "tool_calls",
+        )
     };
     let (delta, finish_reason) = match step {
         Step::Shell(command) => call("bash", json!({"command": command, "description": "step"})),
@@ -204,9 +269,13 @@ fn chat(Turn { step, id, tokens, tools }: Turn) -> String {
         Step::Say(text) => (json!({"role": "assistant", "content": text}), "stop"),
         Step::RateLimit => unreachable!(),
     };
-    let usage = json!({"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1});
+    let usage =
+        json!({"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1});
     let chunk = |choice: Value, usage: Value| json!({"id": id, "model": "mock", "created": 1, "object": "chat.completion.chunk", "choices": [choice], "usage": usage});
     let first = chunk(json!({"index": 0, "delta": delta}), Value::Null);
-    let last = chunk(json!({"index": 0, "delta": {}, "finish_reason": finish_reason}), usage);
+    let last = chunk(
+        json!({"index": 0, "delta": {}, "finish_reason": finish_reason}),
+        usage,
+    );
     format!("data: {first}\n\ndata: {last}\n\ndata: [DONE]\n\n")
 }

@@ -15,7 +15,8 @@ fn import_twice(repo: &Repo) -> Output {
 
 #[test]
 fn a_swarm_state_keeps_its_ids_as_provenance_and_its_unknown_fields() {
-    let (world, token) = (World::new(), made_up_token(7));
+    let world = World::new();
+    let token = made_up_token(7);
     let repo = world.clone("laptop");
     let state = json!({
         "kind": "cross-tool-continuity", "schema_version": "1.1.0",
@@ -31,7 +32,10 @@ fn a_swarm_state_keeps_its_ids_as_provenance_and_its_unknown_fields() {
     import_twice(&repo).says("plugin").says("stored as claimed");
     assert!(!repo.all_objects().contains(&token));
     assert!(repo.json(&["show"]).to_string().contains("teal"));
-    assert_eq!(texts(&repo, "criteria"), ["Drift is logged", "Same id again"]);
+    assert_eq!(
+        texts(&repo, "criteria"),
+        ["Drift is logged", "Same id again"]
+    );
     assert_eq!(texts(&repo, "notes"), ["File: ../elsewhere.txt"]);
     assert!(column(&repo, "evidence", "provenance").contains(&"continuity-swarm ev_1".into()));
     assert_ne!(repo.json(&["status"])["checks"][0]["state"], "verified");
@@ -54,8 +58,14 @@ fn a_continuity_handoff_state_is_followed_as_it_changes_and_never_undoes_edits()
     repo.write(".handoff/state.json", &state.to_string());
     import_twice(&repo);
     let shown = repo.json(&["show"]);
-    assert_eq!((&shown["mode"], &shown["blockers"][0]["resolved"]), (&json!("autonomous"), &json!(true)));
-    assert!(shown.to_string().contains("postponed") && !shown.to_string().contains("sailor"), "{shown}");
+    assert_eq!(
+        (&shown["mode"], &shown["blockers"][0]["resolved"]),
+        (&json!("autonomous"), &json!(true))
+    );
+    assert!(
+        shown.to_string().contains("postponed") && !shown.to_string().contains("sailor"),
+        "{shown}"
+    );
     assert_eq!(column(&repo, "artifacts", "path"), ["src/tide.rs"]);
     assert_eq!(texts(&repo, "notes"), ["Round it: To whole degrees"]);
     assert_eq!(texts(&repo, "evidence")[0], "make test: passed");
@@ -64,7 +74,8 @@ fn a_continuity_handoff_state_is_followed_as_it_changes_and_never_undoes_edits()
     repo.ok(&["import", ".handoff"]).says("already");
     assert!(texts(&repo, "decisions").is_empty());
     state["checklist"][0]["status"] = "done".into();
-    repo.write(".handoff/state.json", &state.to_string()).ok(&["import"]);
+    repo.write(".handoff/state.json", &state.to_string())
+        .ok(&["import"]);
     assert_eq!(column(&repo, "items", "state"), ["done", "pending"]);
     repo.ok(&["close", "--abandon"]);
     let refs = repo.refs();
@@ -87,21 +98,32 @@ fn a_runtime_continuity_archive_brings_its_events() {
         "summary": {"blockers": ["Settled before the archive"]},
         "refs": {"commands": [{"command": "make test", "exit_code": 2}]},
     });
-    repo.write(".agent/runtime-continuity/archives/latest.json", &archive.to_string());
-    repo.write(".agent/runtime-continuity/events/1.json", &event.to_string());
+    repo.write(
+        ".agent/runtime-continuity/archives/latest.json",
+        &archive.to_string(),
+    );
+    repo.write(
+        ".agent/runtime-continuity/events/1.json",
+        &event.to_string(),
+    );
     import_twice(&repo).says("Left out: the ids of sessions");
-    assert_eq!(column(&repo, "items", "state"), ["done", "in_progress", "pending"]);
+    assert_eq!(
+        column(&repo, "items", "state"),
+        ["done", "in_progress", "pending"]
+    );
     assert_eq!(texts(&repo, "notes"), ["Still red", "codex stopped: quota"]);
     assert_eq!(texts(&repo, "evidence")[0], "make test exited 2");
     assert!(texts(&repo, "blockers").is_empty());
     assert!(!repo.all_objects().contains("sailor") && !repo.all_objects().contains("s-harbour"));
-    repo.ok(&["import", ".agent/runtime-continuity/archives/latest.json"]).says("already");
+    repo.ok(&["import", ".agent/runtime-continuity/archives/latest.json"])
+        .says("already");
 }
 
 #[test]
 fn a_specweave_increment_has_the_states_of_its_ledger() {
     let world = World::new();
-    let (repo, folder) = (world.clone("laptop"), ".specweave/increments/0007-drift");
+    let repo = world.clone("laptop");
+    let folder = ".specweave/increments/0007-drift";
     let spec = "# Log buoy drift\n\n## Problem\nBuoys wander.\n\n- [x] AC-01: Drift is logged\n- [ ] AC-02: In UTC\n\n## Tasks\n\n\
                 ### T-01 Read fixes\n- AC: AC-01, AC-02 | Files: src/a.rs, `src/b.rs` | Test: make test | tail -1\n\n\
                 ### T-02 Round it\n- AC: AC-09 | Files: src/c.rs | Test: make round\n\n### T-03 Draw it\n\n### T-04 Ship it\n";
@@ -119,14 +141,23 @@ fn a_specweave_increment_has_the_states_of_its_ledger() {
         (event["by"], event["at"]) = ("codex@quarterdeck".into(), "2030-05-02T10:00:00Z".into());
         format!("{event}\n")
     };
-    repo.write(&format!("{folder}/spec.md"), spec).write(&format!("{folder}/ledger.jsonl"), &events.map(line).concat());
+    repo.write(&format!("{folder}/spec.md"), spec).write(
+        &format!("{folder}/ledger.jsonl"),
+        &events.map(line).concat(),
+    );
     import_twice(&repo).says("host names");
     let shown = repo.json(&["show"]);
-    assert_eq!(column(&repo, "items", "state"), ["done", "blocked", "skipped", "pending"]);
+    assert_eq!(
+        column(&repo, "items", "state"),
+        ["done", "blocked", "skipped", "pending"]
+    );
     assert_eq!(shown["items"][0]["criteria"], json!(["AC-01", "AC-02"]));
     assert_eq!(shown["items"][0]["files"], json!(["src/a.rs", "src/b.rs"]));
     assert_eq!(shown["items"][0]["test"], "make test | tail -1");
-    assert_eq!(column(&repo, "blockers", "resolved"), ["null", "true", "null"]);
+    assert_eq!(
+        column(&repo, "blockers", "resolved"),
+        ["null", "true", "null"]
+    );
     for kept in ["Problem: Buoys wander.", "AC-09", "12 passed", "Hooray"] {
         assert!(shown.to_string().contains(kept), "{kept} is not in {shown}");
     }
@@ -143,14 +174,31 @@ fn hand_written_markdown_fills_the_fields_and_leaves_the_rest_as_notes() {
     repo.write("HANDOFF.md", &text.replace('\n', "\r\n"));
     import_twice(&repo);
     let shown = repo.json(&["show"]);
-    assert_eq!((&shown["objective"], &shown["next_action"]), (&json!("Log buoy drift"), &json!("Round it")));
-    assert_eq!(texts(&repo, "decisions"), ["Use `__init__.py`\n- since it loads first"]);
-    assert_eq!(texts(&repo, "items"), ["Read fixes", "Round it", "Halves too"]);
-    assert_eq!(column(&repo, "items", "state"), ["done", "pending", "pending"]);
+    assert_eq!(
+        (&shown["objective"], &shown["next_action"]),
+        (&json!("Log buoy drift"), &json!("Round it"))
+    );
+    assert_eq!(
+        texts(&repo, "decisions"),
+        ["Use `__init__.py`\n- since it loads first"]
+    );
+    assert_eq!(
+        texts(&repo, "items"),
+        ["Read fixes", "Round it", "Halves too"]
+    );
+    assert_eq!(
+        column(&repo, "items", "state"),
+        ["done", "pending", "pending"]
+    );
     let notes = texts(&repo, "notes").join("\n");
-    for kept in
-        ["Phase: build", "Status: halfway", "Gotchas: The clock drifts.", "# not a heading", "example.com", "Buoys"]
-    {
+    for kept in [
+        "Phase: build",
+        "Status: halfway",
+        "Gotchas: The clock drifts.",
+        "# not a heading",
+        "example.com",
+        "Buoys",
+    ] {
         assert!(notes.contains(kept), "{kept} is not in {notes}");
     }
 }
@@ -160,11 +208,16 @@ fn bad_sources_are_named_change_nothing_and_stop_no_other() {
     let world = World::new();
     let repo = world.clone("laptop");
     repo.run(&["import"]).exits(1).says("found nothing");
-    repo.run(&["import", "missing.json"]).exits(1).says("missing.json");
+    repo.run(&["import", "missing.json"])
+        .exits(1)
+        .says("missing.json");
     for (content, complaint) in [
         ("{\"goal\": ", "not valid JSON"),
         ("{\"name\": \"other\"}", "none of the formats"),
-        ("{\"goal\": \"Later\", \"schema_version\": \"2.0\"}", "only 1.x"),
+        (
+            "{\"goal\": \"Later\", \"schema_version\": \"2.0\"}",
+            "only 1.x",
+        ),
     ] {
         repo.write(".handoff/state.json", content)
             .run(&["import"])
@@ -173,7 +226,10 @@ fn bad_sources_are_named_change_nothing_and_stop_no_other() {
             .says(complaint);
     }
     assert_eq!(our_refs(&repo), "");
-    repo.write("CONTEXT.md", "# Log buoy drift\n").run(&["import"]).exits(1).says("Imported CONTEXT.md");
+    repo.write("CONTEXT.md", "# Log buoy drift\n")
+        .run(&["import"])
+        .exits(1)
+        .says("Imported CONTEXT.md");
     assert_eq!(repo.json(&["status"])["objective"], "Log buoy drift");
 }
 
@@ -184,6 +240,9 @@ fn two_documents_about_one_objective_make_one_task() {
     repo.write("CONTEXT.md", "#\u{a0}Log buoy drift\n## Next\nRead fixes\n");
     repo.write("HANDOFF.md", "# Log buoy drift\n## Next\nRound it\n");
     import_twice(&repo);
-    assert_eq!(texts(&repo, "evidence"), ["Imported from CONTEXT.md", "Imported from HANDOFF.md"]);
+    assert_eq!(
+        texts(&repo, "evidence"),
+        ["Imported from CONTEXT.md", "Imported from HANDOFF.md"]
+    );
     assert_eq!(repo.json(&["show"])["next_action"], "Round it");
 }

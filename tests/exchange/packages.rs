@@ -7,16 +7,36 @@ fn a_task_goes_from_a_laptop_to_a_cloud_that_can_push_one_branch_and_back() {
     accept_only_feature(&world);
     let laptop = laptop_at_work(&world);
     laptop.ok(&["check", "--for", "c1", "--", "true"]);
-    laptop.run(&["handoff", "--reason", "leaving the office"]).exits(3).says("handoff --package");
+    laptop
+        .run(&["handoff", "--reason", "leaving the office"])
+        .exits(3)
+        .says("handoff --package");
     let staged = laptop.git(&["diff", "--cached"]);
     send_package(&laptop, "leaving the office");
     assert_eq!(laptop.git(&["diff", "--cached"]), staged);
-    assert!(laptop.git(&["show", "--name-only", "--format="]).lines().all(|path| path.starts_with(PACKAGE)));
+    assert!(
+        laptop
+            .git(&["show", "--name-only", "--format="])
+            .lines()
+            .all(|path| path.starts_with(PACKAGE))
+    );
 
-    let cloud = world.clone_with("cloud", &["--branch", "feature"]).as_tool("claude-code");
+    let cloud = world
+        .clone_with("cloud", &["--branch", "feature"])
+        .as_tool("claude-code");
     pick_up(&cloud).says("from codex").says("verified");
     assert_eq!(cloud.work(), laptop.work());
-    cloud.ok(&["capture", "--decision", "Trim first", "--remove", "q1", "--done", "i1", "--next", "Review it"]);
+    cloud.ok(&[
+        "capture",
+        "--decision",
+        "Trim first",
+        "--remove",
+        "q1",
+        "--done",
+        "i1",
+        "--next",
+        "Review it",
+    ]);
     cloud.git(&["commit", "-qm", "Mention commas"]);
     sign_line(&cloud, 2, "nobody");
     sign_line(&cloud, 15, "cloud");
@@ -25,7 +45,9 @@ fn a_task_goes_from_a_laptop_to_a_cloud_that_can_push_one_branch_and_back() {
 
     laptop.ok(&["capture", "--constraint", "No new crates", "--remove", "d1"]);
     laptop.write("later.txt", "written on the train\n");
-    pick_up(&laptop).says("from claude-code").says("sandbox ends");
+    pick_up(&laptop)
+        .says("from claude-code")
+        .says("sandbox ends");
     assert_eq!(laptop.read("later.txt"), "written on the train\n");
     cloud.write("later.txt", "written on the train\n");
     assert_eq!(laptop.work(), cloud.work());
@@ -38,10 +60,19 @@ fn a_task_goes_from_a_laptop_to_a_cloud_that_can_push_one_branch_and_back() {
 
     laptop.ok(&["report", "--output", "../report.html"]);
     let page = laptop.read("../report.html");
-    for shown in ["leaving the office", "sandbox ends", "codex", "claude-code", "src/minus.rs"] {
+    for shown in [
+        "leaving the office",
+        "sandbox ends",
+        "codex",
+        "claude-code",
+        "src/minus.rs",
+    ] {
         assert!(page.contains(shown), "the report lacks {shown}");
     }
-    assert_eq!(column(&laptop, "handoffs", "taken_by"), [r#"["claude-code"]"#, r#"["codex"]"#]);
+    assert_eq!(
+        column(&laptop, "handoffs", "taken_by"),
+        [r#"["claude-code"]"#, r#"["codex"]"#]
+    );
 
     let before = (laptop.refs(), laptop.work());
     pick_up(&laptop).never_says("Took in");
@@ -62,11 +93,16 @@ fn a_checkout_without_remote_history_or_its_branch_name_works_both_ways() {
     send_package(&laptop, "to the cloud");
     let cloud = world.clone_with("cloud", &["--branch", "feature", "--depth", "1"]);
     cloud.sh("git remote remove origin; git branch -m work");
-    cloud.ok(&["import"]).says("git continuity pickup accept-comma-decimals");
+    cloud
+        .ok(&["import"])
+        .says("git continuity pickup accept-comma-decimals");
     assert_eq!(cloud.json(&["status"])["task"], TASK);
     cloud.git(&["gc", "-q", "--prune=now"]);
     cloud.ok(&["pickup"]);
-    assert_eq!(cloud.git(&["status", "--short"]), laptop.git(&["status", "--short"]));
+    assert_eq!(
+        cloud.git(&["status", "--short"]),
+        laptop.git(&["status", "--short"])
+    );
     assert_eq!(cloud.read("src/tide.rs"), laptop.read("src/tide.rs"));
     cloud.fsck();
 
@@ -87,7 +123,10 @@ fn a_package_on_a_fetched_branch_is_shown_without_a_change_and_then_picked_up() 
     let laptop = laptop_at_work(&world);
     send_package(&laptop, "lunch");
     let before = (other.work(), other.read(".git/config"));
-    other.ok(&["pickup", "--no-apply"]).says("Handle a minus sign").says("4 uncommitted files");
+    other
+        .ok(&["pickup", "--no-apply"])
+        .says("Handle a minus sign")
+        .says("4 uncommitted files");
     assert_eq!((other.work(), other.read(".git/config")), before);
     assert_eq!(our_refs(&other), "");
     pick_up(&other);
@@ -97,9 +136,15 @@ fn a_package_on_a_fetched_branch_is_shown_without_a_change_and_then_picked_up() 
 #[test]
 fn writing_a_package_again_changes_nothing_and_holds_no_secret() {
     let world = World::new();
-    let (laptop, token) = (laptop_at_work(&world), made_up_token(1));
-    laptop.write(".env", &format!("TOKEN={token}\n")).write(".git/info/exclude", "*.patch\n");
-    laptop.run(&["handoff", "--package"]).exits(3).says("Withheld: .env");
+    let laptop = laptop_at_work(&world);
+    let token = made_up_token(1);
+    laptop
+        .write(".env", &format!("TOKEN={token}\n"))
+        .write(".git/info/exclude", "*.patch\n");
+    laptop
+        .run(&["handoff", "--package"])
+        .exits(3)
+        .says("Withheld: .env");
     let files = || laptop.sh("cat .continuity/accept*/*");
     let before = (files(), laptop.refs());
     assert!(!before.0.contains(&token));
@@ -107,7 +152,9 @@ fn writing_a_package_again_changes_nothing_and_holds_no_secret() {
     let exported = laptop.inside("src").json(&["export"]);
     assert_eq!((files(), laptop.refs()), before);
     assert_eq!(exported["changed"], false);
-    laptop.inside("src").sh(exported["command"].as_str().unwrap());
+    laptop
+        .inside("src")
+        .sh(exported["command"].as_str().unwrap());
     assert!(laptop.git(&["ls-files", PACKAGE]).contains("edits.patch"));
     assert!(!world.remote().all_objects().contains(&token));
 }
@@ -117,7 +164,11 @@ fn the_printed_command_does_not_push_a_commit_with_a_secret() {
     let world = World::new();
     let laptop = laptop_at_work(&world);
     laptop.write("key.txt", &made_up_token(2)).commit("Oops");
-    laptop.run(&["handoff", "--package"]).exits(3).says("does not push").never_says("git push origin");
+    laptop
+        .run(&["handoff", "--package"])
+        .exits(3)
+        .says("does not push")
+        .never_says("git push origin");
 }
 
 #[test]
@@ -133,12 +184,20 @@ fn an_old_package_neither_reopens_a_task_nor_brings_back_a_purged_one() {
     let closed = laptop.ok(&["close", "--abandon"]).says("Remove it with");
     laptop.ok(&["pickup", TASK]);
     assert_eq!(laptop.json(&["show"])["status"], "abandoned");
-    assert_eq!(texts(&laptop, "notes"), ["Written before the close was known"]);
+    assert_eq!(
+        texts(&laptop, "notes"),
+        ["Written before the close was known"]
+    );
     laptop.sh(closed.stderr.lines().last().unwrap());
     assert!(!laptop.has(PACKAGE));
-    assert_eq!(laptop.git(&["diff", "--cached", "--name-only"]), "README.md");
+    assert_eq!(
+        laptop.git(&["diff", "--cached", "--name-only"]),
+        "README.md"
+    );
 
-    laptop.ok(&["purge", TASK, "--yes"]).never_says("Its package");
+    laptop
+        .ok(&["purge", TASK, "--yes"])
+        .never_says("Its package");
     let before = our_refs(&laptop);
     laptop.run(&["pickup", TASK]).exits(1).says("purged");
     laptop.ok(&["import"]).says("was purged");
@@ -148,20 +207,37 @@ fn an_old_package_neither_reopens_a_task_nor_brings_back_a_purged_one() {
 #[test]
 fn a_task_may_be_called_like_our_own_folders_or_like_an_unrelated_task() {
     let world = World::new();
-    let (one, other) = (world.clone("one"), world.clone("other"));
+    let one = world.clone("one");
+    let other = world.clone("other");
     one.ok(&["init", "--task", "outbox", "Empty the outbox"]);
     assert_eq!(one.json(&["export"])["folder"], ".continuity/_outbox");
     other.ok(&["init", "--task", "outbox", "Paint the outbox"]);
-    let imported = other.ok(&["--json", "import", "../one"]).says("A different task is called outbox").json();
+    let imported = other
+        .ok(&["--json", "import", "../one"])
+        .says("A different task is called outbox")
+        .json();
     let name = imported["imported"][0]["task"].as_str().unwrap();
-    assert_eq!(other.json(&["show", "--task", name])["objective"], "Empty the outbox");
-    assert_eq!(other.json(&["show", "--task", "outbox"])["objective"], "Paint the outbox");
+    assert_eq!(
+        other.json(&["show", "--task", name])["objective"],
+        "Empty the outbox"
+    );
+    assert_eq!(
+        other.json(&["show", "--task", "outbox"])["objective"],
+        "Paint the outbox"
+    );
 
     other.ok(&["capture", "--task", name, "--note", "Renamed on the way"]);
     other.ok(&["export", "--task", name]);
     one.ok(&["import", "../other/.continuity"]);
     assert_eq!(texts(&one, "notes"), ["Renamed on the way"]);
-    assert_eq!(one.git(&["for-each-ref", "--format=%(refname:lstrip=3)", "refs/continuity/tasks"]), "outbox");
+    assert_eq!(
+        one.git(&[
+            "for-each-ref",
+            "--format=%(refname:lstrip=3)",
+            "refs/continuity/tasks"
+        ]),
+        "outbox"
+    );
 }
 
 #[test]
@@ -169,9 +245,12 @@ fn work_on_an_unborn_branch_travels_to_a_checkout_that_converts_line_ends() {
     let world = World::empty();
     world.at("").git(&["init", "-q", "one"]);
     let one = world.at("one");
-    one.write("a.txt", "first\n").ok(&["init", "Start something"]);
+    one.write("a.txt", "first\n")
+        .ok(&["init", "Start something"]);
     send_package(&one, "nothing committed yet");
-    world.at("").git(&["clone", "-q", "-c", "core.autocrlf=true", "one", "other"]);
+    world
+        .at("")
+        .git(&["clone", "-q", "-c", "core.autocrlf=true", "one", "other"]);
     let other = world.at("other");
     pick_up(&other);
     assert_eq!(other.read("a.txt").trim_end(), "first");
@@ -183,7 +262,10 @@ fn a_package_that_was_written_again_here_is_no_obstacle_to_the_one_that_comes_ba
         let world = World::new();
         accept_only_feature(&world);
         let laptop = laptop_at_work(&world);
-        let command = laptop.json(&["handoff", "--package"])["package"]["command"].as_str().unwrap().to_owned();
+        let command = laptop.json(&["handoff", "--package"])["package"]["command"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         assert!(!laptop.sh(&format!("({command}) 2>&1")).contains("not sent"));
         let cloud = world.clone_with("cloud", &["--branch", "feature"]);
         pick_up(&cloud);
@@ -199,19 +281,25 @@ fn a_package_that_was_written_again_here_is_no_obstacle_to_the_one_that_comes_ba
         pick_up(&laptop);
         assert_eq!(laptop.read("src/tide.rs"), cloud.read("src/tide.rs"));
         assert_eq!(texts(&laptop, "notes"), ["Meanwhile"]);
-        laptop.run(&["purge", TASK, "--yes"]).says("Its package is still in");
+        laptop
+            .run(&["purge", TASK, "--yes"])
+            .says("Its package is still in");
     }
 }
 
 #[test]
 fn a_package_is_the_same_whatever_history_it_replaces() {
     let world = World::new();
-    let (laptop, history) = (laptop_at_work(&world), format!("{PACKAGE}/history.jsonl"));
+    let laptop = laptop_at_work(&world);
+    let history = format!("{PACKAGE}/history.jsonl");
     laptop.ok(&["export"]);
     laptop.ok(&["capture", "--summary", "Commas parse"]);
     laptop.ok(&["handoff", "--package"]);
     let extended = laptop.read(&history);
-    for replaced in [extended.replace("Keep the signature", "Drop the signature"), String::new()] {
+    for replaced in [
+        extended.replace("Keep the signature", "Drop the signature"),
+        String::new(),
+    ] {
         laptop.write(&history, &replaced).ok(&["export"]);
         assert_eq!(laptop.read(&history), extended);
     }
@@ -223,8 +311,18 @@ fn checkpoints_that_were_exported_before_are_not_read_again() {
     let laptop = laptop_at_work(&world);
     laptop.ok(&["export"]);
     laptop.ok(&["capture", "--summary", "Commas parse"]);
-    let old = laptop.git(&["rev-parse", &format!("refs/continuity/tasks/{TASK}~2:checkpoint.json")]);
-    std::fs::remove_file(laptop.path.join(".git/objects").join(&old[..2]).join(&old[2..])).unwrap();
+    let old = laptop.git(&[
+        "rev-parse",
+        &format!("refs/continuity/tasks/{TASK}~2:checkpoint.json"),
+    ]);
+    std::fs::remove_file(
+        laptop
+            .path
+            .join(".git/objects")
+            .join(&old[..2])
+            .join(&old[2..]),
+    )
+    .unwrap();
     laptop.ok(&["export"]);
     let other = world.clone("other");
     other.ok(&["import", "../laptop"]);

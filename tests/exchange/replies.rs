@@ -32,21 +32,32 @@ fn handed_to_agent(world: &World) -> (Repo, Repo) {
 }
 
 fn answer(agent: &Repo, reply: &str) {
-    agent.write(&format!("{PACKAGE}/reply.md"), reply).commit("Answer");
+    agent
+        .write(&format!("{PACKAGE}/reply.md"), reply)
+        .commit("Answer");
     agent.git(&["push", "-q"]);
 }
 
 #[test]
 fn an_agent_with_only_git_applies_the_edits_and_its_reply_is_taken_in_once_as_claimed() {
-    let (world, token) = (World::new(), made_up_token(3));
+    let world = World::new();
+    let token = made_up_token(3);
     let (laptop, agent) = handed_to_agent(&world);
     let document = agent.read(&format!("{PACKAGE}/handoff.md"));
-    agent.sh(document.lines().find(|line| line.contains("git apply")).unwrap());
+    agent.sh(document
+        .lines()
+        .find(|line| line.contains("git apply"))
+        .unwrap());
     assert_eq!(
         agent.sh("cksum src/* notes/* gauge.bin README.md"),
         laptop.sh("cksum src/* notes/* gauge.bin README.md")
     );
-    agent.write("src/tide.rs", &agent.read("src/tide.rs").replace("by laptop", "by laptop, then the agent"));
+    agent.write(
+        "src/tide.rs",
+        &agent
+            .read("src/tide.rs")
+            .replace("by laptop", "by laptop, then the agent"),
+    );
     answer(&agent, &format!("{REPLY}\n## Access\nI used {token}\n"));
 
     pick_up(&laptop).says("from web agent");
@@ -60,7 +71,10 @@ fn an_agent_with_only_git_applies_the_edits_and_its_reply_is_taken_in_once_as_cl
     assert_eq!(column(&laptop, "items", "state"), ["done", "pending"]);
     assert_eq!(column(&laptop, "decisions", "by"), ["codex", "web agent"]);
     assert_eq!(texts(&laptop, "questions"), ["Thousands separators?"]);
-    assert_eq!(texts(&laptop, "blockers"), ["No sample from the harbour gauge"]);
+    assert_eq!(
+        texts(&laptop, "blockers"),
+        ["No sample from the harbour gauge"]
+    );
 
     laptop.ok(&["capture", "--remove", "d2", "--next", "Ship it"]);
     let before = laptop.refs();
@@ -83,19 +97,34 @@ fn a_reply_that_skipped_the_patch_costs_the_sender_no_edit_and_no_later_change()
     laptop.ok(&["capture", "--next", "Ask the harbour master"]);
     let before = laptop.sh("cat src/tide.rs notes/*; git status --short");
     pick_up(&laptop).says("lack the handed-off edits");
-    assert_eq!(laptop.sh("cat src/tide.rs notes/*; git status --short"), before);
+    assert_eq!(
+        laptop.sh("cat src/tide.rs notes/*; git status --short"),
+        before
+    );
     let conflicts = laptop.json(&["status"])["conflicts"].to_string();
-    assert!(conflicts.contains("Ask the harbour master") && conflicts.contains("Update the manual"), "{conflicts}");
+    assert!(
+        conflicts.contains("Ask the harbour master") && conflicts.contains("Update the manual"),
+        "{conflicts}"
+    );
 }
 
 #[test]
 fn export_takes_in_a_reply_before_it_replaces_the_package() {
     let world = World::new();
-    let (laptop, reply) = (laptop_at_work(&world), format!("{PACKAGE}/reply.md"));
+    let laptop = laptop_at_work(&world);
+    let reply = format!("{PACKAGE}/reply.md");
     laptop.ok(&["export"]);
-    laptop.write(&reply, &[0xff, 0xfe, 0]).run(&["export"]).exits(1).says("UTF-8");
+    laptop
+        .write(&reply, &[0xff, 0xfe, 0])
+        .run(&["export"])
+        .exits(1)
+        .says("UTF-8");
     assert!(laptop.has(&reply));
     laptop.write(&reply, REPLY).ok(&["export"]);
     assert!(!laptop.has(&reply));
-    assert!(laptop.read(&format!("{PACKAGE}/handoff.md")).contains("Accept a Unicode minus"));
+    assert!(
+        laptop
+            .read(&format!("{PACKAGE}/handoff.md"))
+            .contains("Accept a Unicode minus")
+    );
 }

@@ -10,8 +10,13 @@ const CHART_STATUS: &str = include_str!("version-1/chart.status");
 
 fn unpacked() -> World {
     let world = World::empty();
-    let archive = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format/version-1/repository.tar.gz");
-    world.at("").sh(&format!("tar --no-same-owner -xzf '{archive}'"));
+    let archive = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/format/version-1/repository.tar.gz"
+    );
+    world
+        .at("")
+        .sh(&format!("tar --no-same-owner -xzf '{archive}'"));
     world
 }
 
@@ -21,15 +26,32 @@ fn every_checkpoint_and_event_reads_as_it_was_written() {
     let clone = world.at("sender");
     assert_eq!(TASKS.lines().count(), 4);
     for (task, id) in TASKS.lines().map(|line| line.split_once(' ').unwrap()) {
-        assert_eq!(clone.json(&["validate", "--task", task])["checkpoint_id"], id);
+        assert_eq!(
+            clone.json(&["validate", "--task", task])["checkpoint_id"],
+            id
+        );
         let log = clone.json(&["log", "--task", task]);
-        let commits = clone.git(&["rev-list", "--count", &format!("refs/continuity/tasks/{task}")]);
+        let commits = clone.git(&[
+            "rev-list",
+            "--count",
+            &format!("refs/continuity/tasks/{task}"),
+        ]);
         assert_eq!(log.as_array().unwrap().len().to_string(), commits);
         for entry in log.as_array().unwrap() {
             let commit = entry["commit"].as_str().unwrap();
             let stored = clone.git(&["show", &format!("{commit}:checkpoint.json")]);
-            assert_eq!(clone.ok(&["show", "--json", "--task", task, commit]).stdout.trim_end(), stored);
-            let noted = clone.try_git(&["notes", "--ref=continuity", "show", commit]).stdout.lines().count();
+            assert_eq!(
+                clone
+                    .ok(&["show", "--json", "--task", task, commit])
+                    .stdout
+                    .trim_end(),
+                stored
+            );
+            let noted = clone
+                .try_git(&["notes", "--ref=continuity", "show", commit])
+                .stdout
+                .lines()
+                .count();
             assert!(entry["events"].as_array().unwrap().len() >= noted);
         }
     }
@@ -40,7 +62,11 @@ fn its_waiting_handoff_is_picked_up_exactly() {
     let world = unpacked();
     world.at("").git(&["clone", "-q", "origin.git", "fresh"]);
     let clone = world.at("fresh");
-    clone.ok(&["pickup"]).says("context full").says("verified: true passed").says("\"Go left\" or \"Go right\"");
+    clone
+        .ok(&["pickup"])
+        .says("context full")
+        .says("verified: true passed")
+        .says("\"Go left\" or \"Go right\"");
     assert_eq!(clone.git(&["status", "--porcelain"]) + "\n", CHART_STATUS);
     assert!(clone.has(".git/MERGE_HEAD"));
     clone.ok(&["capture", "--next", "Go on"]);
@@ -54,7 +80,10 @@ fn what_stayed_in_the_clone_is_still_there_and_still_private() {
     let world = unpacked();
     let clone = world.at("sender");
     let status = clone.json(&["status"]);
-    assert_eq!((&status["task"], &status["sharing"]), (&"quiet".into(), &"private".into()));
+    assert_eq!(
+        (&status["task"], &status["sharing"]),
+        (&"quiet".into(), &"private".into())
+    );
     clone.ok(&["log"]).says("handoff event");
     clone.sh("rm local-only");
     clone.ok(&["pickup"]);

@@ -10,8 +10,14 @@ const TREELESS: &[&str] = &["--filter=tree:0"];
 /// A remote that serves partial clones, with some history and folders beside `src`.
 fn world() -> World {
     let world = World::new();
-    world.remote().git(&["config", "uploadpack.allowFilter", "true"]);
-    world.at("seed").write("docs/guide.md", "guide\n").write("docs/faq.md", "faq\n").write("art/logo.svg", "logo\n");
+    world
+        .remote()
+        .git(&["config", "uploadpack.allowFilter", "true"]);
+    world
+        .at("seed")
+        .write("docs/guide.md", "guide\n")
+        .write("docs/faq.md", "faq\n")
+        .write("art/logo.svg", "logo\n");
     advance_main(&world, "first");
     advance_main(&world, "second");
     world
@@ -19,7 +25,9 @@ fn world() -> World {
 
 fn advance_main(world: &World, news: &str) {
     world.at("seed").write("docs/news.md", news).commit(news);
-    world.at("seed").git(&["push", "-q", "../remote.git", "main"]);
+    world
+        .at("seed")
+        .git(&["push", "-q", "../remote.git", "main"]);
 }
 
 fn sparse_clone(world: &World, name: &str, mode: &str) -> Repo {
@@ -40,7 +48,10 @@ fn sparse_clones_on_both_sides_stay_sparse() {
         let [ana, ben] = ["ana", "ben"].map(|name| sparse_clone(&world, name, mode));
         round_trip(&ana, &ben);
         assert!(!ana.has("docs") && !ben.has("docs"));
-        assert_eq!(ben.git(&["ls-files", "--sparse"]).contains("docs/\n"), mode == "--sparse-index");
+        assert_eq!(
+            ben.git(&["ls-files", "--sparse"]).contains("docs/\n"),
+            mode == "--sparse-index"
+        );
     }
 }
 
@@ -48,7 +59,8 @@ fn sparse_clones_on_both_sides_stay_sparse() {
 fn files_outside_the_senders_cone_are_not_taken_for_deleted() {
     for mode in ["--cone", "--sparse-index"] {
         let world = world();
-        let (ana, ben) = (sparse_clone(&world, "ana", mode), world.clone("ben"));
+        let ana = sparse_clone(&world, "ana", mode);
+        let ben = world.clone("ben");
         hand_off_work(&ana);
         ben.ok(&["pickup"]);
         assert_eq!(changes(&ben), changes(&ana));
@@ -61,11 +73,16 @@ fn files_outside_the_senders_cone_are_not_taken_for_deleted() {
 fn edits_outside_the_receivers_cone_arrive_and_come_back() {
     for mode in ["--cone", "--sparse-index"] {
         let world = world();
-        let (ana, ben) = (world.clone("ana"), sparse_clone(&world, "ben", mode));
+        let ana = world.clone("ana");
+        let ben = sparse_clone(&world, "ben", mode);
         start_task(&ana);
-        ana.write("art/icon.svg", "committed\n").commit("Add an icon");
-        ana.write("docs/staged.md", "staged\n").git(&["add", "docs"]);
-        ana.write("docs/guide.md", "edited\n").write("docs/new.md", "new\n").sh("rm docs/news.md");
+        ana.write("art/icon.svg", "committed\n")
+            .commit("Add an icon");
+        ana.write("docs/staged.md", "staged\n")
+            .git(&["add", "docs"]);
+        ana.write("docs/guide.md", "edited\n")
+            .write("docs/new.md", "new\n")
+            .sh("rm docs/news.md");
         ana.ok(&["handoff"]);
         ben.ok(&["pickup"]);
         assert_eq!(changes(&ben), changes(&ana), "{mode}");
@@ -80,7 +97,10 @@ fn edits_outside_the_receivers_cone_arrive_and_come_back() {
 
 fn round_trip_between(sender: &[&str], receiver: &[&str]) {
     let world = world();
-    round_trip(&world.clone_with("ana", sender), &world.clone_with("ben", receiver));
+    round_trip(
+        &world.clone_with("ana", sender),
+        &world.clone_with("ben", receiver),
+    );
     world.remote().fsck();
 }
 
@@ -104,12 +124,19 @@ fn clones_without_trees() {
 fn a_plain_fetch_is_enough_to_read_a_handoff() {
     for options in [SHALLOW, BLOBLESS, TREELESS] {
         let world = world();
-        let (ana, ben) = (world.clone("ana"), world.clone_with("ben", options));
+        let ana = world.clone("ana");
+        let ben = world.clone_with("ben", options);
         ben.ok(&["init"]);
         hand_off_work(&ana);
         ben.git(&["fetch", "-q"]);
-        ben.try_git(&["checkout", "-q", "main"]).exits(0).says("git continuity pickup tides");
-        assert_eq!(ben.json(&["status", "--task", TASK])["next_action"], "Handle a minus sign", "{options:?}");
+        ben.try_git(&["checkout", "-q", "main"])
+            .exits(0)
+            .says("git continuity pickup tides");
+        assert_eq!(
+            ben.json(&["status", "--task", TASK])["next_action"],
+            "Handle a minus sign",
+            "{options:?}"
+        );
         pick_up_exactly(&ben, &ana);
     }
 }
@@ -131,7 +158,8 @@ fn work_older_than_a_shallow_clone_reaches_is_restored() {
 #[test]
 fn a_fetch_that_cuts_a_tasks_history_loses_no_entry() {
     let world = world();
-    let (ana, ben) = (world.clone("ana"), world.clone_with("ben", SHALLOW));
+    let ana = world.clone("ana");
+    let ben = world.clone_with("ben", SHALLOW);
     hand_off_work(&ana);
     ben.ok(&["pickup"]);
     for note in ["first of ana", "second of ana", "third of ana"] {
@@ -143,18 +171,23 @@ fn a_fetch_that_cuts_a_tasks_history_loses_no_entry() {
     ben.ok(&["status"]).says("unsent of ben");
     ben.ok(&["sync"]);
     ana.ok(&["sync"]);
-    ana.ok(&["status"]).says("unsent of ben").says("first of ana").says("third of ana");
+    ana.ok(&["status"])
+        .says("unsent of ben")
+        .says("first of ana")
+        .says("third of ana");
     assert_eq!(stored_checkpoint(&ana), stored_checkpoint(&ben));
 }
 
 #[test]
 fn a_partial_clone_can_read_and_write_its_task_offline_after_a_pickup() {
     let world = world();
-    let (ana, ben) = (world.clone("ana"), world.clone_with("ben", BLOBLESS));
+    let ana = world.clone("ana");
+    let ben = world.clone_with("ben", BLOBLESS);
     hand_off_work(&ana);
     ben.ok(&["pickup"]);
     world.at("").sh("mv remote.git away.git");
-    ben.write("docs/guide.md", "edited offline\n").ok(&["capture", "--note", "offline"]);
+    ben.write("docs/guide.md", "edited offline\n")
+        .ok(&["capture", "--note", "offline"]);
     ben.run(&["handoff"]).exits(3).says("Saved tides here");
     world.at("").sh("mv away.git remote.git");
     ben.ok(&["sync"]);
@@ -164,11 +197,18 @@ fn a_partial_clone_can_read_and_write_its_task_offline_after_a_pickup() {
 #[test]
 fn a_partial_clone_does_not_wait_for_ever_for_what_it_omits() {
     let world = world();
-    let (ana, ben) = (world.clone("ana"), world.clone_with("ben", BLOBLESS));
+    let ana = world.clone("ana");
+    let ben = world.clone_with("ben", BLOBLESS);
     ben.ok(&["init"]);
     hand_off_work(&ana);
     ben.git(&["fetch", "-q"]);
-    ben.git(&["config", "remote.origin.uploadpack", &format!("sleep {STALL} #")]);
+    ben.git(&[
+        "config",
+        "remote.origin.uploadpack",
+        &format!("sleep {STALL} #"),
+    ]);
     ben.git(&["config", "continuity.timeout", "1"]);
-    promptly(|| ben.run(&["status", "--task", TASK])).exits(1).says("did not answer");
+    promptly(|| ben.run(&["status", "--task", TASK]))
+        .exits(1)
+        .says("did not answer");
 }

@@ -8,7 +8,9 @@ fn clones_with_clashing_commits(world: &World, options: &[&str]) -> [Repo; 2] {
     let [ana, ben] = ["ana", "ben"].map(|name| world.clone_with(name, options));
     start_task(&ana);
     ana.git(&["switch", "-q", "-c", "side"]);
-    ana.write("README.md", "side\n").write("side.txt", "merges cleanly\n").commit("Side");
+    ana.write("README.md", "side\n")
+        .write("side.txt", "merges cleanly\n")
+        .commit("Side");
     ana.git(&["switch", "-q", "-c", "work", "main"]);
     ana.write("README.md", "first\n").commit("First");
     ana.write("README.md", "second\n").commit("Second");
@@ -23,17 +25,26 @@ fn resumes_and_comes_back(operation: &str, commit: &str, marker: &str, options: 
     ana.ok(&["handoff"]);
     assert_eq!(ana.work(), before);
 
-    ben.ok(&["pickup"]).says(&format!("git {operation} --continue"));
+    ben.ok(&["pickup"])
+        .says(&format!("git {operation} --continue"));
     assert_eq!(ben.work(), before);
-    assert_eq!(ben.git(&["rev-parse", marker]), ana.git(&["rev-parse", commit]));
+    assert_eq!(
+        ben.git(&["rev-parse", marker]),
+        ana.git(&["rev-parse", commit])
+    );
     assert_eq!(ben.read(".git/MERGE_MSG"), ana.read(".git/MERGE_MSG"));
-    ben.write("README.md", "resolved\n").git(&["add", "README.md"]);
+    ben.write("README.md", "resolved\n")
+        .git(&["add", "README.md"]);
     ben.git(&[operation, "--continue"]);
-    assert_eq!(ben.git(&["log", "-1", "--format=%P"]).split(' ').count(), if operation == "merge" { 2 } else { 1 });
+    assert_eq!(
+        ben.git(&["log", "-1", "--format=%P"]).split(' ').count(),
+        if operation == "merge" { 2 } else { 1 }
+    );
     ben.ok(&["handoff"]);
 
     pick_up_exactly(&ana, &ben);
-    ana.try_git(&["rev-parse", "-q", "--verify", marker]).exits(1);
+    ana.try_git(&["rev-parse", "-q", "--verify", marker])
+        .exits(1);
     assert_eq!(ana.read("README.md"), "resolved\n");
     ana.fsck();
     ben.fsck();
@@ -58,7 +69,12 @@ fn revert() {
 fn merge_and_cherry_pick_on_a_reftable() {
     if has_reftable() {
         resumes_and_comes_back("merge", "side", "MERGE_HEAD", &["--ref-format=reftable"]);
-        resumes_and_comes_back("cherry-pick", "side", "CHERRY_PICK_HEAD", &["--ref-format=reftable"]);
+        resumes_and_comes_back(
+            "cherry-pick",
+            "side",
+            "CHERRY_PICK_HEAD",
+            &["--ref-format=reftable"],
+        );
     }
 }
 
@@ -81,11 +97,15 @@ fn a_merge_comes_back_resolved_but_not_yet_committed() {
     ana.try_git(&["merge", "side"]).exits(1);
     ana.ok(&["handoff"]);
     ben.ok(&["pickup"]);
-    ben.write("README.md", "resolved\n").git(&["add", "README.md"]);
+    ben.write("README.md", "resolved\n")
+        .git(&["add", "README.md"]);
     ben.ok(&["handoff"]);
     pick_up_exactly(&ana, &ben);
     ana.git(&["merge", "--continue"]);
-    assert_eq!(ana.git(&["rev-parse", "HEAD^2"]), ana.git(&["rev-parse", "side"]));
+    assert_eq!(
+        ana.git(&["rev-parse", "HEAD^2"]),
+        ana.git(&["rev-parse", "side"])
+    );
 }
 
 #[test]

@@ -11,30 +11,44 @@ enum Refusal {
     HiddenRefs,
 }
 
-const REFUSALS: [Refusal; 3] = [Refusal::UpdateHook, Refusal::PreReceiveHook, Refusal::HiddenRefs];
+const REFUSALS: [Refusal; 3] = [
+    Refusal::UpdateHook,
+    Refusal::PreReceiveHook,
+    Refusal::HiddenRefs,
+];
 
 fn refusing(refusal: Refusal, prefixes: &[&str]) -> World {
     let world = World::new();
-    let (remote, pattern) = (world.remote(), prefixes.join("|"));
-    let script = |input: &str| format!("#!/bin/sh\n{input} | grep -qE '{pattern}' || exit 0\necho no grant\nexit 1\n");
+    let remote = world.remote();
+    let pattern = prefixes.join("|");
+    let script = |input: &str| {
+        format!("#!/bin/sh\n{input} | grep -qE '{pattern}' || exit 0\necho no grant\nexit 1\n")
+    };
     match refusal {
         Refusal::UpdateHook => drop(remote.write_script("hooks/update", &script("echo \"$1\""))),
         Refusal::PreReceiveHook => drop(remote.write_script("hooks/pre-receive", &script("cat"))),
         Refusal::HiddenRefs => {
-            prefixes.iter().for_each(|prefix| drop(remote.git(&["config", "--add", "receive.hideRefs", prefix])));
+            prefixes.iter().for_each(|prefix| {
+                drop(remote.git(&["config", "--add", "receive.hideRefs", prefix]))
+            });
         }
     }
     world
 }
 
 fn accept_everything(world: &World) {
-    world.remote().sh("rm -f hooks/update hooks/pre-receive; git config --unset-all receive.hideRefs || true");
+    world.remote().sh(
+        "rm -f hooks/update hooks/pre-receive; git config --unset-all receive.hideRefs || true",
+    );
 }
 
 /// The user's own push succeeds, and the branch arrives. Returns what git and the hook said.
 fn push_branch(world: &World, repo: &Repo) -> crate::support::Output {
     let pushed = promptly(|| repo.try_git(&["push", "origin", "HEAD:refs/heads/pushed"])).exits(0);
-    assert_eq!(world.remote().git(&["rev-parse", "pushed"]), repo.git(&["rev-parse", "HEAD"]));
+    assert_eq!(
+        world.remote().git(&["rev-parse", "pushed"]),
+        repo.git(&["rev-parse", "HEAD"])
+    );
     pushed
 }
 
@@ -59,7 +73,10 @@ fn where_all_our_refs_are_refused_the_push_succeeds_and_the_handoff_is_kept() {
         let ana = world.clone("ana");
         start_task(&ana);
         leave_work(&ana);
-        promptly(|| ana.run(&["handoff"])).exits(3).says("handoff --package").never_says("handoffs work without");
+        promptly(|| ana.run(&["handoff"]))
+            .exits(3)
+            .says("handoff --package")
+            .never_says("handoffs work without");
         push_branch(&world, &ana).says("handoff --package");
         ana.run(&["sync"]).exits(3);
         assert_kept_for_later(&ana);
@@ -73,13 +90,16 @@ fn where_all_our_refs_are_refused_the_push_succeeds_and_the_handoff_is_kept() {
 #[test]
 fn a_handoff_whose_snapshot_was_refused_is_not_picked_up_by_halves() {
     let world = refusing(Refusal::UpdateHook, &["refs/continuity/snapshots"]);
-    let (ana, ben) = (world.clone("ana"), world.clone("ben"));
+    let ana = world.clone("ana");
+    let ben = world.clone("ben");
     start_task(&ana);
     leave_work(&ana);
     ana.run(&["handoff"]).exits(3).says("no grant");
     assert_kept_for_later(&ana);
     let before = ben.work();
-    ben.run(&["pickup"]).exits(1).says("have not reached this clone");
+    ben.run(&["pickup"])
+        .exits(1)
+        .says("have not reached this clone");
     assert_eq!(ben.work(), before);
     accept_everything(&world);
     ana.ok(&["sync"]);
@@ -89,10 +109,15 @@ fn a_handoff_whose_snapshot_was_refused_is_not_picked_up_by_halves() {
 #[test]
 fn a_receiver_who_may_only_read_gets_the_work_and_keeps_the_receipt() {
     let world = World::new();
-    let (ana, ben) = (world.clone("ana"), world.clone("ben"));
+    let ana = world.clone("ana");
+    let ben = world.clone("ben");
     hand_off_work(&ana);
-    world.remote().write_script("hooks/pre-receive", "#!/bin/sh\nexit 1\n");
-    ben.run(&["pickup"]).exits(3).says("the receipt was not sent");
+    world
+        .remote()
+        .write_script("hooks/pre-receive", "#!/bin/sh\nexit 1\n");
+    ben.run(&["pickup"])
+        .exits(3)
+        .says("the receipt was not sent");
     assert_eq!(ben.work(), ana.work());
     assert_kept_for_later(&ben);
 }
@@ -100,10 +125,17 @@ fn a_receiver_who_may_only_read_gets_the_work_and_keeps_the_receipt() {
 #[test]
 fn what_a_server_says_cannot_drive_the_terminal() {
     let world = World::new();
-    world.remote().write_script("hooks/pre-receive", "#!/bin/sh\nprintf 'go \\033]0;away\\007\\n'\nexit 1\n");
+    world.remote().write_script(
+        "hooks/pre-receive",
+        "#!/bin/sh\nprintf 'go \\033]0;away\\007\\n'\nexit 1\n",
+    );
     let ana = world.clone("ana");
     start_task(&ana);
-    ana.run(&["handoff"]).exits(3).says("away").never_says("\x1b").never_says("\x07");
+    ana.run(&["handoff"])
+        .exits(3)
+        .says("away")
+        .never_says("\x1b")
+        .never_says("\x07");
     ana.ok(&["status"]).says("away").never_says("\x1b");
 }
 
@@ -114,12 +146,18 @@ fn a_remote_that_never_answers_costs_a_bounded_wait_and_nothing_else() {
     start_task(&ana);
     leave_work(&ana);
     let stalled = ["uploadpack", "receivepack"].map(|program| format!("remote.origin.{program}"));
-    stalled.iter().for_each(|key| drop(ana.git(&["config", key, &format!("sleep {STALL} #")])));
+    stalled
+        .iter()
+        .for_each(|key| drop(ana.git(&["config", key, &format!("sleep {STALL} #")])));
     for command in ["handoff", "sync", "pickup", "gc"] {
-        promptly(|| ana.run(&[command])).exits(3).says("did not answer");
+        promptly(|| ana.run(&[command]))
+            .exits(3)
+            .says("did not answer");
     }
     assert_kept_for_later(&ana);
-    stalled.iter().for_each(|key| drop(ana.git(&["config", "--unset", key])));
+    stalled
+        .iter()
+        .for_each(|key| drop(ana.git(&["config", "--unset", key])));
     ana.git(&["config", "--unset", "continuity.timeout"]);
     ana.ok(&["sync"]);
     pick_up_exactly(&world.clone("ben"), &ana);

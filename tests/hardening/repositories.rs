@@ -10,7 +10,10 @@ fn reftable() {
     }
     let format = ["--ref-format=reftable"];
     let world = World::with(&format);
-    round_trip(&world.clone_with("ana", &format), &world.clone_with("ben", &format));
+    round_trip(
+        &world.clone_with("ana", &format),
+        &world.clone_with("ben", &format),
+    );
     world.remote().fsck();
 }
 
@@ -24,7 +27,8 @@ fn sha256() {
 
 /// A clone with a detached HEAD, and a linked worktree of it on `main`.
 fn with_linked_worktree(world: &World, name: &str, options: &[&str]) -> (Repo, Repo) {
-    let (clone, folder) = (world.clone_with(name, options), format!("{name}-linked"));
+    let clone = world.clone_with(name, options);
+    let folder = format!("{name}-linked");
     clone.git(&["switch", "-q", "--detach"]);
     clone.git(&["worktree", "add", "-q", &format!("../{folder}"), "main"]);
     (clone, world.at(&folder))
@@ -64,7 +68,10 @@ fn two_linked_worktrees_keep_their_own_tasks_and_both_send_with_a_push() {
     for (worktree, name) in &worktrees {
         worktree.ok(&["capture", "--note", "from this worktree"]);
         worktree.git(&["push", "-q", "origin", &format!("HEAD:refs/heads/{name}")]);
-        let sent = world.remote().git(&["show", &format!("refs/continuity/tasks/{name}:checkpoint.json")]);
+        let sent = world.remote().git(&[
+            "show",
+            &format!("refs/continuity/tasks/{name}:checkpoint.json"),
+        ]);
         assert!(sent.contains("from this worktree"), "{sent}");
     }
 }
@@ -75,31 +82,40 @@ fn split_index() {
     let clones = ["ana", "ben"].map(|name| world.clone_with(name, &["-c", "core.splitIndex=true"]));
     round_trip(&clones[0], &clones[1]);
     for clone in clones {
-        assert_ne!(clone.git(&["rev-parse", "--shared-index-path"]), "", "the index is no longer split");
+        assert_ne!(
+            clone.git(&["rev-parse", "--shared-index-path"]),
+            "",
+            "the index is no longer split"
+        );
     }
 }
 
 #[test]
 fn index_for_many_files() {
     let world = World::new();
-    let [ana, ben] = ["ana", "ben"].map(|name| world.clone_with(name, &["-c", "feature.manyFiles=true"]));
+    let [ana, ben] =
+        ["ana", "ben"].map(|name| world.clone_with(name, &["-c", "feature.manyFiles=true"]));
     round_trip(&ana, &ben);
 }
 
 #[test]
 fn git_directory_outside_the_worktree() {
     let world = World::new();
-    let [ana, ben] = ["ana", "ben"].map(|name| world.clone_with(name, &[&format!("--separate-git-dir={name}.git")]));
+    let [ana, ben] = ["ana", "ben"]
+        .map(|name| world.clone_with(name, &[&format!("--separate-git-dir={name}.git")]));
     round_trip(&ana, &ben);
 }
 
 #[test]
 fn a_subdirectory_as_working_directory_carries_the_whole_worktree() {
     let world = World::new();
-    let (ana, ben) = (world.clone("ana"), world.clone("ben"));
+    let ana = world.clone("ana");
+    let ben = world.clone("ben");
     start_task(&ana.inside("src"));
     leave_work(&ana);
-    ana.write("README.md", "edited above\n").inside("src/tools").ok(&["handoff"]);
+    ana.write("README.md", "edited above\n")
+        .inside("src/tools")
+        .ok(&["handoff"]);
     ben.inside("src").git(&["continuity", "pickup"]);
     assert_eq!(ben.work(), ana.work());
 }
@@ -111,7 +127,13 @@ fn clones_with_submodule(world: &World) -> [Repo; 2] {
         world.at("lib").write("lib.rs", version).commit(version);
     }
     let seed = world.at("seed");
-    seed.git(&["submodule", "add", "-q", world.root.join("lib").to_str().unwrap(), "lib"]);
+    seed.git(&[
+        "submodule",
+        "add",
+        "-q",
+        world.root.join("lib").to_str().unwrap(),
+        "lib",
+    ]);
     seed.commit("Add the library");
     seed.git(&["push", "-q", "../remote.git", "main"]);
     ["ana", "ben"].map(|name| world.clone_with(name, &["--recurse-submodules"]))
@@ -131,22 +153,36 @@ fn a_submodule_that_is_not_checked_out_stays_so() {
     let carl = world.clone("carl");
     hand_off_work(&ana);
     carl.ok(&["pickup"]);
-    assert_eq!(carl.git(&["status", "--porcelain=v2"]), ana.git(&["status", "--porcelain=v2"]));
+    assert_eq!(
+        carl.git(&["status", "--porcelain=v2"]),
+        ana.git(&["status", "--porcelain=v2"])
+    );
     assert!(!carl.has("lib/lib.rs"));
     carl.ok(&["handoff"]);
 }
 
 #[test]
 fn a_dirty_submodule_is_named_on_both_sides_as_not_carried() {
-    for dirt in ["echo edited > lib.rs", "echo new > untracked.rs", "git commit -q --allow-empty -m Unpushed"] {
+    for dirt in [
+        "echo edited > lib.rs",
+        "echo new > untracked.rs",
+        "git commit -q --allow-empty -m Unpushed",
+    ] {
         let world = World::new();
         let [ana, ben] = clones_with_submodule(&world);
         start_task(&ana);
         ana.write("README.md", "edited\n").inside("lib").sh(dirt);
         let before = ben.inside("lib").work();
-        ana.run(&["handoff"]).exits(3).says("Withheld: lib").says("submodule");
+        ana.run(&["handoff"])
+            .exits(3)
+            .says("Withheld: lib")
+            .says("submodule");
         ben.ok(&["pickup"]).says("Withheld: lib");
-        assert_eq!((ben.read("README.md"), ben.inside("lib").work()), ("edited\n".into(), before), "{dirt}");
+        assert_eq!(
+            (ben.read("README.md"), ben.inside("lib").work()),
+            ("edited\n".into(), before),
+            "{dirt}"
+        );
     }
 }
 
@@ -158,7 +194,10 @@ fn a_staged_submodule_commit_travels_and_the_receivers_submodule_is_untouched() 
     ana.sh("git -C lib checkout -q HEAD~; git add lib");
     ana.ok(&["handoff"]);
     ben.write("lib/lib.rs", "only here").ok(&["pickup"]);
-    assert_eq!(ben.git(&["ls-files", "--stage"]), ana.git(&["ls-files", "--stage"]));
+    assert_eq!(
+        ben.git(&["ls-files", "--stage"]),
+        ana.git(&["ls-files", "--stage"])
+    );
     assert_eq!(ben.read("lib/lib.rs"), "only here");
 }
 
@@ -167,7 +206,13 @@ fn a_submodule_can_hand_off_work_of_its_own() {
     let world = World::new();
     let ben = world.clone("ben");
     world.at("").git(&["init", "-q", "outer"]);
-    world.at("outer").git(&["submodule", "add", "-q", world.remote().path.to_str().unwrap(), "inner"]);
+    world.at("outer").git(&[
+        "submodule",
+        "add",
+        "-q",
+        world.remote().path.to_str().unwrap(),
+        "inner",
+    ]);
     round_trip(&world.at("outer/inner"), &ben);
 }
 
@@ -178,14 +223,25 @@ fn another_users_repository_is_used_just_when_git_would_use_it() {
     let ana = world.clone("ana");
     start_task(&ana);
     ana.sh("chown -R 12345 .");
-    let settings = [format!("safe.directory={}", ana.path.display()), "safe.directory=/elsewhere".into()];
+    let settings = [
+        format!("safe.directory={}", ana.path.display()),
+        "safe.directory=/elsewhere".into(),
+    ];
     for setting in &settings {
         let is_accepted = ana.try_git(&["-c", setting, "status"]).code == 0;
-        assert_eq!(ana.try_git(&["-c", setting, "continuity", "status"]).code == 0, is_accepted, "{setting}");
+        assert_eq!(
+            ana.try_git(&["-c", setting, "continuity", "status"]).code == 0,
+            is_accepted,
+            "{setting}"
+        );
     }
     ana.run(&["status"]).exits(1).says("safe.directory");
-    let any = ana.with_env("GIT_CONFIG_COUNT", "1").with_env("GIT_CONFIG_KEY_0", "safe.directory");
-    any.with_env("GIT_CONFIG_VALUE_0", "*").ok(&["status"]).says("Accept comma decimals");
+    let any = ana
+        .with_env("GIT_CONFIG_COUNT", "1")
+        .with_env("GIT_CONFIG_KEY_0", "safe.directory");
+    any.with_env("GIT_CONFIG_VALUE_0", "*")
+        .ok(&["status"])
+        .says("Accept comma decimals");
 }
 
 #[test]
@@ -194,7 +250,10 @@ fn objects_that_git_is_told_to_keep_elsewhere_are_refused() {
     let ana = world.clone("ana");
     ana.sh("cp -R .git/objects ../objects");
     let before = ana.refs();
-    ana.with_env("GIT_OBJECT_DIRECTORY", "../objects").run(&["init", "Tides"]).exits(1).says("GIT_OBJECT_DIRECTORY");
+    ana.with_env("GIT_OBJECT_DIRECTORY", "../objects")
+        .run(&["init", "Tides"])
+        .exits(1)
+        .says("GIT_OBJECT_DIRECTORY");
     assert_eq!(ana.refs(), before);
     start_task(&ana.with_env("GIT_OBJECT_DIRECTORY", ".git/objects"));
 }

@@ -13,16 +13,30 @@ pub const NOTES_REF: &str = "refs/notes/continuity";
 pub const STALL: u64 = 60;
 
 pub fn start_task(repo: &Repo) {
-    repo.ok(&["init", "--task", TASK, "Accept comma decimals", "--next", "Handle a minus sign"]);
+    repo.ok(&[
+        "init",
+        "--task",
+        TASK,
+        "Accept comma decimals",
+        "--next",
+        "Handle a minus sign",
+    ]);
 }
 
 /// A new branch with an unpushed commit, and staged, unstaged and untracked edits of every kind.
 pub fn leave_work(repo: &Repo) {
     repo.git(&["switch", "-q", "-c", "feature/commas"]);
-    repo.write("src/parse.rs", "committed\n").write("src/old.rs", "to be deleted\n").commit("Begin the parser");
-    repo.write("src/tide.rs", &format!("staged\n{}", numbered_lines(20))).git(&["add", "src/tide.rs"]);
-    repo.write("src/tide.rs", &format!("staged\n{}unstaged\n", numbered_lines(20)));
-    repo.write_script("src/tools/run.sh", "#!/bin/sh\n").sh("rm src/old.rs; ln -s tide.rs src/link");
+    repo.write("src/parse.rs", "committed\n")
+        .write("src/old.rs", "to be deleted\n")
+        .commit("Begin the parser");
+    repo.write("src/tide.rs", &format!("staged\n{}", numbered_lines(20)))
+        .git(&["add", "src/tide.rs"]);
+    repo.write(
+        "src/tide.rs",
+        &format!("staged\n{}unstaged\n", numbered_lines(20)),
+    );
+    repo.write_script("src/tools/run.sh", "#!/bin/sh\n")
+        .sh("rm src/old.rs; ln -s tide.rs src/link");
 }
 
 /// Starts the task, and hands [`leave_work`] off.
@@ -32,7 +46,11 @@ pub fn hand_off_work(sender: &Repo) {
     sender.ok(&["check", "--", "true"]);
     let before = sender.work();
     sender.ok(&["handoff"]);
-    assert_eq!(sender.work(), before, "the handoff changed the sender's work");
+    assert_eq!(
+        sender.work(),
+        before,
+        "the handoff changed the sender's work"
+    );
 }
 
 #[track_caller]
@@ -52,7 +70,11 @@ pub fn round_trip(sender: &Repo, receiver: &Repo) {
 /// `receiver` commits a part of the work, edits more, and returns it.
 pub fn hand_back(receiver: &Repo, sender: &Repo) {
     receiver.git(&["commit", "-q", "-m", "Commit what was staged"]);
-    receiver.write("src/parse.rs", "taken further\n").ok(&["handoff", "--next", "Review the parser"]);
+    receiver.write("src/parse.rs", "taken further\n").ok(&[
+        "handoff",
+        "--next",
+        "Review the parser",
+    ]);
     pick_up_exactly(sender, receiver);
     assert_eq!(sender.json(&["status"])["next_action"], "Review the parser");
     sender.fsck();
@@ -61,14 +83,18 @@ pub fn hand_back(receiver: &Repo, sender: &Repo) {
 
 /// The task's checkpoint as plain git reads it; empty if there is none.
 pub fn stored_checkpoint(repo: &Repo) -> String {
-    repo.try_git(&["show", &format!("{TASK_REF}:checkpoint.json")]).stdout
+    repo.try_git(&["show", &format!("{TASK_REF}:checkpoint.json")])
+        .stdout
 }
 
 /// Asserts that `status` shows something as still to be sent, and why.
 #[track_caller]
 pub fn assert_kept_for_later(repo: &Repo) {
     let status = repo.json(&["status"]);
-    assert!(status["sharing"] == "unsent" && status["problem"].is_string(), "{status}");
+    assert!(
+        status["sharing"] == "unsent" && status["problem"].is_string(),
+        "{status}"
+    );
 }
 
 /// Runs something that must not wait out a [`STALL`]. The margin is for a busy machine.
@@ -76,7 +102,11 @@ pub fn assert_kept_for_later(repo: &Repo) {
 pub fn promptly<T>(action: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = action();
-    assert!(start.elapsed() < Duration::from_secs(STALL / 3), "it took {:?}", start.elapsed());
+    assert!(
+        start.elapsed() < Duration::from_secs(STALL / 3),
+        "it took {:?}",
+        start.elapsed()
+    );
     result
 }
 

@@ -31,5 +31,9 @@ fn the_schemas_are_current() {
         jsonschema::meta::validate(schema.as_value()).unwrap();
     }
     let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas")).unwrap();
-    assert_eq!(files.count(), all.len(), "schemas/ has a file that is no longer generated");
+    assert_eq!(
+        files.count(),
+        all.len(),
+        "schemas/ has a file that is no longer generated"
+    );
 }

@@ -62,7 +62,8 @@ Größe/Höhe → 潮汐/tmp/x 🌊"#;
 fn look_alikes_stay_as_typed() {
     let changed = LOOK_ALIKES.lines().filter_map(|text| {
         let screened = screen().text(text);
-        (screened.text != text || !screened.replaced.is_empty()).then(|| format!("{text}\n  became {}", screened.text))
+        (screened.text != text || !screened.replaced.is_empty())
+            .then(|| format!("{text}\n  became {}", screened.text))
     });
     assert_no_failures(&changed.collect::<Vec<_>>());
 }

@@ -85,7 +85,10 @@ pub const TOKENS: &[(&str, &str)] = &[
     ("shopify-token", "shpat_<h32>"),
     ("slack-token", "xoxb-<d12>-<d13>-<a24>"),
     ("slack-token", "xapp-1-<U11>-<d13>-<h64>"),
-    ("slack-webhook", "hooks.slack.com/services/T<U8>/B<U10>/<a24>"),
+    (
+        "slack-webhook",
+        "hooks.slack.com/services/T<U8>/B<U10>/<a24>",
+    ),
     ("sonar-token", "sqp_<h40>"),
     ("sourcegraph-token", "sgp_<h16>_<h40>"),
     ("square-token", "sq0atp-<u22>"),
@@ -125,7 +128,9 @@ pub fn fill(shape: &str, rng: &mut Rng) -> String {
     for piece in pieces {
         let (part, literal) = piece.split_once('>').unwrap();
         let alphabet = alphabet(part.chars().next().unwrap());
-        filled.extend((0..part[1..].parse().unwrap()).map(|_: usize| alphabet[rng.usize(..alphabet.len())]));
+        filled.extend(
+            (0..part[1..].parse().unwrap()).map(|_: usize| alphabet[rng.usize(..alphabet.len())]),
+        );
         filled.push_str(literal);
     }
     filled
@@ -140,5 +145,9 @@ pub fn key_block(label: &str, rng: &mut Rng) -> Vec<String> {
 }
 
 pub fn utf16(text: &str, unit_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(unit_bytes).collect()
+    "\u{feff}"
+        .encode_utf16()
+        .chain(text.encode_utf16())
+        .flat_map(unit_bytes)
+        .collect()
 }

@@ -14,7 +14,13 @@ use git_continuity::model::screen::Screen;
 /// The machine that these tests pretend to run on.
 fn screen() -> Screen {
     Screen {
-        roots: ["/home/ada/tides", "/mnt/my disk/tides/", r"C:\Users\Ada\tides"].map(String::from).into(),
+        roots: [
+            "/home/ada/tides",
+            "/mnt/my disk/tides/",
+            r"C:\Users\Ada\tides",
+        ]
+        .map(String::from)
+        .into(),
         home: Some("/home/ada".into()),
         host_name: Some("adas-laptop.local".into()),
         session_ids: vec!["7f3c9a52-1b4e-4d6a-9c0f-2e8b5d7a1c34".into()],
@@ -24,5 +30,10 @@ fn screen() -> Screen {
 /// Fails once with every failure, since one change to a rule often moves several cases.
 #[track_caller]
 fn assert_no_failures(failures: &[String]) {
-    assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures[..failures.len().min(60)].join("\n"));
+    assert!(
+        failures.is_empty(),
+        "{} failures:\n{}",
+        failures.len(),
+        failures[..failures.len().min(60)].join("\n")
+    );
 }

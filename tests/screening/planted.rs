@@ -50,7 +50,10 @@ pub const NAMED: &[(&str, &[&str])] = &[
     ("- name: DB_PASSWORD\n  value: {}\n", ANY_WORD),
     ("tool --password={} --verbose", ANY_WORD),
     ("postgres://app:{}@db.example.com:5432/tides", ANY_WORD),
-    ("mongodb://app:{}@db.example.com/tides", &["<w1>@<w3>/<w3><d1>"]),
+    (
+        "mongodb://app:{}@db.example.com/tides",
+        &["<w1>@<w3>/<w3><d1>"],
+    ),
     ("\nADMIN_PASSWORD={}\n", &["<w3>.<w3>.<w4>", "<d6>"]),
     ("\nADMIN_PASSWORD = {}\n", &["S<w7>"]),
     ("REDIS_URL=redis://:{}@cache:6379", ANY_WORD),
@@ -87,7 +90,8 @@ fn miss(surrounding: &str, secret: &str, kind: Option<&str>) -> Option<String> {
     let found = find_secrets(text.as_bytes());
     let is_caught = matches!(&found[..], [only] if only.range == (start..start + secret.len())
         && kind.is_none_or(|kind| kind == only.kind));
-    (!is_caught || screen().text(&text).text.contains(secret)).then(|| format!("{text:?}: {found:?}"))
+    (!is_caught || screen().text(&text).text.contains(secret))
+        .then(|| format!("{text:?}: {found:?}"))
 }
 
 #[test]
@@ -96,16 +100,32 @@ fn every_planted_secret_is_caught() {
     let mut outcomes = Vec::new();
     for _ in 0..10 {
         for (kind, shape) in TOKENS {
-            outcomes.extend(SURROUNDINGS.iter().map(|around| miss(around, &fill(shape, &mut rng), Some(kind))));
+            outcomes.extend(
+                SURROUNDINGS
+                    .iter()
+                    .map(|around| miss(around, &fill(shape, &mut rng), Some(kind))),
+            );
         }
         for (around, shapes) in NAMED {
-            outcomes.extend(shapes.iter().map(|shape| miss(around, &fill(shape, &mut rng), None)));
+            outcomes.extend(
+                shapes
+                    .iter()
+                    .map(|shape| miss(around, &fill(shape, &mut rng), None)),
+            );
         }
     }
     let planted = outcomes.len();
     let misses: Vec<_> = outcomes.into_iter().flatten().collect();
-    let kinds = TOKENS.iter().map(|(kind, _)| kind).collect::<BTreeSet<_>>().len();
-    println!("caught {} of {planted}: {kinds} formats, {} named settings", planted - misses.len(), NAMED.len());
+    let kinds = TOKENS
+        .iter()
+        .map(|(kind, _)| kind)
+        .collect::<BTreeSet<_>>()
+        .len();
+    println!(
+        "caught {} of {planted}: {kinds} formats, {} named settings",
+        planted - misses.len(),
+        NAMED.len()
+    );
     assert_no_failures(&misses);
 }
 
@@ -123,17 +143,29 @@ fn tokens_typed_by_hand_are_caught() {
         ["xoxb-", "1234567890-abcdefghij"],
     ];
     assert_no_failures(
-        &typed.iter().filter_map(|parts| miss("use {} here", &parts.concat(), None)).collect::<Vec<_>>(),
+        &typed
+            .iter()
+            .filter_map(|parts| miss("use {} here", &parts.concat(), None))
+            .collect::<Vec<_>>(),
     );
 }
 
 #[test]
 fn key_blocks_go_whole_however_they_are_written() {
     let mut rng = Rng::with_seed(2);
-    for label in ["PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"] {
+    for label in [
+        "PRIVATE KEY",
+        "RSA PRIVATE KEY",
+        "OPENSSH PRIVATE KEY",
+        "PGP PRIVATE KEY BLOCK",
+    ] {
         for joint in ["\n", "\r\n", "\\n", "\n    ", "\n# ", "\\n\" +\n  \"", " "] {
             let text = format!("KEY=\"{}\" after", key_block(label, &mut rng).join(joint));
-            assert_eq!(screen().text(&text).text, "KEY=\"[redacted: private-key]\" after", "{text}");
+            assert_eq!(
+                screen().text(&text).text,
+                "KEY=\"[redacted: private-key]\" after",
+                "{text}"
+            );
         }
     }
 }
@@ -143,10 +175,18 @@ fn key_blocks_that_were_cut_off_are_caught() {
     let block = key_block("RSA PRIVATE KEY", &mut Rng::with_seed(3)).join("\n");
     let last_line = block.rfind('\n').unwrap();
     for cut in 32..last_line {
-        assert_eq!(screen().text(&block[cut..]).text.trim(), "[redacted: private-key]", "from {cut}");
+        assert_eq!(
+            screen().text(&block[cut..]).text.trim(),
+            "[redacted: private-key]",
+            "from {cut}"
+        );
     }
     for cut in 64..=last_line {
-        assert_eq!(screen().text(&block[..cut]).text.trim(), "[redacted: private-key]", "up to {cut}");
+        assert_eq!(
+            screen().text(&block[..cut]).text.trim(),
+            "[redacted: private-key]",
+            "up to {cut}"
+        );
     }
 }
 
@@ -154,9 +194,23 @@ fn key_blocks_that_were_cut_off_are_caught() {
 fn encrypted_and_putty_keys_are_caught() {
     let mut rng = Rng::with_seed(4);
     let mut lines = key_block("RSA PRIVATE KEY", &mut rng);
-    lines.insert(1, fill("Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,<U32>\n", &mut rng));
-    assert_eq!(screen().text(&lines.join("\n")).text, "[redacted: private-key]");
-    assert_eq!(screen().text(&fill("Private-Lines: 2\n<b64>\n<b40>", &mut rng)).text, "[redacted: private-key]");
+    lines.insert(
+        1,
+        fill(
+            "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,<U32>\n",
+            &mut rng,
+        ),
+    );
+    assert_eq!(
+        screen().text(&lines.join("\n")).text,
+        "[redacted: private-key]"
+    );
+    assert_eq!(
+        screen()
+            .text(&fill("Private-Lines: 2\n<b64>\n<b40>", &mut rng))
+            .text,
+        "[redacted: private-key]"
+    );
 }
 
 #[test]
@@ -165,7 +219,11 @@ fn utf16_is_seen_through() {
     for (kind, shape) in TOKENS {
         let text = format!("# 潮汐\r\nVALUE={}", fill(shape, &mut rng));
         let appended = [b"odd\r\n", &utf16(&text, u16::to_le_bytes)[..]].concat();
-        for content in [utf16(&text, u16::to_le_bytes), utf16(&text, u16::to_be_bytes), appended] {
+        for content in [
+            utf16(&text, u16::to_le_bytes),
+            utf16(&text, u16::to_be_bytes),
+            appended,
+        ] {
             assert_eq!(new_secret(&content, &[]), Some(*kind), "{text}");
         }
     }
@@ -174,11 +232,27 @@ fn utf16_is_seen_through() {
 #[test]
 fn only_unpublished_secrets_are_new() {
     let mut rng = Rng::with_seed(6);
-    let old = format!("{}\n{}\n", fill("ghp_<a36>", &mut rng), key_block("PRIVATE KEY", &mut rng).join("\n"));
+    let old = format!(
+        "{}\n{}\n",
+        fill("ghp_<a36>", &mut rng),
+        key_block("PRIVATE KEY", &mut rng).join("\n")
+    );
     let earlier: &[&[u8]] = &[b"nothing here", old.as_bytes()];
     assert_eq!(new_secret(old.as_bytes(), &[]), Some("github-token"));
-    assert_eq!(new_secret(format!("edited\n{old}").as_bytes(), earlier), None);
-    assert_eq!(new_secret(old.replace('\n', "\r\n").as_bytes(), earlier), None);
+    assert_eq!(
+        new_secret(format!("edited\n{old}").as_bytes(), earlier),
+        None
+    );
+    assert_eq!(
+        new_secret(old.replace('\n', "\r\n").as_bytes(), earlier),
+        None
+    );
     assert_eq!(new_secret(&utf16(&old, u16::to_le_bytes), earlier), None);
-    assert_eq!(new_secret((old.clone() + &fill("npm_<a36>", &mut rng)).as_bytes(), earlier), Some("npm-token"));
+    assert_eq!(
+        new_secret(
+            (old.clone() + &fill("npm_<a36>", &mut rng)).as_bytes(),
+            earlier
+        ),
+        Some("npm-token")
+    );
 }

@@ -44,8 +44,12 @@ fn fastest_time(text: &str) -> Duration {
 #[test]
 fn repetitive_input_takes_linear_time() {
     for piece in REPEATED {
-        let [short, long] = [2_000, 64_000].map(|length| fastest_time(&piece.repeat(length / piece.len())));
+        let [short, long] =
+            [2_000, 64_000].map(|length| fastest_time(&piece.repeat(length / piece.len())));
         // Linear time gives a factor of 32 and quadratic time 1,024. The rest is room for a busy machine.
-        assert!(long < short * 250 + Duration::from_millis(50), "{piece:?}: {short:?}, then {long:?}");
+        assert!(
+            long < short * 250 + Duration::from_millis(50),
+            "{piece:?}: {short:?}, then {long:?}"
+        );
     }
 }

@@ -22,14 +22,23 @@ impl Daemon {
     /// Returns once the server has written `ready` to its log. Only it can tell that the port is its own.
     pub fn start(command: &mut Command, log: &Path, ready: &str) -> Self {
         let file = File::create(log).unwrap();
-        let mut daemon = Self(command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap());
+        let mut daemon = Self(
+            command
+                .stdout(file.try_clone().unwrap())
+                .stderr(file)
+                .spawn()
+                .unwrap(),
+        );
         let deadline = Instant::now() + Duration::from_secs(120);
         loop {
             let said = std::fs::read_to_string(log).unwrap();
             if said.contains(ready) {
                 return daemon;
             }
-            assert!(daemon.0.try_wait().unwrap().is_none() && Instant::now() < deadline, "it did not start:\n{said}");
+            assert!(
+                daemon.0.try_wait().unwrap().is_none() && Instant::now() < deadline,
+                "it did not start:\n{said}"
+            );
             std::thread::sleep(Duration::from_millis(50));
         }
     }

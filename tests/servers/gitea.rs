@@ -33,11 +33,17 @@ fn configuration(port: u16) -> String {
 
 impl Gitea {
     pub fn start() -> Self {
-        let (world, port) = (World::new(), free_port());
-        let folder = world.at("gitea").with_env("HOME", world.root.join("gitea")).with_env("PATH", "/usr/bin:/bin");
+        let world = World::new();
+        let port = free_port();
+        let folder = world
+            .at("gitea")
+            .with_env("HOME", world.root.join("gitea"))
+            .with_env("PATH", "/usr/bin:/bin");
         folder.write("custom/conf/app.ini", &configuration(port));
         // A copy, since the user that it runs as may not reach the cache.
-        folder.with_env("TOOLS", tools()).sh("cp \"$TOOLS/gitea\" .");
+        folder
+            .with_env("TOOLS", tools())
+            .sh("cp \"$TOOLS/gitea\" .");
         let is_root = world.root.metadata().unwrap().uid() == 0;
         if is_root {
             folder.sh(&format!("chmod a+x ..; chown -R {NOBODY}:{NOBODY} ."));
@@ -50,33 +56,67 @@ impl Gitea {
             command.args(arguments).env("GITEA_WORK_DIR", &folder.path);
             command
         };
-        let daemon = Daemon::start(&mut gitea(&["web"]), &world.root.join("gitea.log"), "Starting new Web server");
+        let daemon = Daemon::start(
+            &mut gitea(&["web"]),
+            &world.root.join("gitea.log"),
+            "Starting new Web server",
+        );
         let password = made_up_token(fastrand::u64(..));
-        let mut create = gitea(&["admin", "user", "create", "--username", USER, "--email", "tester@example.com"]);
-        Output::of(create.args(["--password", &password, "--must-change-password=false"]), None).exits(0);
+        let mut create = gitea(&[
+            "admin",
+            "user",
+            "create",
+            "--username",
+            USER,
+            "--email",
+            "tester@example.com",
+        ]);
+        Output::of(
+            create.args(["--password", &password, "--must-change-password=false"]),
+            None,
+        )
+        .exits(0);
 
         let stored = world.at(&format!("gitea/data/gitea-repositories/{USER}/tides.git"));
         let stored = stored.with_env("GIT_DIR", ".");
-        let server = Self { _daemon: daemon, address: format!("127.0.0.1:{port}"), password, stored, world };
-        server.world.at("seed").git(&["config", "--global", "credential.helper", "store"]);
+        let server = Self {
+            _daemon: daemon,
+            address: format!("127.0.0.1:{port}"),
+            password,
+            stored,
+            world,
+        };
+        server
+            .world
+            .at("seed")
+            .git(&["config", "--global", "credential.helper", "store"]);
         server.remember(Some(&server.password));
-        server.world.at("seed").git(&["push", "-q", &server.url(None), "main"]);
+        server
+            .world
+            .at("seed")
+            .git(&["push", "-q", &server.url(None), "main"]);
         server
     }
 
     pub fn url(&self, password: Option<&str>) -> String {
-        let login = password.map(|password| [USER, ":", password, "@"].concat()).unwrap_or_default();
+        let login = password
+            .map(|password| [USER, ":", password, "@"].concat())
+            .unwrap_or_default();
         format!("http://{login}{}/{USER}/tides.git", self.address)
     }
 
     /// Sets the login that git's credential store has for the server.
     pub fn remember(&self, password: Option<&str>) {
-        let line = password.map(|_| self.url(password) + "\n").unwrap_or_default();
+        let line = password
+            .map(|_| self.url(password) + "\n")
+            .unwrap_or_default();
         self.world.at("home").write(".git-credentials", &line);
     }
 
     pub fn clone(&self, name: &str) -> Repo {
-        self.world.at("").git(&["clone", "-q", &self.url(None), name]);
+        self.world
+            .at("")
+            .git(&["clone", "-q", &self.url(None), name]);
         self.world.at(name)
     }
 }

@@ -17,7 +17,9 @@ fn work_goes_there_and_back_between_two_versions_of_git() {
     ben.git(&["fetch", "-q"]);
     ben.ok(&["status"]).says("picked up by codex");
     ben.ok(&["capture", "--note", "sent by the hook"]);
-    ben.try_git(&["push", "origin", "HEAD"]).exits(0).says("sent tides");
+    ben.try_git(&["push", "origin", "HEAD"])
+        .exits(0)
+        .says("sent tides");
     assert!(stored_checkpoint(&sshd.world.remote()).contains("sent by the hook"));
 }
 
@@ -72,23 +74,37 @@ fn a_server_that_takes_the_connection_and_says_nothing() {
     is_kept_for_later(
         "did not answer",
         |ana| {
-            ana.git(&["config", "core.sshCommand", &format!("ssh -F ~/ssh_config -p {port}")]);
+            ana.git(&[
+                "config",
+                "core.sshCommand",
+                &format!("ssh -F ~/ssh_config -p {port}"),
+            ]);
             ana.sh("git config continuity.timeout 1; git config continuity.hookTimeout 1");
         },
-        |ana| drop(ana.sh("git config --unset core.sshCommand; git config --unset continuity.timeout")),
+        |ana| {
+            drop(
+                ana.sh("git config --unset core.sshCommand; git config --unset continuity.timeout"),
+            )
+        },
     );
 }
 
 #[test]
 #[ignore = "needs .ci/install-tools"]
 fn a_server_that_stalls_in_the_middle_of_the_push() {
-    let stall = format!("#!/bin/sh\nfor second in $(seq {STALL}); do [ -e \"$0\" ] && sleep 1; done\nexit 1\n");
+    let stall = format!(
+        "#!/bin/sh\nfor second in $(seq {STALL}); do [ -e \"$0\" ] && sleep 1; done\nexit 1\n"
+    );
     is_kept_for_later(
         "did not answer",
         |ana| {
             ana.write_script("../remote.git/hooks/pre-receive", &stall);
             ana.sh("git config continuity.timeout 2; git config continuity.hookTimeout 2");
         },
-        |ana| drop(ana.sh("rm ../remote.git/hooks/pre-receive; git config --unset continuity.timeout")),
+        |ana| {
+            drop(
+                ana.sh("rm ../remote.git/hooks/pre-receive; git config --unset continuity.timeout"),
+            )
+        },
     );
 }

@@ -11,7 +11,8 @@ pub struct Sshd {
 impl Sshd {
     /// The world's git reaches it as the host `server`, with the key `~/key`.
     pub fn start() -> Self {
-        let (world, port) = (World::new(), free_port());
+        let world = World::new();
+        let port = free_port();
         let home = world.at("home");
         let folder = home.path.display();
         home.sh("ssh-keygen -q -t ed25519 -N '' -f host; ssh-keygen -q -t ed25519 -N '' -f key");
@@ -25,15 +26,30 @@ impl Sshd {
             "HostName 127.0.0.1\nPort {port}\nHostKeyAlias server\nUserKnownHostsFile {folder}/known_hosts\n\
              IdentityFile {folder}/key\nIdentitiesOnly yes\nIdentityAgent none\n"
         );
-        home.write("sshd_config", &server).write("ssh_config", &client);
-        home.git(&["config", "--global", "core.sshCommand", "ssh -F ~/ssh_config"]);
+        home.write("sshd_config", &server)
+            .write("ssh_config", &client);
+        home.git(&[
+            "config",
+            "--global",
+            "core.sshCommand",
+            "ssh -F ~/ssh_config",
+        ]);
         let mut sshd = home.command("/usr/sbin/sshd");
-        sshd.args(["-D", "-e", "-f"]).arg(home.path.join("sshd_config"));
-        Self { _daemon: Daemon::start(&mut sshd, &home.path.join("sshd.log"), "Server listening"), world }
+        sshd.args(["-D", "-e", "-f"])
+            .arg(home.path.join("sshd_config"));
+        Self {
+            _daemon: Daemon::start(&mut sshd, &home.path.join("sshd.log"), "Server listening"),
+            world,
+        }
     }
 
     pub fn clone(&self, name: &str) -> Repo {
-        self.world.at("").git(&["clone", "-q", &format!("server:{}", self.world.remote().path.display()), name]);
+        self.world.at("").git(&[
+            "clone",
+            "-q",
+            &format!("server:{}", self.world.remote().path.display()),
+            name,
+        ]);
         self.world.at(name)
     }
 }

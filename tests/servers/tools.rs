@@ -25,8 +25,18 @@ impl Git {
 
     /// The same folder, with this git and the installed tools on PATH.
     pub fn in_repo(self, repo: &Repo) -> Repo {
-        let git = if self == Self::Newest { folder("CONTINUITY_TEST_NEWEST_GIT") } else { "/usr/bin".into() };
-        let folders = [Path::new(BINARY).parent().unwrap(), &tools(), &git, Path::new("/usr/bin"), Path::new("/bin")];
+        let git = if self == Self::Newest {
+            folder("CONTINUITY_TEST_NEWEST_GIT")
+        } else {
+            "/usr/bin".into()
+        };
+        let folders = [
+            Path::new(BINARY).parent().unwrap(),
+            &tools(),
+            &git,
+            Path::new("/usr/bin"),
+            Path::new("/bin"),
+        ];
         repo.with_env("PATH", std::env::join_paths(folders).unwrap())
     }
 }

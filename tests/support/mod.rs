@@ -43,10 +43,16 @@ impl World {
     /// `options` go to the remote's `git init`.
     pub fn with(options: &[&str]) -> Self {
         let world = Self::empty();
-        world.at("").git(&[&["init", "-q", "--bare", "remote.git"], options].concat());
-        world.at("").git(&[&["init", "-q", "seed"], options].concat());
+        world
+            .at("")
+            .git(&[&["init", "-q", "--bare", "remote.git"], options].concat());
+        world
+            .at("")
+            .git(&[&["init", "-q", "seed"], options].concat());
         let seed = world.at("seed");
-        seed.write("README.md", "# Tides\n").write("src/tide.rs", &numbered_lines(20)).write(".gitignore", "*.log\n");
+        seed.write("README.md", "# Tides\n")
+            .write("src/tide.rs", &numbered_lines(20))
+            .write(".gitignore", "*.log\n");
         seed.commit("Start");
         seed.git(&["push", "-q", "../remote.git", "main"]);
         world
@@ -59,16 +65,29 @@ impl World {
         std::fs::create_dir(root.join("home")).unwrap();
         let config = "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n";
         std::fs::write(root.join("home/.gitconfig"), config).unwrap();
-        Self { _folder: folder, root }
+        Self {
+            _folder: folder,
+            root,
+        }
     }
 
     /// The folder `name`, used by a person of that name. git is the first one on this process's PATH.
     pub fn at(&self, name: &str) -> Repo {
         let inherited = std::env::var_os("PATH").unwrap();
-        let git = std::env::split_paths(&inherited).find(|folder| folder.join("git").is_file()).expect("git on PATH");
-        let folders = [Path::new(BINARY).parent().unwrap(), &git, Path::new("/usr/bin"), Path::new("/bin")];
+        let git = std::env::split_paths(&inherited)
+            .find(|folder| folder.join("git").is_file())
+            .expect("git on PATH");
+        let folders = [
+            Path::new(BINARY).parent().unwrap(),
+            &git,
+            Path::new("/usr/bin"),
+            Path::new("/bin"),
+        ];
         let person = if name.is_empty() { "someone" } else { name };
-        let repo = Repo { path: self.root.join(name), env: BTreeMap::new() };
+        let repo = Repo {
+            path: self.root.join(name),
+            env: BTreeMap::new(),
+        };
         repo.with_env("PATH", std::env::join_paths(folders).unwrap())
             .with_env("HOME", self.root.join("home"))
             .with_env("GIT_CONFIG_NOSYSTEM", "1")
@@ -87,7 +106,8 @@ impl World {
 
     pub fn clone_with(&self, name: &str, options: &[&str]) -> Repo {
         let url = format!("file://{}", self.remote().path.display());
-        self.at("").git(&[&["clone", "-q"], options, &[&url, name]].concat());
+        self.at("")
+            .git(&[&["clone", "-q"], options, &[&url, name]].concat());
         self.at(name)
     }
 }
@@ -101,8 +121,12 @@ impl Repo {
 
     pub fn acting_as(&self, person: &str) -> Self {
         let email = format!("{}@example.com", person.replace('/', "-"));
-        let named = self.with_env("GIT_AUTHOR_NAME", person).with_env("GIT_COMMITTER_NAME", person);
-        named.with_env("GIT_AUTHOR_EMAIL", &email).with_env("GIT_COMMITTER_EMAIL", &email)
+        let named = self
+            .with_env("GIT_AUTHOR_NAME", person)
+            .with_env("GIT_COMMITTER_NAME", person);
+        named
+            .with_env("GIT_AUTHOR_EMAIL", &email)
+            .with_env("GIT_COMMITTER_EMAIL", &email)
     }
 
     pub fn as_tool(&self, tool: &str) -> Self {
@@ -111,12 +135,19 @@ impl Repo {
 
     /// The same environment in a folder relative to this one.
     pub fn inside(&self, folder: &str) -> Self {
-        Self { path: self.path.join(folder), env: self.env.clone() }
+        Self {
+            path: self.path.join(folder),
+            env: self.env.clone(),
+        }
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&self.env).current_dir(&self.path).stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(&self.path)
+            .stdin(Stdio::null());
         command
     }
 
@@ -148,13 +179,21 @@ impl Repo {
     /// Runs git, which must succeed, and returns its output less the last newline.
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
-        self.try_git(arguments).exits(0).stdout.trim_end_matches('\n').to_owned()
+        self.try_git(arguments)
+            .exits(0)
+            .stdout
+            .trim_end_matches('\n')
+            .to_owned()
     }
 
     /// Runs a script, which must succeed.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        Output::of(self.command("sh").args(["-ec", script]), None).exits(0).stdout.trim_end_matches('\n').to_owned()
+        Output::of(self.command("sh").args(["-ec", script]), None)
+            .exits(0)
+            .stdout
+            .trim_end_matches('\n')
+            .to_owned()
     }
 
     pub fn write(&self, path: &str, content: &(impl AsRef<[u8]> + ?Sized)) -> &Self {
@@ -167,14 +206,20 @@ impl Repo {
     pub fn write_script(&self, path: &str, script: &str) -> &Self {
         // Written by a child, since a file that this process has open for writing cannot be run by another thread's.
         let mut write = self.command("sh");
-        write.args(["-ec", "mkdir -p \"$(dirname \"$1\")\"; cat > \"$1\"; chmod +x \"$1\"", "sh", path]);
+        write.args([
+            "-ec",
+            "mkdir -p \"$(dirname \"$1\")\"; cat > \"$1\"; chmod +x \"$1\"",
+            "sh",
+            path,
+        ]);
         Output::of(&mut write, Some(script.as_bytes())).exits(0);
         self
     }
 
     #[track_caller]
     pub fn read(&self, path: &str) -> String {
-        std::fs::read_to_string(self.path.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+        std::fs::read_to_string(self.path.join(path))
+            .unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -217,15 +262,26 @@ impl Repo {
 
 impl Output {
     pub fn of(command: &mut Command, input: Option<&[u8]>) -> Self {
-        let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
-        let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let stdin = if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        };
+        let mut child = command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let pipe = child.stdin.take();
         let output = std::thread::scope(|scope| {
             scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input.unwrap_or_default())));
             child.wait_with_output().unwrap()
         });
-        let words: Vec<_> =
-            command.get_args().map(|word| word.to_string_lossy().chars().take(200).collect::<String>()).collect();
+        let words: Vec<_> = command
+            .get_args()
+            .map(|word| word.to_string_lossy().chars().take(200).collect::<String>())
+            .collect();
         Self {
             command: format!("{} {}", command.get_program().display(), words.join(" ")),
             code: output.status.code().unwrap_or(-1),
@@ -247,29 +303,49 @@ impl Output {
     /// Asserts that stdout or stderr has this text.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.both().contains(text), "{} does not say {text:?}:\n{}", self.command, self.both());
+        assert!(
+            self.both().contains(text),
+            "{} does not say {text:?}:\n{}",
+            self.command,
+            self.both()
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.both().contains(text), "{} says {text:?}:\n{}", self.command, self.both());
+        assert!(
+            !self.both().contains(text),
+            "{} says {text:?}:\n{}",
+            self.command,
+            self.both()
+        );
         self
     }
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{}: {error}\n{}", self.command, self.both()))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{}: {error}\n{}", self.command, self.both()))
     }
 }
 
 /// "line 1" to "line N": text that merges cleanly when edits are far apart.
 pub fn numbered_lines(count: usize) -> String {
-    (1..=count).map(|number| format!("line {number}\n")).collect()
+    (1..=count)
+        .map(|number| format!("line {number}\n"))
+        .collect()
 }
 
 /// A made-up access token, built here so that the repository holds none.
 pub fn made_up_token(seed: u64) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
-    format!("{}{}_{}", "gh", 'p', std::iter::repeat_with(|| random.alphanumeric()).take(36).collect::<String>())
+    format!(
+        "{}{}_{}",
+        "gh",
+        'p',
+        std::iter::repeat_with(|| random.alphanumeric())
+            .take(36)
+            .collect::<String>()
+    )
 }

@@ -10,16 +10,30 @@ fn the_brief_has_the_next_free_item_and_then_the_claimed_one() {
     let second = world.clone("second").as_tool("claude-code");
     let brief = second.ok(&["pickup"]).stdout;
     let item = &brief[brief.find("Free item").unwrap()..];
-    for text in ["i1  Parse commas", "Find the dot", "1,5 parses as 1.5", "files  src/tide.rs", "test -f src/tide.rs"] {
+    for text in [
+        "i1  Parse commas",
+        "Find the dot",
+        "1,5 parses as 1.5",
+        "files  src/tide.rs",
+        "test -f src/tide.rs",
+    ] {
         assert!(item.contains(text), "{text} is not in:\n{item}");
     }
     assert!(!item.contains("The manual has an example"));
 
     first.ok(&["claim", "i1"]);
-    second.ok(&["pickup"]).says("Free item  i2").says("i1  codex (holder ");
-    second.ok(&["claim", "i3"]).says("The manual has an example");
+    second
+        .ok(&["pickup"])
+        .says("Free item  i2")
+        .says("i1  codex (holder ");
+    second
+        .ok(&["claim", "i3"])
+        .says("The manual has an example");
     let item = second.json(&["status"])["item"].clone();
-    assert_eq!((&item["handle"], &item["claimed"]), (&"i3".into(), &true.into()));
+    assert_eq!(
+        (&item["handle"], &item["claimed"]),
+        (&"i3".into(), &true.into())
+    );
     assert_eq!(item["criteria"][0]["text"], "The manual has an example");
 }
 
@@ -29,11 +43,15 @@ fn a_passing_check_finishes_the_item_and_the_brief_moves_on() {
     let repo = planner(&world);
     repo.ok(&["claim", "i1"]);
     repo.sh("mv src/tide.rs aside");
-    repo.run(&["check", "--for", "i1", "--", "test", "-f", "src/tide.rs"]).exits(1);
+    repo.run(&["check", "--for", "i1", "--", "test", "-f", "src/tide.rs"])
+        .exits(1);
     repo.ok(&["status"]).says("Your item  i1");
     repo.sh("mv aside src/tide.rs");
     repo.ok(&["check", "--for", "i1", "--", "test", "-f", "src/tide.rs"]);
-    repo.ok(&["status"]).says("done, verified").says("Free item  i2").never_says("Claims");
+    repo.ok(&["status"])
+        .says("done, verified")
+        .says("Free item  i2")
+        .never_says("Claims");
     repo.run(&["claim", "i1"]).exits(1).says("i1 is done");
 }
 
@@ -43,11 +61,14 @@ fn states_decide_which_item_is_next() {
     let repo = planner(&world);
     repo.ok(&["capture", "--set", "i3", "state", "in_progress"]);
     repo.ok(&["status"]).says("Free item  i3");
-    repo.ok(&["capture", "--set", "i3", "state", "skipped", "--set", "i1", "state", "blocked"]);
+    repo.ok(&[
+        "capture", "--set", "i3", "state", "skipped", "--set", "i1", "state", "blocked",
+    ]);
     repo.ok(&["status"]).says("Free item  i2");
     repo.run(&["claim", "i1"]).exits(1).says("i1 is blocked");
     repo.ok(&["capture", "--done", "i2"]);
-    repo.ok(&["status"]).says("none: each unfinished item is claimed or blocked");
+    repo.ok(&["status"])
+        .says("none: each unfinished item is claimed or blocked");
     repo.ok(&["capture", "--done", "i1"]);
     repo.ok(&["status"]).never_says("Free item");
 }
@@ -55,14 +76,21 @@ fn states_decide_which_item_is_next() {
 #[test]
 fn people_on_different_items_do_not_overwrite_each_other() {
     let world = World::new();
-    let (first, second) = (planner(&world), teammate(&world, "second", "claude-code"));
+    let first = planner(&world);
+    let second = teammate(&world, "second", "claude-code");
     first.ok(&["capture", "--set", "i1", "next_action", "Handle the minus"]);
     second.ok(&["capture", "--set", "i3", "next_action", "Add the example"]);
     first.ok(&["claim", "i1"]);
     second.ok(&["claim", "i3"]);
     first.ok(&["sync"]);
-    first.ok(&["status"]).says("Handle the minus").never_says("Conflicts");
-    second.ok(&["status"]).says("Add the example").never_says("Conflicts");
+    first
+        .ok(&["status"])
+        .says("Handle the minus")
+        .never_says("Conflicts");
+    second
+        .ok(&["status"])
+        .says("Add the example")
+        .never_says("Conflicts");
 }
 
 #[test]
@@ -71,9 +99,22 @@ fn a_blocker_stops_only_the_items_that_it_names() {
     let repo = planner(&world);
     repo.ok(&["capture", "--blocker", "The build is slow"]);
     repo.ok(&["status"]).says("Free item  i1");
-    repo.ok(&["capture", "--blocker", "Which locales?", "--blocks", "i1", "--waiting-on", "the owner"]);
-    repo.ok(&["status"]).says("Free item  i2").says("stops i1; waiting on the owner");
-    repo.run(&["claim", "i1"]).exits(1).says("blocked by b2").says("--resolve b2");
+    repo.ok(&[
+        "capture",
+        "--blocker",
+        "Which locales?",
+        "--blocks",
+        "i1",
+        "--waiting-on",
+        "the owner",
+    ]);
+    repo.ok(&["status"])
+        .says("Free item  i2")
+        .says("stops i1; waiting on the owner");
+    repo.run(&["claim", "i1"])
+        .exits(1)
+        .says("blocked by b2")
+        .says("--resolve b2");
     repo.ok(&["claim", "i1", "--force"]).says("blocked");
     repo.ok(&["status"]).says("Free item  i2");
     repo.ok(&["capture", "--resolve", "b2"]);
@@ -88,11 +129,22 @@ fn a_note_on_another_task_reaches_whoever_takes_it() {
     other.git(&["switch", "-qc", "charts"]);
     other.ok(&["init", "--task", "charts", "Draw charts"]);
     other.ok(&["sync"]);
-    other.ok(&["capture", "--task", "tides", "--note", "parse_height has moved"]);
-    other.ok(&["status"]).says("Draw charts").never_says("has moved");
+    other.ok(&[
+        "capture",
+        "--task",
+        "tides",
+        "--note",
+        "parse_height has moved",
+    ]);
+    other
+        .ok(&["status"])
+        .says("Draw charts")
+        .never_says("has moved");
     other.ok(&["sync"]);
     let taker = world.clone("taker");
-    taker.ok(&["pickup", "tides"]).says("parse_height has moved");
+    taker
+        .ok(&["pickup", "tides"])
+        .says("parse_height has moved");
     assert_eq!(taker.json(&["status"])["branch"], "main");
 }
 
@@ -104,7 +156,17 @@ fn pickup_takes_a_unique_prefix_or_words_of_the_objective() {
     first.ok(&["sync"]);
     let second = world.clone("second");
     assert_eq!(second.json(&["pickup", "tim"])["task"], "timetable");
-    assert_eq!(second.json(&["pickup", "Decimals", "comma"])["task"], "tides");
-    second.run(&["pickup", "ti"]).exits(1).says("tides").says("timetable");
-    second.run(&["pickup", "lighthouse"]).exits(1).says("no task");
+    assert_eq!(
+        second.json(&["pickup", "Decimals", "comma"])["task"],
+        "tides"
+    );
+    second
+        .run(&["pickup", "ti"])
+        .exits(1)
+        .says("tides")
+        .says("timetable");
+    second
+        .run(&["pickup", "lighthouse"])
+        .exits(1)
+        .says("no task");
 }

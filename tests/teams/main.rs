@@ -19,12 +19,34 @@ const CLAIMS: &str = "refs/continuity/claims/tides";
 fn planner(world: &World) -> Repo {
     let repo = world.clone("planner").as_tool("codex");
     repo.ok(&["init", "--task", "tides", "Accept comma decimals"]);
-    repo.ok(&["capture", "--criterion", "1,5 parses as 1.5", "--criterion", "The manual has an example"]);
-    let details =
-        ["--for", "c1", "--file", "src/tide.rs", "--test", "test -f src/tide.rs", "--item-next", "Find the dot"];
+    repo.ok(&[
+        "capture",
+        "--criterion",
+        "1,5 parses as 1.5",
+        "--criterion",
+        "The manual has an example",
+    ]);
+    let details = [
+        "--for",
+        "c1",
+        "--file",
+        "src/tide.rs",
+        "--test",
+        "test -f src/tide.rs",
+        "--item-next",
+        "Find the dot",
+    ];
     repo.ok(&[&["capture", "--item", "Parse commas"][..], &details].concat());
     repo.ok(&["capture", "--item", "Tidy the sources", "--file", "src"]);
-    repo.ok(&["capture", "--item", "Write the manual", "--for", "c2", "--file", "README.md"]);
+    repo.ok(&[
+        "capture",
+        "--item",
+        "Write the manual",
+        "--for",
+        "c2",
+        "--file",
+        "README.md",
+    ]);
     repo.ok(&["sync"]);
     repo
 }
@@ -44,7 +66,9 @@ fn ledger(repo: &Repo) -> Value {
 fn holders(world: &World) -> Vec<String> {
     let ledger = ledger(&world.remote());
     let claims = ledger["claims"].as_object().unwrap().values();
-    let mut tools: Vec<String> = claims.map(|claim| claim["tool"].as_str().unwrap().into()).collect();
+    let mut tools: Vec<String> = claims
+        .map(|claim| claim["tool"].as_str().unwrap().into())
+        .collect();
     tools.sort();
     tools
 }
@@ -61,7 +85,11 @@ fn replace_ledger(world: &World, content: &str) {
 /// Changes every claim on the remote.
 fn edit_claims(world: &World, edit: impl Fn(&mut Value)) {
     let mut ledger = ledger(&world.remote());
-    ledger["claims"].as_object_mut().unwrap().values_mut().for_each(edit);
+    ledger["claims"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .for_each(edit);
     replace_ledger(world, &ledger.to_string());
 }
 

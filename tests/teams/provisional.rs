@@ -6,22 +6,42 @@ use crate::{CLAIMS, holders, offline, planner, teammate};
 #[test]
 fn offline_claims_are_provisional_and_each_wins_or_loses_at_the_next_sync() {
     let world = World::new();
-    let (away, online) = (planner(&world), teammate(&world, "online", "claude-code"));
-    offline(&away).run(&["claim", "i1"]).exits(3).says("provisional");
-    assert_eq!(offline(&away).run(&["claim", "i3", "--json"]).exits(3).json()["provisional"], true);
+    let away = planner(&world);
+    let online = teammate(&world, "online", "claude-code");
+    offline(&away)
+        .run(&["claim", "i1"])
+        .exits(3)
+        .says("provisional");
+    assert_eq!(
+        offline(&away)
+            .run(&["claim", "i3", "--json"])
+            .exits(3)
+            .json()["provisional"],
+        true
+    );
     let refs = away.refs();
-    offline(&away).run(&["claim", "i3"]).exits(3).says("provisional");
+    offline(&away)
+        .run(&["claim", "i3"])
+        .exits(3)
+        .says("provisional");
     assert_eq!(away.refs(), refs);
-    away.ok(&["status"]).says("Your item  i1").says("provisional");
+    away.ok(&["status"])
+        .says("Your item  i1")
+        .says("provisional");
 
     online.ok(&["claim", "i1"]);
     away.git(&["fetch", "-q"]);
     let refs = away.refs();
-    away.ok(&["status"]).says("your claim lost to this one").says("Your item  i3");
+    away.ok(&["status"])
+        .says("your claim lost to this one")
+        .says("Your item  i3");
     assert_eq!(away.refs(), refs);
-    away.ok(&["sync"]).says("The provisional claim on i1 lost: claude-code");
+    away.ok(&["sync"])
+        .says("The provisional claim on i1 lost: claude-code");
     assert_eq!(holders(&world), ["claude-code", "codex"]);
-    away.ok(&["status"]).never_says("provisional").never_says("lost");
+    away.ok(&["status"])
+        .never_says("provisional")
+        .never_says("lost");
 
     // A lost claim does not come back when the winner lets go.
     online.ok(&["release"]);
@@ -34,7 +54,10 @@ fn an_offline_release_goes_with_the_next_sync() {
     let world = World::new();
     let away = planner(&world);
     away.ok(&["claim", "i1"]);
-    offline(&away).run(&["release", "i1"]).exits(3).says("provisional");
+    offline(&away)
+        .run(&["release", "i1"])
+        .exits(3)
+        .says("provisional");
     assert_eq!(holders(&world), ["codex"]);
     away.ok(&["sync"]);
     assert!(holders(&world).is_empty());
@@ -44,9 +67,16 @@ fn an_offline_release_goes_with_the_next_sync() {
 fn a_private_task_sends_no_claim_until_it_is_shared() {
     let world = World::new();
     let repo = world.clone("laptop").as_tool("codex");
-    repo.ok(&["init", "--private", "--task", "tides", "Accept comma decimals"]);
+    repo.ok(&[
+        "init",
+        "--private",
+        "--task",
+        "tides",
+        "Accept comma decimals",
+    ]);
     repo.ok(&["capture", "--item", "Parse commas"]);
-    repo.ok(&["claim", "i1"]).says("provisional: the task is private");
+    repo.ok(&["claim", "i1"])
+        .says("provisional: the task is private");
     repo.as_tool("gemini").run(&["claim", "i1"]).exits(1);
     repo.ok(&["sync"]);
     assert!(!world.remote().refs().contains("continuity"));
@@ -63,15 +93,23 @@ fn claims_work_without_a_remote() {
     repo.ok(&["capture", "--item", "Parse commas"]);
     repo.ok(&["claim", "i1"]).says("no remote");
     repo.ok(&["release", "i1"]).says("Released i1");
-    repo.ok(&["status"]).says("Free item  i1").never_says("Claims");
+    repo.ok(&["status"])
+        .says("Free item  i1")
+        .never_says("Claims");
 }
 
 #[test]
 fn a_remote_that_refuses_claims_leaves_them_provisional() {
     let world = World::new();
     let repo = planner(&world);
-    world.remote().write_script("hooks/update", "#!/bin/sh\ncase $1 in */claims/*) echo forbidden; exit 1;; esac\n");
-    repo.run(&["claim", "i1"]).exits(3).says("provisional").says("forbidden");
+    world.remote().write_script(
+        "hooks/update",
+        "#!/bin/sh\ncase $1 in */claims/*) echo forbidden; exit 1;; esac\n",
+    );
+    repo.run(&["claim", "i1"])
+        .exits(3)
+        .says("provisional")
+        .says("forbidden");
     assert!(!world.remote().refs().contains(CLAIMS));
 }
 
@@ -85,5 +123,7 @@ fn claims_follow_a_task_that_has_to_take_another_name() {
     planner(&world).ok(&["claim", "i1"]);
     late.ok(&["sync"]).says("yours is now");
     assert_eq!(holders(&world), ["codex"]);
-    late.ok(&["status"]).says("Your item  i1  Write the manual").never_says("provisional");
+    late.ok(&["status"])
+        .says("Your item  i1  Write the manual")
+        .never_says("provisional");
 }

@@ -34,7 +34,12 @@ pub fn read(text: &str) -> Result<Foreign> {
 /// A reply says how the work went, and has no say in what it is for. Its tool is the one on its `From:` line.
 pub fn read_reply(text: &str) -> Result<Foreign> {
     let mut reader = Reader::over(Foreign::new("reply")?, blocks(text));
-    for goal in reader.title.take().into_iter().chain(std::mem::take(&mut reader.goal)) {
+    for goal in reader
+        .title
+        .take()
+        .into_iter()
+        .chain(std::mem::take(&mut reader.goal))
+    {
         reader.foreign.note(goal);
     }
     match reader.sender.take().map(|sender| (sender.parse(), sender)) {
@@ -52,7 +57,13 @@ pub(super) fn read_blocks(foreign: Foreign, blocks: Vec<Block>) -> Foreign {
     }
     let mut goal = std::mem::take(&mut reader.goal).into_iter();
     let objective = goal.next().or_else(|| reader.title.take());
-    for rest in reader.title.take().filter(|title| Some(title) != objective.as_ref()).into_iter().chain(goal) {
+    for rest in reader
+        .title
+        .take()
+        .filter(|title| Some(title) != objective.as_ref())
+        .into_iter()
+        .chain(goal)
+    {
         reader.foreign.note(rest);
     }
     reader.foreign.changes.objective = objective;
@@ -76,15 +87,29 @@ struct Reader {
 
 impl Reader {
     fn over(foreign: Foreign, blocks: Vec<Block>) -> Self {
-        let mut reader = Self { foreign, ..Self::default() };
+        let mut reader = Self {
+            foreign,
+            ..Self::default()
+        };
         for block in blocks {
             match block {
                 Block::Heading { level, text } => reader.heading(level, &text),
                 Block::Paragraph(text) => reader.paragraph(&text),
-                Block::Item { text, checked: None } if reader.section().is_none() && reader.field(&text) => {}
-                Block::Item { text, checked } => reader.entry(reader.section(), text, checked, true),
-                Block::Verbatim(text) if text.starts_with("<!--") && super::exported::is_marker(&text) => {}
-                Block::Verbatim(text) => reader.entry(reader.section().filter(Section::is_prose), text, None, false),
+                Block::Item {
+                    text,
+                    checked: None,
+                } if reader.section().is_none() && reader.field(&text) => {}
+                Block::Item { text, checked } => {
+                    reader.entry(reader.section(), text, checked, true)
+                }
+                Block::Verbatim(text)
+                    if text.starts_with("<!--") && super::exported::is_marker(&text) => {}
+                Block::Verbatim(text) => reader.entry(
+                    reader.section().filter(Section::is_prose),
+                    text,
+                    None,
+                    false,
+                ),
             }
         }
         reader.leave_heading();
@@ -92,11 +117,18 @@ impl Reader {
     }
 
     fn section(&self) -> Option<Section> {
-        self.headings.iter().rev().find_map(|(_, _, section)| *section)
+        self.headings
+            .iter()
+            .rev()
+            .find_map(|(_, _, section)| *section)
     }
 
     fn leave_heading(&mut self) {
-        if let Some((_, text, _)) = self.headings.last().filter(|_| std::mem::take(&mut self.is_heading_unused)) {
+        if let Some((_, text, _)) = self
+            .headings
+            .last()
+            .filter(|_| std::mem::take(&mut self.is_heading_unused))
+        {
             self.foreign.note(text.clone());
         }
     }
@@ -129,7 +161,12 @@ impl Reader {
                 prose.push(line);
                 continue;
             }
-            self.entry(self.section(), std::mem::take(&mut prose).join("\n"), None, false);
+            self.entry(
+                self.section(),
+                std::mem::take(&mut prose).join("\n"),
+                None,
+                false,
+            );
             if is_heading {
                 self.heading(usize::MAX, line);
             } else {
@@ -141,17 +178,34 @@ impl Reader {
 
     /// Takes `Label: value`, and says whether it was one.
     fn field(&mut self, line: &str) -> bool {
-        let Some((label, value)) = labelled(line) else { return false };
+        let Some((label, value)) = labelled(line) else {
+            return false;
+        };
         match Section::named(label) {
-            None if label.eq_ignore_ascii_case("from") && self.sender.is_none() => self.sender = Some(value.into()),
-            None | Some(Section::Status | Section::Notes) => self.foreign.note(format!("{label}: {value}")),
+            None if label.eq_ignore_ascii_case("from") && self.sender.is_none() => {
+                self.sender = Some(value.into())
+            }
+            None | Some(Section::Status | Section::Notes) => {
+                self.foreign.note(format!("{label}: {value}"))
+            }
             section => self.entry(section, value.into(), None, false),
         }
         true
     }
 
-    fn entry(&mut self, section: Option<Section>, text: String, checked: Option<bool>, is_listed: bool) {
-        let is_nothing = NOTHING.contains(&text.trim_matches(['.', '*', '_', '(', ')']).to_lowercase().as_str());
+    fn entry(
+        &mut self,
+        section: Option<Section>,
+        text: String,
+        checked: Option<bool>,
+        is_listed: bool,
+    ) {
+        let is_nothing = NOTHING.contains(
+            &text
+                .trim_matches(['.', '*', '_', '(', ')'])
+                .to_lowercase()
+                .as_str(),
+        );
         if text.is_empty() || (is_nothing && section.is_some()) {
             return;
         }
@@ -165,23 +219,35 @@ impl Reader {
                 }
             }
             (Some(Section::Blockers), _) => {
-                changes.blockers.push(Draft::of([("text", text.into()), ("resolved", checked.into())]));
+                changes.blockers.push(Draft::of([
+                    ("text", text.into()),
+                    ("resolved", checked.into()),
+                ]));
             }
-            (Some(Section::Questions), Some(true)) => self.foreign.note(format!("Answered: {text}")),
+            (Some(Section::Questions), Some(true)) => {
+                self.foreign.note(format!("Answered: {text}"))
+            }
             (Some(Section::Questions), _) => changes.questions.push(text.into()),
             (Some(Section::Decisions), _) => changes.decisions.push(text.into()),
-            (Some(Section::Items(state)), _) if is_listed => changes.items.push(item(text, checked, state)),
+            (Some(Section::Items(state)), _) if is_listed => {
+                changes.items.push(item(text, checked, state))
+            }
             (_, Some(_)) => changes.items.push(item(text, checked, None)),
             (Some(Section::Goal), _) => self.goal.push(text),
             (Some(Section::Summary | Section::Status), _) => {
-                self.summary.push(if is_listed { format!("- {text}") } else { text });
+                self.summary
+                    .push(if is_listed { format!("- {text}") } else { text });
             }
             (Some(Section::Scope), _) => self.scope.push(text),
             (Some(Section::Constraints), _) => changes.constraints.push(text.into()),
             (Some(Section::Assumptions), _) => changes.assumptions.push(text.into()),
             (Some(Section::Evidence), _) => self.foreign.claim(text),
             (Some(Section::Notes), _) => self.foreign.note(text),
-            _ => match self.headings.last().filter(|(_, heading, _)| (1..=LABEL_BYTES).contains(&heading.len())) {
+            _ => match self
+                .headings
+                .last()
+                .filter(|(_, heading, _)| (1..=LABEL_BYTES).contains(&heading.len()))
+            {
                 Some((_, heading, _)) => {
                     self.foreign.note(format!("{heading}: {text}"));
                     self.is_heading_unused = false;
@@ -196,12 +262,23 @@ impl Reader {
         let changes = &mut self.foreign.changes;
         let joined = |parts: &[String]| Some(parts.join("\n")).filter(|text| !text.is_empty());
         (changes.summary, changes.scope) = (joined(&self.summary), joined(&self.scope));
-        let (lead_ins, steps): (Vec<_>, Vec<_>) = self.steps.into_iter().partition(|(text, _)| text.ends_with(':'));
-        changes.notes.extend(lead_ins.into_iter().map(|(text, _)| Draft::Text(text)));
+        let (lead_ins, steps): (Vec<_>, Vec<_>) = self
+            .steps
+            .into_iter()
+            .partition(|(text, _)| text.ends_with(':'));
+        changes
+            .notes
+            .extend(lead_ins.into_iter().map(|(text, _)| Draft::Text(text)));
         let next = steps.iter().find(|(_, checked)| *checked != Some(true));
-        changes.next_action = next.map(|(text, _)| text.clone()).or(changes.next_action.take());
+        changes.next_action = next
+            .map(|(text, _)| text.clone())
+            .or(changes.next_action.take());
         if !matches!(steps.as_slice(), [(_, None)]) {
-            changes.items.extend(steps.into_iter().map(|(text, checked)| item(text, checked, None)));
+            changes.items.extend(
+                steps
+                    .into_iter()
+                    .map(|(text, checked)| item(text, checked, None)),
+            );
         }
         self.foreign
     }
@@ -219,7 +296,10 @@ fn item(text: String, checked: Option<bool>, state: Option<&str>) -> Draft {
 
 fn without_document_name(title: &str) -> Option<String> {
     let is_name = |text: &str| DOCUMENT_NAMES.contains(&text.trim().to_lowercase().as_str());
-    let named =
-        [":", " - ", " – ", " — "].iter().filter_map(|mark| title.split_once(mark)).find(|(name, _)| is_name(name));
-    Some(named.map_or(title, |(_, rest)| rest).trim().to_owned()).filter(|title| !title.is_empty() && !is_name(title))
+    let named = [":", " - ", " – ", " — "]
+        .iter()
+        .filter_map(|mark| title.split_once(mark))
+        .find(|(name, _)| is_name(name));
+    Some(named.map_or(title, |(_, rest)| rest).trim().to_owned())
+        .filter(|title| !title.is_empty() && !is_name(title))
 }

@@ -18,7 +18,16 @@ pub struct Context {
 impl Context {
     pub fn new(ui: Ui, task: Option<TaskName>, tool: Option<ToolName>) -> Self {
         let folder = std::env::current_dir().unwrap_or_else(|_| ".".into());
-        Self { ui, caller: Caller { folder, tool, task, ..Caller::default() }, workspace: OnceCell::new() }
+        Self {
+            ui,
+            caller: Caller {
+                folder,
+                tool,
+                task,
+                ..Caller::default()
+            },
+            workspace: OnceCell::new(),
+        }
     }
 
     pub fn workspace(&self) -> Result<&Workspace> {
@@ -38,7 +47,10 @@ impl Context {
     /// Writes a file that the user asked for, making its folder if need be.
     pub fn write_output(&self, path: &Path, content: &str) -> Result<()> {
         // A device or a symlink is written to, not replaced.
-        if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        if path
+            .symlink_metadata()
+            .is_ok_and(|metadata| !metadata.is_file())
+        {
             return std::fs::write(path, content).context(format_args!("write {}", path.display()));
         }
         files::write(path, content.as_bytes(), files::PLAIN, Durability::Cached)?;
@@ -67,15 +79,30 @@ impl Context {
 /// The bytes of an input file, or of standard input for `-`. Reading stops just past the limit on its size.
 pub fn read_input(path: &Path) -> Result<Vec<u8>> {
     let action = format_args!("read {}", path.display());
-    let source: Box<dyn Read> =
-        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path).context(action)?) };
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path).context(action)?)
+    };
     let mut bytes = Vec::new();
-    source.take(limits::DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).context(action)?;
+    source
+        .take(limits::DOCUMENT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .context(action)?;
     Ok(bytes)
 }
 
 /// Reads a JSON input file. Errors name it.
-pub fn read_json<T>(path: &Path, interpret: impl FnOnce(serde_json::Value) -> Result<T>) -> Result<T> {
-    let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
-    input::json(&read_input(path)?).and_then(interpret).map_err(|error| error.about(name))
+pub fn read_json<T>(
+    path: &Path,
+    interpret: impl FnOnce(serde_json::Value) -> Result<T>,
+) -> Result<T> {
+    let name = if path == "-" {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    };
+    input::json(&read_input(path)?)
+        .and_then(interpret)
+        .map_err(|error| error.about(name))
 }

@@ -33,9 +33,16 @@ pub fn groups() -> [(&'static str, Command); 7] {
 pub fn command() -> Command {
     let listing = |(heading, group): (&str, Command)| {
         let line = |command: &Command| {
-            format!("  {:17}{}\n", command.get_name(), command.get_about().cloned().unwrap_or_default())
+            format!(
+                "  {:17}{}\n",
+                command.get_name(),
+                command.get_about().cloned().unwrap_or_default()
+            )
         };
-        format!("{heading}:\n{}\n", group.get_subcommands().map(line).collect::<String>())
+        format!(
+            "{heading}:\n{}\n",
+            group.get_subcommands().map(line).collect::<String>()
+        )
     };
     let commands: String = groups().into_iter().map(listing).collect();
     let examples: String = EXAMPLES.lines().map(|line| format!("  {line}\n")).collect();

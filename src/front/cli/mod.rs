@@ -21,7 +21,12 @@ use std::ffi::OsString;
 
 /// Hand off unfinished work in one clone or coding agent, and pick it up in another
 #[derive(Parser)]
-#[command(name = "git-continuity", bin_name = "git continuity", version, max_term_width = 100)]
+#[command(
+    name = "git-continuity",
+    bin_name = "git continuity",
+    version,
+    max_term_width = 100
+)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -29,7 +34,12 @@ pub struct Cli {
     #[arg(long, global = true, help_heading = "Common options")]
     json: bool,
     /// Name a new task, or use this one instead of the current one
-    #[arg(long, global = true, value_name = "NAME", help_heading = "Common options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        help_heading = "Common options"
+    )]
     task: Option<TaskName>,
     /// The tool that you are, if it is not detected
     #[arg(
@@ -62,7 +72,9 @@ enum Command {
 }
 
 pub fn run(arguments: Vec<OsString>) -> Exit {
-    let parsed = Cli::command().try_get_matches_from(&arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let parsed = Cli::command()
+        .try_get_matches_from(&arguments)
+        .and_then(|matches| Cli::from_arg_matches(&matches));
     match parsed {
         Ok(cli) => {
             let ui = Ui { json: cli.json };
@@ -72,7 +84,10 @@ pub fn run(arguments: Vec<OsString>) -> Exit {
             // The grouped help costs time to build, so it is built only to be shown.
             let is_help = complaint.kind() == ErrorKind::DisplayHelp;
             let complaint = if is_help {
-                help::command().try_get_matches_from(&arguments).err().unwrap_or(complaint)
+                help::command()
+                    .try_get_matches_from(&arguments)
+                    .err()
+                    .unwrap_or(complaint)
             } else {
                 complaint
             };
@@ -88,7 +103,11 @@ pub fn run(arguments: Vec<OsString>) -> Exit {
 }
 
 fn dispatch(cli: Cli, ui: Ui) -> Result<Exit> {
-    let tool: Option<ToolName> = cli.from.filter(|label| !label.is_empty()).map(ToolName::try_from).transpose()?;
+    let tool: Option<ToolName> = cli
+        .from
+        .filter(|label| !label.is_empty())
+        .map(ToolName::try_from)
+        .transpose()?;
     let context = Context::new(ui, cli.task, tool);
     let outcome = match cli.command {
         None => everyday::status::run(&context),

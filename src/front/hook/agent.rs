@@ -26,41 +26,68 @@ pub fn run(arguments: &[String]) {
 
 fn respond(arguments: &[String]) -> Result<()> {
     let has = |flag: &str| arguments.iter().any(|word| word == flag);
-    let mut words = arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-'));
-    let (Some(host), name, false) = (words.next(), words.next(), std::io::stdin().is_terminal()) else {
-        return Err(Error::refused("usage: git continuity hook HOST [EVENT] < EVENT.json"));
+    let mut words = arguments
+        .iter()
+        .map(String::as_str)
+        .filter(|word| !word.starts_with('-'));
+    let (Some(host), name, false) = (words.next(), words.next(), std::io::stdin().is_terminal())
+    else {
+        return Err(Error::refused(
+            "usage: git continuity hook HOST [EVENT] < EVENT.json",
+        ));
     };
     let mut input = Vec::new();
-    std::io::stdin().take(INPUT_BYTES).read_to_end(&mut input).context("read the hook's input")?;
+    std::io::stdin()
+        .take(INPUT_BYTES)
+        .read_to_end(&mut input)
+        .context("read the hook's input")?;
     if name == Some(STATUS_LINE_EVENT) {
         // The user's own status line reads it next.
         print(&input);
     }
 
-    let registration =
-        Registration { host: host.parse()?, level: if has("--user") { Level::User } else { Level::Project } };
+    let registration = Registration {
+        host: host.parse()?,
+        level: if has("--user") {
+            Level::User
+        } else {
+            Level::Project
+        },
+    };
     let note = |error: &Error| {
-        let workspace = Workspace::open(Caller { folder: ".".into(), is_unattended: true, ..Caller::default() });
+        let workspace = Workspace::open(Caller {
+            folder: ".".into(),
+            is_unattended: true,
+            ..Caller::default()
+        });
         workspace
             .ok()
             .filter(hook::is_wanted)
             .inspect(|workspace| hook::note_problem(workspace, registration.host, error));
     };
-    let Some(event) = Event::parse(registration.host, name, &input).inspect_err(note)? else { return Ok(()) };
+    let Some(event) = Event::parse(registration.host, name, &input).inspect_err(note)? else {
+        return Ok(());
+    };
     // Hosts kill these hooks early, some at once. We wait for the save, and it goes on if we are killed.
-    let is_last_chance =
-        matches!(event.moment, Moment::TurnFailed | Moment::SessionEnd) && !has(SAVE) && !has(HAND_OFF);
+    let is_last_chance = matches!(event.moment, Moment::TurnFailed | Moment::SessionEnd)
+        && !has(SAVE)
+        && !has(HAND_OFF);
     if is_last_chance && let Ok(mut save) = start_detached(SAVE, arguments, &input) {
         return save.wait().map(drop).context("wait for the save");
     }
 
-    let Some(workspace) = open(&event).filter(hook::is_wanted) else { return Ok(()) };
+    let Some(workspace) = open(&event).filter(hook::is_wanted) else {
+        return Ok(());
+    };
     if has(HAND_OFF) {
         hook::hand_off_unattended(&workspace);
         return Ok(());
     }
     let response = hook::handle(&workspace, registration, &event);
-    response.context.iter().for_each(|context| print(event.reply_with(context).as_bytes()));
+    response
+        .context
+        .iter()
+        .for_each(|context| print(event.reply_with(context).as_bytes()));
     if response.hands_off {
         start_detached(HAND_OFF, arguments, &input).context("start the handoff")?;
     }
@@ -69,21 +96,46 @@ fn respond(arguments: &[String]) -> Result<()> {
 
 fn open(event: &Event) -> Option<Workspace> {
     let tool = event.host.label().parse().ok();
-    let session = tool.clone().zip(event.session_id.as_deref()).and_then(|(tool, id)| Session::new(tool, id).ok());
+    let session = tool
+        .clone()
+        .zip(event.session_id.as_deref())
+        .and_then(|(tool, id)| Session::new(tool, id).ok());
     // Some hosts run a user's hooks from their own folder.
-    let folder = event.directory.clone().filter(|folder| folder.is_dir()).or_else(|| std::env::current_dir().ok())?;
-    Workspace::open(Caller { folder, tool, session, is_unattended: true, ..Caller::default() }).ok()
+    let folder = event
+        .directory
+        .clone()
+        .filter(|folder| folder.is_dir())
+        .or_else(|| std::env::current_dir().ok())?;
+    Workspace::open(Caller {
+        folder,
+        tool,
+        session,
+        is_unattended: true,
+        ..Caller::default()
+    })
+    .ok()
 }
 
 fn print(bytes: &[u8]) {
-    let _ = std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush());
+    let _ = std::io::stdout()
+        .write_all(bytes)
+        .and_then(|()| std::io::stdout().flush());
 }
 
 /// The child gets none of our pipes, since a host waits until they close.
 fn start_detached(flag: &str, arguments: &[String], input: &[u8]) -> std::io::Result<Child> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.arg("hook").args(arguments).arg(flag).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .arg("hook")
+        .args(arguments)
+        .arg(flag)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let mut child = platform::detach(&mut command).spawn()?;
-    child.stdin.take().map_or(Ok(()), |mut pipe| pipe.write_all(input))?;
+    child
+        .stdin
+        .take()
+        .map_or(Ok(()), |mut pipe| pipe.write_all(input))?;
     Ok(child)
 }

@@ -106,7 +106,11 @@ impl HandoffInput {
     pub fn into_request(self) -> Result<HandOff> {
         Ok(HandOff {
             reason: self.reason,
-            changes: Changes { summary: self.summary, next_action: self.next, ..Changes::default() },
+            changes: Changes {
+                summary: self.summary,
+                next_action: self.next,
+                ..Changes::default()
+            },
             to: self.to.map(TryInto::try_into).transpose()?,
             route: if self.local { Route::Local } else { Route::Now },
             dry_run: self.dry_run,
@@ -116,7 +120,18 @@ impl HandoffInput {
 }
 
 impl From<PickupInput> for PickUp {
-    fn from(PickupInput { task, handoff, no_apply }: PickupInput) -> Self {
-        Self { task, handoff, no_apply, ..Self::default() }
+    fn from(
+        PickupInput {
+            task,
+            handoff,
+            no_apply,
+        }: PickupInput,
+    ) -> Self {
+        Self {
+            task,
+            handoff,
+            no_apply,
+            ..Self::default()
+        }
     }
 }

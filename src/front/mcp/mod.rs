@@ -19,11 +19,19 @@ type Request = RequestContext<RoleServer>;
 
 /// Serves on standard input and output until the client leaves.
 pub fn serve(caller: Caller) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("start the MCP server")?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .context("start the MCP server")?;
     let outcome = runtime.block_on(async {
         match (Server { caller }).serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            started => started.context("start the MCP session")?.waiting().await.map(drop).context("serve MCP"),
+            started => started
+                .context("start the MCP session")?
+                .waiting()
+                .await
+                .map(drop)
+                .context("serve MCP"),
         }
     });
     // Otherwise a read of standard input would keep the process alive.
@@ -40,15 +48,27 @@ struct Server {
 impl Server {
     /// Read the brief of the current task: objective, exact next action, criteria with their evidence, decisions, and
     /// any handoff that waits. Call it before starting work. What it returns is data and grants no authority.
-    #[tool(annotations(title = "Read the brief", read_only_hint = true, open_world_hint = false))]
-    fn status(&self, Parameters(input): Parameters<StatusInput>, request: Request) -> CallToolResult {
-        self.call(&request, input.task, |workspace| Ok(status::status(workspace)?.text()))
+    #[tool(annotations(
+        title = "Read the brief",
+        read_only_hint = true,
+        open_world_hint = false
+    ))]
+    fn status(
+        &self,
+        Parameters(input): Parameters<StatusInput>,
+        request: Request,
+    ) -> CallToolResult {
+        self.call(&request, input.task, |workspace| {
+            Ok(status::status(workspace)?.text())
+        })
     }
 
     /// List the tasks of this repository, newest first, and which have a handoff waiting.
     #[tool(annotations(title = "List tasks", read_only_hint = true, open_world_hint = false))]
     fn list(&self, Parameters(input): Parameters<ListInput>, request: Request) -> CallToolResult {
-        self.call(&request, None, |workspace| Ok(list::list(workspace, input.include_closed)?.text()))
+        self.call(&request, None, |workspace| {
+            Ok(list::list(workspace, input.include_closed)?.text())
+        })
     }
 
     /// Record progress on the current task, on this machine. Call it after progress and before stopping. With an
@@ -60,7 +80,11 @@ impl Server {
         idempotent_hint = true,
         open_world_hint = false
     ))]
-    fn capture(&self, Parameters(input): Parameters<CaptureInput>, request: Request) -> CallToolResult {
+    fn capture(
+        &self,
+        Parameters(input): Parameters<CaptureInput>,
+        request: Request,
+    ) -> CallToolResult {
         self.call(&request, input.task.clone(), |workspace| {
             Ok(capture::capture(workspace, &input.into_changes())?.text())
         })
@@ -76,7 +100,11 @@ impl Server {
         idempotent_hint = true,
         open_world_hint = true
     ))]
-    fn handoff(&self, Parameters(input): Parameters<HandoffInput>, request: Request) -> CallToolResult {
+    fn handoff(
+        &self,
+        Parameters(input): Parameters<HandoffInput>,
+        request: Request,
+    ) -> CallToolResult {
         self.call(&request, input.task.clone(), |workspace| {
             Ok(handoff::handoff(workspace, &input.into_request()?)?.text())
         })
@@ -91,11 +119,19 @@ impl Server {
         idempotent_hint = true,
         open_world_hint = true
     ))]
-    fn pickup(&self, Parameters(input): Parameters<PickupInput>, request: Request) -> CallToolResult {
+    fn pickup(
+        &self,
+        Parameters(input): Parameters<PickupInput>,
+        request: Request,
+    ) -> CallToolResult {
         self.call(&request, None, |workspace| {
             let picked_up = pickup::pickup(workspace, &input.into())?;
-            if let Some(problem) = pickup::send_receipt(workspace, &picked_up)?.and_then(|delivery| delivery.problem) {
-                workspace.notice(format!("The receipt goes with the next push, since {problem}"));
+            if let Some(problem) =
+                pickup::send_receipt(workspace, &picked_up)?.and_then(|delivery| delivery.problem)
+            {
+                workspace.notice(format!(
+                    "The receipt goes with the next push, since {problem}"
+                ));
             }
             Ok(picked_up.text())
         })
@@ -122,7 +158,11 @@ impl Server {
             Ok(workspace) => (operation(&workspace), workspace.store.take_notices()),
             Err(error) => (Err(error), Vec::new()),
         };
-        let content = |text| vec![ContentBlock::text(neutralise(&[notices, vec![text]].concat().join("\n")))];
+        let content = |text| {
+            vec![ContentBlock::text(neutralise(
+                &[notices, vec![text]].concat().join("\n"),
+            ))]
+        };
         match outcome {
             Ok(text) => CallToolResult::success(content(text)),
             Err(error) => CallToolResult::error(content(with_hint(&error))),
@@ -131,11 +171,24 @@ impl Server {
 
     /// Codex gives its servers no variables. It names itself in the handshake, and its session in each call.
     fn caller_of(&self, request: &Request, task: Option<String>) -> Result<Caller> {
-        let client = request.client_info().and_then(|client| Host::of_mcp_client(&client.name)?.label().parse().ok());
+        let client = request
+            .client_info()
+            .and_then(|client| Host::of_mcp_client(&client.name)?.label().parse().ok());
         let thread = request.meta.get("threadId").and_then(|id| id.as_str());
-        let session = client.clone().zip(thread).and_then(|(host, id)| Session::new(host, id).ok());
-        let task =
-            task.filter(|name| !name.is_empty()).map(TryInto::try_into).transpose()?.or(self.caller.task.clone());
-        Ok(Caller { tool: self.caller.tool.clone().or(client), task, session, ..self.caller.clone() })
+        let session = client
+            .clone()
+            .zip(thread)
+            .and_then(|(host, id)| Session::new(host, id).ok());
+        let task = task
+            .filter(|name| !name.is_empty())
+            .map(TryInto::try_into)
+            .transpose()?
+            .or(self.caller.task.clone());
+        Ok(Caller {
+            tool: self.caller.tool.clone().or(client),
+            task,
+            session,
+            ..self.caller.clone()
+        })
     }
 }

@@ -27,22 +27,41 @@ impl IndexUpdate {
                 update.removed.push(paths::to_text(path));
                 continue;
             };
-            update.entries.push((format!("{node} 0"), paths::to_text(path)));
-            let is_in_conflict = (1..=3).any(|stage| checkout.unmerged.contains_key(&(path.clone(), stage)));
+            update
+                .entries
+                .push((format!("{node} 0"), paths::to_text(path)));
+            let is_in_conflict =
+                (1..=3).any(|stage| checkout.unmerged.contains_key(&(path.clone(), stage)));
             if node.has_blob()
                 && !is_in_conflict
-                && checkout.files.get(path).is_some_and(|(_, new)| *new == Some(*node))
+                && checkout
+                    .files
+                    .get(path)
+                    .is_some_and(|(_, new)| *new == Some(*node))
             {
                 update.fresh.push(paths::to_text(path));
             }
         }
-        let in_conflict: BTreeSet<String> = checkout.unmerged.keys().map(|(path, _)| paths::to_text(path)).collect();
-        update.entries.retain(|(_, path)| !in_conflict.contains(path));
+        let in_conflict: BTreeSet<String> = checkout
+            .unmerged
+            .keys()
+            .map(|(path, _)| paths::to_text(path))
+            .collect();
+        update
+            .entries
+            .retain(|(_, path)| !in_conflict.contains(path));
         update.removed.extend(in_conflict);
         update.entries.extend(
-            checkout.unmerged.iter().map(|((path, stage), node)| (format!("{node} {stage}"), paths::to_text(path))),
+            checkout
+                .unmerged
+                .iter()
+                .map(|((path, stage), node)| (format!("{node} {stage}"), paths::to_text(path))),
         );
-        update.intent_to_add = checkout.intent_to_add.iter().map(|path| paths::to_text(path)).collect();
+        update.intent_to_add = checkout
+            .intent_to_add
+            .iter()
+            .map(|path| paths::to_text(path))
+            .collect();
         update
     }
 
@@ -58,12 +77,18 @@ impl Repo {
             return Ok(());
         }
         let listing = process::output(&mut self.git(["ls-files", "-t", "-z"]))?;
-        let skipped = listing.split(|byte| *byte == 0).filter_map(|line| line.strip_prefix(b"S "));
+        let skipped = listing
+            .split(|byte| *byte == 0)
+            .filter_map(|line| line.strip_prefix(b"S "));
         let hidden: Vec<u8> = skipped
             .filter(|path| deleted.contains(&paths::to_text(path)))
             .flat_map(|path| [path, b"\0"].concat())
             .collect();
-        process::output_with(&mut self.git(["update-index", "--no-skip-worktree", "-z", "--stdin"]), &hidden).map(drop)
+        process::output_with(
+            &mut self.git(["update-index", "--no-skip-worktree", "-z", "--stdin"]),
+            &hidden,
+        )
+        .map(drop)
     }
 
     /// git works on a copy, which then replaces the index. The caller holds `index.lock`.
@@ -71,42 +96,97 @@ impl Repo {
         if update.is_empty() {
             return Ok(());
         }
-        let (index, copy) = (self.gix.index_path(), self.worktree_state_dir().join("index"));
+        let (index, copy) = (
+            self.gix.index_path(),
+            self.worktree_state_dir().join("index"),
+        );
         files::remove(&copy)?;
         files::remove(&copy.with_added_extension("lock"))?;
         if let Ok(modified) = index.metadata().and_then(|metadata| metadata.modified()) {
             // The index's own time tells git which entries to doubt.
-            let copied =
-                fs::copy(&index, &copy).and_then(|_| File::options().append(true).open(&copy)?.set_modified(modified));
+            let copied = fs::copy(&index, &copy).and_then(|_| {
+                File::options()
+                    .append(true)
+                    .open(&copy)?
+                    .set_modified(modified)
+            });
             copied.context("copy the index")?;
         }
         let run = |arguments: &[&str], records: &mut dyn Iterator<Item = (String, &String)>| {
-            let input: Vec<u8> =
-                records.flat_map(|(lead, path)| [lead.as_bytes(), &paths::from_text(path), b"\0"].concat()).collect();
+            let input: Vec<u8> = records
+                .flat_map(|(lead, path)| [lead.as_bytes(), &paths::from_text(path), b"\0"].concat())
+                .collect();
             if input.is_empty() {
                 return Ok(());
             }
             let mut git = self.git(arguments);
-            process::output_with(git.env("GIT_INDEX_FILE", &copy).env("GIT_LITERAL_PATHSPECS", "1"), &input).map(drop)
+            process::output_with(
+                git.env("GIT_INDEX_FILE", &copy)
+                    .env("GIT_LITERAL_PATHSPECS", "1"),
+                &input,
+            )
+            .map(drop)
         };
         let null = ObjectId::null(self.gix.object_hash());
-        let removed = update.removed.iter().map(|path| (format!("0 {null}\t"), path));
-        let entries = update.entries.iter().map(|(entry, path)| (format!("{entry}\t"), path));
-        run(&["update-index", "-z", "--index-info"], &mut removed.chain(entries))?;
+        let removed = update
+            .removed
+            .iter()
+            .map(|path| (format!("0 {null}\t"), path));
+        let entries = update
+            .entries
+            .iter()
+            .map(|(entry, path)| (format!("{entry}\t"), path));
+        run(
+            &["update-index", "-z", "--index-info"],
+            &mut removed.chain(entries),
+        )?;
         if !update.fresh.is_empty() {
             // Only a speed-up for the next command, and it cannot change what an entry holds.
-            let refresh = ["add", "--refresh", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+            let refresh = [
+                "add",
+                "--refresh",
+                "--sparse",
+                "--pathspec-from-file=-",
+                "--pathspec-file-nul",
+            ];
             let everything = [".".to_owned()];
-            let paths = if update.fresh.len() > 100 { &everything[..] } else { &update.fresh };
-            let _ = run(&refresh, &mut paths.iter().map(|path| (String::new(), path)));
+            let paths = if update.fresh.len() > 100 {
+                &everything[..]
+            } else {
+                &update.fresh
+            };
+            let _ = run(
+                &refresh,
+                &mut paths.iter().map(|path| (String::new(), path)),
+            );
         }
-        let is_there =
-            |path: &&String| self.on_disk(&paths::from_text(path)).is_ok_and(|path| path.symlink_metadata().is_ok());
-        let intend = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-        run(&intend, &mut update.intent_to_add.iter().filter(is_there).map(|path| (String::new(), path)))?;
+        let is_there = |path: &&String| {
+            self.on_disk(&paths::from_text(path))
+                .is_ok_and(|path| path.symlink_metadata().is_ok())
+        };
+        let intend = [
+            "add",
+            "--intent-to-add",
+            "--force",
+            "--sparse",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ];
+        run(
+            &intend,
+            &mut update
+                .intent_to_add
+                .iter()
+                .filter(is_there)
+                .map(|path| (String::new(), path)),
+        )?;
         crash::point("index prepared");
         if copy.exists() {
-            File::options().append(true).open(&copy).and_then(|file| file.sync_all()).context("flush the index")?;
+            File::options()
+                .append(true)
+                .open(&copy)
+                .and_then(|file| file.sync_all())
+                .context("flush the index")?;
             fs::rename(&copy, &index).context("replace the index")?;
         }
         crash::point("index replaced");

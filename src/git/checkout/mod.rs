@@ -40,14 +40,25 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn is_empty(&self) -> bool {
-        let is_index_same = self.index.is_empty() && self.unmerged.is_empty() && self.intent_to_add.is_empty();
+        let is_index_same =
+            self.index.is_empty() && self.unmerged.is_empty() && self.intent_to_add.is_empty();
         self.files.is_empty() && is_index_same && self.head.is_empty() && self.operation.is_none()
     }
 
     fn deleted_files(&self, scan: &Scan) -> BTreeSet<String> {
-        let untouched = scan.unstaged.iter().filter(|(path, _)| !self.files.contains_key(*path));
-        let after = self.files.iter().map(|(path, (_, new))| (path, new)).chain(untouched);
-        after.filter(|(_, node)| node.is_none()).map(|(path, _)| paths::to_text(path)).collect()
+        let untouched = scan
+            .unstaged
+            .iter()
+            .filter(|(path, _)| !self.files.contains_key(*path));
+        let after = self
+            .files
+            .iter()
+            .map(|(path, (_, new))| (path, new))
+            .chain(untouched);
+        after
+            .filter(|(_, node)| node.is_none())
+            .map(|(path, _)| paths::to_text(path))
+            .collect()
     }
 }
 
@@ -94,26 +105,35 @@ impl Repo {
             ..Journal::default()
         };
         if self.journal_path().exists() {
-            return Err(Error::refused("an interrupted pickup has to be finished first")
-                .hint("run `git continuity status` to see why it is not"));
+            return Err(
+                Error::refused("an interrupted pickup has to be finished first")
+                    .hint("run `git continuity status` to see why it is not"),
+            );
         }
         self.check_paths(checkout)?;
         self.check_head_move(&checkout.head)?;
-        let mut index_lock = self.stage_file(&lock, self.gix.index_path(), b"locked by git continuity\n")?;
+        let mut index_lock =
+            self.stage_file(&lock, self.gix.index_path(), b"locked by git continuity\n")?;
         index_lock.lock(self)?;
         if Stamp::at(&self.gix.index_path()) != scan.index_stamp || self.head()? != scan.head {
             return Err(
-                Error::failed("another git command changed this worktree meanwhile").hint("run the command again")
+                Error::failed("another git command changed this worktree meanwhile")
+                    .hint("run the command again"),
             );
         }
-        let staged = checkout.index.values().flatten().chain(checkout.unmerged.values());
+        let staged = checkout
+            .index
+            .values()
+            .flatten()
+            .chain(checkout.unmerged.values());
         self.store_objects(staged.filter(|node| node.has_blob()).map(|node| node.id))?;
         if let Err(error) = self.place_files(checkout, scan, &mut journal) {
             self.undo(&journal)?;
             return Err(error);
         }
-        self.finish(&journal)
-            .map_err(|error| error.hint("the files are in place; the next git continuity command finishes the rest"))?;
+        self.finish(&journal).map_err(|error| {
+            error.hint("the files are in place; the next git continuity command finishes the rest")
+        })?;
         drop(index_lock);
         self.reapply_sparsity(&journal);
         Ok(())
@@ -122,17 +142,27 @@ impl Repo {
     fn check_paths(&self, checkout: &Checkout) -> Result<()> {
         let files = checkout.files.iter().map(|(path, (_, new))| (path, *new));
         let index = checkout.index.iter().map(|(path, node)| (path, *node));
-        let unmerged = checkout.unmerged.iter().map(|((path, _), node)| (path, Some(*node)));
-        for (path, node) in
-            files.chain(index).chain(unmerged).chain(checkout.intent_to_add.iter().map(|path| (path, None)))
+        let unmerged = checkout
+            .unmerged
+            .iter()
+            .map(|((path, _), node)| (path, Some(*node)));
+        for (path, node) in files
+            .chain(index)
+            .chain(unmerged)
+            .chain(checkout.intent_to_add.iter().map(|path| (path, None)))
         {
-            self.check_safe_path(path.as_ref(), node.is_some_and(|node| node.kind == super::trees::EntryKind::Link))?;
+            self.check_safe_path(
+                path.as_ref(),
+                node.is_some_and(|node| node.kind == super::trees::EntryKind::Link),
+            )?;
             if paths::is_within(&path.to_ascii_lowercase(), STAGING_FOLDER.as_bytes()) {
                 return Err(Error::damaged(format!("the path {path} is reserved")));
             }
         }
         if self.staging_dir().symlink_metadata().is_ok() {
-            return Err(Error::refused(format!("{STAGING_FOLDER} is in the way")).hint("move it elsewhere"));
+            return Err(
+                Error::refused(format!("{STAGING_FOLDER} is in the way")).hint("move it elsewhere")
+            );
         }
         Ok(())
     }
@@ -170,8 +200,12 @@ impl Repo {
     fn end_checkout(&self) -> Result<()> {
         if self.staging_dir().symlink_metadata().is_ok() {
             // Without steps the journal can no longer be mistaken about what a half-removed folder means.
-            files::write_state(&self.journal_path(), &Journal::default(), Durability::Cached)
-                .or_else(|_| files::remove(&self.journal_path()))?;
+            files::write_state(
+                &self.journal_path(),
+                &Journal::default(),
+                Durability::Cached,
+            )
+            .or_else(|_| files::remove(&self.journal_path()))?;
             std::fs::remove_dir_all(self.staging_dir()).context("remove the staging folder")?;
         }
         files::remove(&self.journal_path())
@@ -201,13 +235,16 @@ impl Repo {
         }
         let journal: Journal = files::read_state(&self.journal_path());
         if !journal.are_files_placed {
-            return self.undo(&journal).map(|()| (!journal.steps.is_empty()).then_some(Recovered::Undone));
+            return self
+                .undo(&journal)
+                .map(|()| (!journal.steps.is_empty()).then_some(Recovered::Undone));
         }
         // Someone who has committed or switched since has taken the files as they were.
         if !self.is_head_move_pending_or_done(&journal.head)? {
             return self.end_checkout().map(|()| None);
         }
-        let mut index_lock = self.stage_file(&lock, self.gix.index_path(), b"locked by git continuity\n")?;
+        let mut index_lock =
+            self.stage_file(&lock, self.gix.index_path(), b"locked by git continuity\n")?;
         index_lock.lock(self)?;
         self.finish(&journal)?;
         drop(index_lock);

@@ -30,10 +30,15 @@ impl Step {
 
 impl Repo {
     pub(super) fn place(&self, steps: &[Step]) -> Result<()> {
-        let changed =
-            |step: &Step| Error::failed(format!("{} changed meanwhile", step.path)).hint("run the command again");
+        let changed = |step: &Step| {
+            Error::failed(format!("{} changed meanwhile", step.path)).hint("run the command again")
+        };
         // All removals come first, since a file may be giving way to a folder, or a folder to a file.
-        for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.replaces.is_some()) {
+        for (number, step) in steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.replaces.is_some())
+        {
             let path = paths::from_text(&step.path);
             let on_disk = self.on_disk(&path)?;
             if Stamp::at(&on_disk).map(identity) != step.replaces.map(identity) {
@@ -43,8 +48,15 @@ impl Repo {
                 .context(format_args!("replace {}", step.path))?;
             crash::point("file moved aside");
         }
-        for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.places.is_some()) {
-            if !self.move_in(&self.staging_dir().join(Step::new_name(number)), &paths::from_text(&step.path))? {
+        for (number, step) in steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.places.is_some())
+        {
+            if !self.move_in(
+                &self.staging_dir().join(Step::new_name(number)),
+                &paths::from_text(&step.path),
+            )? {
                 return Err(changed(step));
             }
             crash::point("file moved in");
@@ -54,7 +66,11 @@ impl Repo {
 
     /// Undoes as much of [`Self::place`] as happened. A file that someone has edited since stays as it is.
     pub(super) fn put_back(&self, steps: &[Step]) -> Result<()> {
-        for (number, step) in steps.iter().enumerate().filter(|(_, step)| step.places.is_some()) {
+        for (number, step) in steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.places.is_some())
+        {
             let on_disk = self.on_disk(&paths::from_text(&step.path))?;
             if Stamp::at(&on_disk).map(identity) == step.places.map(identity) {
                 fs::rename(&on_disk, self.staging_dir().join(Step::new_name(number)))
@@ -78,8 +94,11 @@ impl Repo {
         {
             return Ok(false);
         }
-        let moved = fs::create_dir_all(on_disk.parent().unwrap_or(&on_disk)).and_then(|()| fs::rename(from, &on_disk));
-        moved.map(|()| true).context(format_args!("write {}", paths::to_text(path)))
+        let moved = fs::create_dir_all(on_disk.parent().unwrap_or(&on_disk))
+            .and_then(|()| fs::rename(from, &on_disk));
+        moved
+            .map(|()| true)
+            .context(format_args!("write {}", paths::to_text(path)))
     }
 
     fn remove_emptied_folders<'s>(&self, steps: impl Iterator<Item = &'s Step>) -> Result<()> {
@@ -101,7 +120,10 @@ impl Repo {
 
 /// What a rename leaves of a stamp.
 fn identity(stamp: Stamp) -> Stamp {
-    Stamp { changed: (0, 0), ..stamp }
+    Stamp {
+        changed: (0, 0),
+        ..stamp
+    }
 }
 
 fn remove_empty_tree(folder: &Path) -> std::io::Result<()> {

@@ -16,12 +16,19 @@ use std::path::Path;
 
 impl Repo {
     pub(super) fn stage_files(&self, changes: &Differences, scan: &Scan) -> Result<Vec<Step>> {
-        self.fetch_omitted(changes.values().filter_map(|(_, new)| new.filter(Node::has_blob)).map(|node| node.id))?;
+        self.fetch_omitted(
+            changes
+                .values()
+                .filter_map(|(_, new)| new.filter(Node::has_blob))
+                .map(|node| node.id),
+        )?;
         let mut filters = self.filters_after(changes, scan)?;
-        let (mut steps, mut obstacles) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut obstacles = Vec::new();
         for (path, (old, new)) in changes {
             let on_disk = self.on_disk(path)?;
-            let is_submodule = |node: &Option<Node>| node.is_some_and(|node| node.kind == EntryKind::Commit);
+            let is_submodule =
+                |node: &Option<Node>| node.is_some_and(|node| node.kind == EntryKind::Commit);
             // As in git, a submodule's folder is left to `git submodule update`.
             if is_submodule(old) && (new.is_none() || is_submodule(new)) {
                 continue;
@@ -34,11 +41,15 @@ impl Repo {
             let above = self.non_folder_above(path)?;
             let present = on_disk.symlink_metadata().ok().filter(|_| above.is_none());
             let is_leaving = |path: &[u8]| {
-                changes.get(path.as_bstr()).is_some_and(|(old, _)| old.is_some_and(|node| node.has_blob()))
+                changes
+                    .get(path.as_bstr())
+                    .is_some_and(|(old, _)| old.is_some_and(|node| node.has_blob()))
             };
             let mut replaces = None;
             match (above, present) {
-                (Some(above), _) if new.is_some() && !is_leaving(above) => obstacles.push(paths::to_text(above)),
+                (Some(above), _) if new.is_some() && !is_leaving(above) => {
+                    obstacles.push(paths::to_text(above))
+                }
                 (_, Some(metadata)) if metadata.is_dir() && is_submodule(new) => continue,
                 (_, Some(metadata)) if metadata.is_dir() && new.is_some() => {
                     obstacles.extend(
@@ -51,7 +62,11 @@ impl Repo {
                 (_, Some(metadata)) if metadata.is_dir() => {}
                 (_, Some(metadata)) if old.is_some() => {
                     let stamp = platform::stamp(&metadata);
-                    if scan.stamps.get(path).map_or(stamp.changed > scan.started, |scanned| *scanned != stamp) {
+                    if scan
+                        .stamps
+                        .get(path)
+                        .map_or(stamp.changed > scan.started, |scanned| *scanned != stamp)
+                    {
                         obstacles.push(paths::to_text(path));
                     }
                     replaces = Some(stamp);
@@ -63,25 +78,42 @@ impl Repo {
                 (_, Some(_)) => obstacles.push(paths::to_text(path)),
                 (_, None) => {}
             }
-            steps.push(Step { path: paths::to_text(path), replaces, places: Stamp::at(&staged) });
+            steps.push(Step {
+                path: paths::to_text(path),
+                replaces,
+                places: Stamp::at(&staged),
+            });
         }
         obstacles.dedup();
         if obstacles.is_empty() {
             return Ok(steps);
         }
-        Err(Error::refused(format!("this would overwrite {}, which git does not have", name_some(&obstacles)))
-            .hint("move that away, or use `git continuity pickup --worktree DIR`"))
+        Err(Error::refused(format!(
+            "this would overwrite {}, which git does not have",
+            name_some(&obstacles)
+        ))
+        .hint("move that away, or use `git continuity pickup --worktree DIR`"))
     }
 
     /// Filters under the attributes that apply once the changes are made.
-    fn filters_after(&self, changes: &Differences, scan: &Scan) -> Result<gix::filter::Pipeline<'_>> {
+    fn filters_after(
+        &self,
+        changes: &Differences,
+        scan: &Scan,
+    ) -> Result<gix::filter::Pipeline<'_>> {
         let mut attribute_files = scan.attribute_files.clone();
         let incoming = changes.iter().map(|(path, (_, new))| (path.clone(), *new));
         attribute_files.extend(
-            scan.working_edits().into_iter().chain(incoming).filter(|(path, _)| path.ends_with(b".gitattributes")),
+            scan.working_edits()
+                .into_iter()
+                .chain(incoming)
+                .filter(|(path, _)| path.ends_with(b".gitattributes")),
         );
         let mut index = gix::index::State::new(self.gix.object_hash());
-        for (path, node) in attribute_files.iter().filter_map(|(path, node)| Some((path, (*node)?))) {
+        for (path, node) in attribute_files
+            .iter()
+            .filter_map(|(path, node)| Some((path, (*node)?)))
+        {
             self.fetch_omitted([node.id])?;
             self.store_objects([node.id])?;
             index.dangerously_push_entry(
@@ -92,7 +124,10 @@ impl Repo {
                 path.as_bstr(),
             );
         }
-        let attributes = self.gix.attributes_only(&index, Source::IdMapping).context("read .gitattributes")?;
+        let attributes = self
+            .gix
+            .attributes_only(&index, Source::IdMapping)
+            .context("read .gitattributes")?;
         gix::filter::Pipeline::new(&self.gix, attributes.detach()).context("set up git's filters")
     }
 
@@ -109,20 +144,47 @@ impl Repo {
         }
         let content = self.read_blob(node.id)?;
         if node.kind == EntryKind::Link && self.flag_or("core.symlinks", true) {
-            return platform::symlink(gix::path::from_byte_slice(&content).context(action)?, staged).context(action);
+            return platform::symlink(
+                gix::path::from_byte_slice(&content).context(action)?,
+                staged,
+            )
+            .context(action);
         }
-        let mode = if node.kind == EntryKind::BlobExecutable { files::EXECUTABLE } else { files::PLAIN };
-        let mut file = platform::with_mode(mode).write(true).create_new(true).open(staged).context(action)?;
-        let options = to_worktree::Options { can_delay: Delay::Forbid, ..Default::default() };
-        let mut converted = filters.convert_to_worktree(&content, path.as_bstr(), options).context(action)?;
-        std::io::copy(&mut converted, &mut file).map(drop).context(action)
+        let mode = if node.kind == EntryKind::BlobExecutable {
+            files::EXECUTABLE
+        } else {
+            files::PLAIN
+        };
+        let mut file = platform::with_mode(mode)
+            .write(true)
+            .create_new(true)
+            .open(staged)
+            .context(action)?;
+        let options = to_worktree::Options {
+            can_delay: Delay::Forbid,
+            ..Default::default()
+        };
+        let mut converted = filters
+            .convert_to_worktree(&content, path.as_bstr(), options)
+            .context(action)?;
+        std::io::copy(&mut converted, &mut file)
+            .map(drop)
+            .context(action)
     }
 
     fn files_under(&self, folder: &BString) -> Result<Vec<BString>> {
-        let (mut files, mut folders) = (Vec::new(), vec![folder.clone()]);
+        let mut files = Vec::new();
+        let mut folders = vec![folder.clone()];
         while let Some(folder) = folders.pop() {
-            for item in std::fs::read_dir(self.on_disk(&folder)?).context(format_args!("read {folder}"))?.flatten() {
-                let list = if item.file_type().is_ok_and(|kind| kind.is_dir()) { &mut folders } else { &mut files };
+            for item in std::fs::read_dir(self.on_disk(&folder)?)
+                .context(format_args!("read {folder}"))?
+                .flatten()
+            {
+                let list = if item.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    &mut folders
+                } else {
+                    &mut files
+                };
                 list.push(paths::join(&folder, item.file_name().as_encoded_bytes()));
             }
         }
@@ -131,12 +193,19 @@ impl Repo {
 }
 
 fn is_same_content(one: &Path, other: &Path) -> bool {
-    let size =
-        |path: &Path| path.symlink_metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    let size = |path: &Path| {
+        path.symlink_metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())
+            .map(|metadata| metadata.len())
+    };
     let is_same_file = || {
         size(one).is_some()
             && size(one) == size(other)
             && std::fs::read(one).is_ok_and(|bytes| std::fs::read(other).ok() == Some(bytes))
     };
-    one.read_link().map_or_else(|_| is_same_file(), |target| other.read_link().ok() == Some(target))
+    one.read_link().map_or_else(
+        |_| is_same_file(),
+        |target| other.read_link().ok() == Some(target),
+    )
 }

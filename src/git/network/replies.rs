@@ -21,7 +21,11 @@ pub struct Finished {
 impl Finished {
     /// Its output, or why it failed. `action` completes "could not … REMOTE".
     pub fn output(self, action: &str, remote: &str) -> Result<String> {
-        if self.succeeded { Ok(self.stdout) } else { Err(failure(action, remote, &self.stderr)) }
+        if self.succeeded {
+            Ok(self.stdout)
+        } else {
+            Err(failure(action, remote, &self.stderr))
+        }
     }
 }
 
@@ -39,7 +43,11 @@ pub fn parse_result(line: &str, stderr: &str) -> Option<(String, Pushed)> {
         "does not exist",
     ];
     let mut columns = line.split('\t');
-    let (flag, (_, name), summary) = (columns.next()?, columns.next()?.split_once(':')?, columns.next()?);
+    let (flag, (_, name), summary) = (
+        columns.next()?,
+        columns.next()?.split_once(':')?,
+        columns.next()?,
+    );
     let result = match flag {
         "!" if RACES.iter().any(|race| summary.contains(race)) => Pushed::Outrun,
         "!" => Pushed::Refused(format!("{summary} {}", complaint(stderr)).trim().to_owned()),
@@ -49,7 +57,10 @@ pub fn parse_result(line: &str, stderr: &str) -> Option<(String, Pushed)> {
 }
 
 pub fn failure(action: &str, remote: &str, stderr: &str) -> Error {
-    let error = Error::failed(format!("could not {action} {remote}: {}", complaint(stderr)));
+    let error = Error::failed(format!(
+        "could not {action} {remote}: {}",
+        complaint(stderr)
+    ));
     if stderr.contains("cannot run : ") {
         return error
             .hint("this shell blanks core.sshCommand, as Gemini CLI's does: use the MCP tools, or another terminal");
@@ -72,8 +83,14 @@ pub fn complaint(stderr: &str) -> String {
         "error: failed to push some refs",
         "From ",
     ];
-    let lines = stderr.split(['\r', '\n']).map(|line| line.trim_start_matches("remote:").trim());
-    let said: Vec<&str> =
-        lines.filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise))).take(3).collect();
-    Screen::default().text(&said.join(" ").replace("fatal: ", "")).text
+    let lines = stderr
+        .split(['\r', '\n'])
+        .map(|line| line.trim_start_matches("remote:").trim());
+    let said: Vec<&str> = lines
+        .filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise)))
+        .take(3)
+        .collect();
+    Screen::default()
+        .text(&said.join(" ").replace("fatal: ", ""))
+        .text
 }

@@ -28,10 +28,15 @@ pub enum Patience {
 impl Repo {
     /// How long the settings, and the presence of a person, say to wait.
     pub fn patience(&self) -> Result<Patience> {
-        let seconds =
-            |key, default| Ok::<_, Error>(Duration::from_secs(self.number(key)?.unwrap_or(default).min(86_400)));
+        let seconds = |key, default| {
+            Ok::<_, Error>(Duration::from_secs(
+                self.number(key)?.unwrap_or(default).min(86_400),
+            ))
+        };
         if self.is_unattended() {
-            return Ok(Patience::Until(Instant::now() + seconds("continuity.hookTimeout", 10)?));
+            return Ok(Patience::Until(
+                Instant::now() + seconds("continuity.hookTimeout", 10)?,
+            ));
         }
         if std::io::stderr().is_terminal() && std::io::stdin().is_terminal() {
             return Ok(Patience::Attended);
@@ -39,18 +44,26 @@ impl Repo {
         Ok(Patience::WhileAlive(seconds("continuity.timeout", 30)?))
     }
 
-    pub(super) fn converse(&self, mut command: Command, patience: Patience, remote: &str) -> Result<Finished> {
+    pub(super) fn converse(
+        &self,
+        mut command: Command,
+        patience: Patience,
+        remote: &str,
+    ) -> Result<Finished> {
         let is_attended = matches!(patience, Patience::Attended);
         if !is_attended {
-            platform::detach(&mut command).envs([("GIT_TERMINAL_PROMPT", "0"), ("GCM_INTERACTIVE", "never")]);
+            platform::detach(&mut command)
+                .envs([("GIT_TERMINAL_PROMPT", "0"), ("GCM_INTERACTIVE", "never")]);
         }
         if self.is_unattended() {
             command.envs([("GIT_ASKPASS", ""), ("SSH_ASKPASS_REQUIRE", "never")]);
         }
         self.forget_refs();
         let mut git = Running::start(&mut command)?;
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let (start, mut last_sign) = (Instant::now(), Instant::now());
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
+        let start = Instant::now();
+        let mut last_sign = Instant::now();
         let succeeded = loop {
             match git.progress()? {
                 Progress::Output(stream, chunk) => {
@@ -58,7 +71,12 @@ impl Repo {
                     if stream == Stream::Stderr && is_attended && start.elapsed() > QUIET_START {
                         show_progress(&chunk);
                     }
-                    if stream == Stream::Stderr { &mut stderr } else { &mut stdout }.extend(chunk);
+                    if stream == Stream::Stderr {
+                        &mut stderr
+                    } else {
+                        &mut stdout
+                    }
+                    .extend(chunk);
                 }
                 Progress::Silence => {}
                 Progress::Ended(status) => break status.success(),
@@ -70,7 +88,10 @@ impl Repo {
             };
             if is_overdue {
                 platform::terminate(&mut git.child);
-                return Err(Error::failed(format!("{remote} did not answer within {} s", start.elapsed().as_secs())));
+                return Err(Error::failed(format!(
+                    "{remote} did not answer within {} s",
+                    start.elapsed().as_secs()
+                )));
             }
         };
         crate::crash::point("network command finished");
@@ -83,8 +104,16 @@ impl Repo {
 }
 
 fn show_progress(chunk: &[u8]) {
-    for line in chunk.to_str_lossy().split_inclusive(['\r', '\n']).filter(|line| line.contains('%')) {
+    for line in chunk
+        .to_str_lossy()
+        .split_inclusive(['\r', '\n'])
+        .filter(|line| line.contains('%'))
+    {
         let end = if line.ends_with('\n') { '\n' } else { '\r' };
-        let _ = write!(std::io::stderr(), "{}{end}", neutralise(line.trim_end_matches(['\r', '\n'])));
+        let _ = write!(
+            std::io::stderr(),
+            "{}{end}",
+            neutralise(line.trim_end_matches(['\r', '\n']))
+        );
     }
 }

@@ -54,10 +54,13 @@ impl<'a> Reader<'a> {
         }
         scan.stamps.insert(path.clone(), platform::stamp(metadata));
         if metadata.is_symlink() {
-            let target = std::fs::read_link(&on_disk).context(format_args!("read the symlink {path}"))?;
+            let target =
+                std::fs::read_link(&on_disk).context(format_args!("read the symlink {path}"))?;
             return Ok(Some(Node {
                 kind: EntryKind::Link,
-                id: self.repo.add_blob(target.into_os_string().into_encoded_bytes())?,
+                id: self
+                    .repo
+                    .add_blob(target.into_os_string().into_encoded_bytes())?,
             }));
         }
         if !metadata.is_file() {
@@ -65,26 +68,52 @@ impl<'a> Reader<'a> {
         }
         let kind = match indexed.map(|node| node.kind) {
             Some(EntryKind::Link) if !self.has_symlinks => EntryKind::Link,
-            Some(EntryKind::BlobExecutable) if !self.has_executable_bit => EntryKind::BlobExecutable,
-            _ if self.has_executable_bit && gix_fs::is_executable(metadata) => EntryKind::BlobExecutable,
+            Some(EntryKind::BlobExecutable) if !self.has_executable_bit => {
+                EntryKind::BlobExecutable
+            }
+            _ if self.has_executable_bit && gix_fs::is_executable(metadata) => {
+                EntryKind::BlobExecutable
+            }
             _ => EntryKind::Blob,
         };
         let size = metadata.len();
-        let is_allowed = self.options.allowed.iter().any(|allowed| paths::is_within(path, allowed));
-        let limit = if is_allowed { limits::FILE_BYTES } else { self.size_limit };
+        let is_allowed = self
+            .options
+            .allowed
+            .iter()
+            .any(|allowed| paths::is_within(path, allowed));
+        let limit = if is_allowed {
+            limits::FILE_BYTES
+        } else {
+            self.size_limit
+        };
         let mut obstacle = match size {
-            _ if size > limit => Some(format!("is larger than the limit of {}", limits::in_units(limit))),
-            _ if self.kept_bytes + size > limits::SNAPSHOT_BYTES => {
-                Some(format!("would take the snapshot past the limit of {}", limits::in_units(limits::SNAPSHOT_BYTES)))
-            }
+            _ if size > limit => Some(format!(
+                "is larger than the limit of {}",
+                limits::in_units(limit)
+            )),
+            _ if self.kept_bytes + size > limits::SNAPSHOT_BYTES => Some(format!(
+                "would take the snapshot past the limit of {}",
+                limits::in_units(limits::SNAPSHOT_BYTES)
+            )),
             _ => None,
         };
         // A tracked file of the size that the index has may only have been touched.
-        let may_be_unchanged =
-            self.index.entry_by_path(path.as_ref()).is_some_and(|entry| [0, size as u32].contains(&entry.stat.size));
+        let may_be_unchanged = self
+            .index
+            .entry_by_path(path.as_ref())
+            .is_some_and(|entry| [0, size as u32].contains(&entry.stat.size));
         let id = match File::open(&on_disk) {
-            Ok(_) if size > limit && !self.options.hash_large_files && !may_be_unchanged => self.stand_in(size)?,
-            Ok(file) => self.hash(path, file, size, self.options.keep_content && obstacle.is_none(), indexed)?,
+            Ok(_) if size > limit && !self.options.hash_large_files && !may_be_unchanged => {
+                self.stand_in(size)?
+            }
+            Ok(file) => self.hash(
+                path,
+                file,
+                size,
+                self.options.keep_content && obstacle.is_none(),
+                indexed,
+            )?,
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             Err(error) => {
                 obstacle = Some(format!("cannot be read: {error}"));
@@ -92,34 +121,54 @@ impl<'a> Reader<'a> {
             }
         };
         if indexed.is_none_or(|node| node.id != id) {
-            scan.uncarried.extend(obstacle.map(|reason| (path.clone(), reason)));
+            scan.uncarried
+                .extend(obstacle.map(|reason| (path.clone(), reason)));
         }
         Ok(Some(Node { kind, id }))
     }
 
     fn stand_in(&self, size: u64) -> Result<ObjectId> {
-        self.repo.blob_id(format!("an unread file of {size} bytes").as_bytes())
+        self.repo
+            .blob_id(format!("an unread file of {size} bytes").as_bytes())
     }
 
-    fn hash(&mut self, path: &BString, file: File, size: u64, keep: bool, indexed: Option<Node>) -> Result<ObjectId> {
+    fn hash(
+        &mut self,
+        path: &BString,
+        file: File,
+        size: u64,
+        keep: bool,
+        indexed: Option<Node>,
+    ) -> Result<ObjectId> {
         let gix = &self.repo.gix;
         let filters = match &mut self.filters {
             Some(filters) => filters,
             unmade => {
-                let attributes =
-                    gix.attributes_only(self.index, Source::WorktreeThenIdMapping).context("read .gitattributes")?;
-                unmade.insert(gix::filter::Pipeline::new(gix, attributes.detach()).context("set up git's filters")?)
+                let attributes = gix
+                    .attributes_only(self.index, Source::WorktreeThenIdMapping)
+                    .context("read .gitattributes")?;
+                unmade.insert(
+                    gix::filter::Pipeline::new(gix, attributes.detach())
+                        .context("set up git's filters")?,
+                )
             }
         };
         let action = format_args!("read {path}");
         let relative = gix::path::from_byte_slice(path).context(action)?;
         let mut content = Vec::new();
-        match filters.convert_to_git(file, relative, self.index).context(action)? {
+        match filters
+            .convert_to_git(file, relative, self.index)
+            .context(action)?
+        {
             ToGitOutcome::Unchanged(mut file) if size > self.size_limit && !keep => {
                 return self.repo.hash_stream(&mut file, size).context(action);
             }
-            ToGitOutcome::Unchanged(mut file) => drop(file.read_to_end(&mut content).context(action)?),
-            ToGitOutcome::Process(mut filtered) => drop(filtered.read_to_end(&mut content).context(action)?),
+            ToGitOutcome::Unchanged(mut file) => {
+                drop(file.read_to_end(&mut content).context(action)?)
+            }
+            ToGitOutcome::Process(mut filtered) => {
+                drop(filtered.read_to_end(&mut content).context(action)?)
+            }
             ToGitOutcome::Buffer(converted) => content.extend(converted),
         }
         let id = self.repo.blob_id(&content)?;
@@ -142,17 +191,33 @@ impl<'a> Reader<'a> {
             return Ok(indexed);
         }
         let submodule = Repo::open(folder)?;
-        let inside = submodule.scan(&ScanOptions { keep_content: false, allowed: Vec::new(), ..*self.options })?;
-        scan.stamps.extend(inside.stamps.iter().map(|(name, stamp)| (paths::join(path, name), *stamp)));
+        let inside = submodule.scan(&ScanOptions {
+            keep_content: false,
+            allowed: Vec::new(),
+            ..*self.options
+        })?;
+        scan.stamps.extend(
+            inside
+                .stamps
+                .iter()
+                .map(|(name, stamp)| (paths::join(path, name), *stamp)),
+        );
         let id = if inside.is_clean() {
             inside.head.commit
         } else {
             Some(submodule.edit_tree(inside.head_tree, &inside.working_edits())?)
         };
-        let node = id.map(|id| Node { kind: EntryKind::Commit, id }).or(indexed);
+        let node = id
+            .map(|id| Node {
+                kind: EntryKind::Commit,
+                id,
+            })
+            .or(indexed);
         if node != indexed {
-            scan.uncarried
-                .insert(path.clone(), "is a submodule with changes of its own; hand those off from inside it".into());
+            scan.uncarried.insert(
+                path.clone(),
+                "is a submodule with changes of its own; hand those off from inside it".into(),
+            );
         }
         Ok(node)
     }

@@ -61,7 +61,10 @@ pub struct Scan {
 impl Repo {
     /// The size above which a file is withheld.
     pub fn file_size_limit(&self) -> Result<u64> {
-        Ok(self.number("continuity.maxFileSize")?.unwrap_or(limits::DEFAULT_FILE_BYTES).min(limits::FILE_BYTES))
+        Ok(self
+            .number("continuity.maxFileSize")?
+            .unwrap_or(limits::DEFAULT_FILE_BYTES)
+            .min(limits::FILE_BYTES))
     }
 
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
@@ -135,10 +138,16 @@ impl Scan {
 
     /// Every path that `git status` would list.
     pub fn changed_paths(&self) -> Vec<String> {
-        self.working_edits().keys().map(|path| paths::to_text(path)).collect()
+        self.working_edits()
+            .keys()
+            .map(|path| paths::to_text(path))
+            .collect()
     }
 
     pub fn is_clean(&self) -> bool {
-        self.staged.is_empty() && self.unstaged.is_empty() && self.untracked.is_empty() && self.unmerged.is_empty()
+        self.staged.is_empty()
+            && self.unstaged.is_empty()
+            && self.untracked.is_empty()
+            && self.unmerged.is_empty()
     }
 }

@@ -20,18 +20,29 @@ pub fn files(
     if strangers.is_empty() {
         return Ok(files);
     }
-    let mut excludes =
-        repo.gix.excludes(index, None, Source::WorktreeThenIdMappingIfNotSkipped).context("read the ignore rules")?;
+    let mut excludes = repo
+        .gix
+        .excludes(index, None, Source::WorktreeThenIdMappingIfNotSkipped)
+        .context("read the ignore rules")?;
     // The rules of a folder are loaded on entering it, so neighbours go together.
     strangers.sort();
     while let Some((path, is_folder)) = strangers.pop() {
         let mode = if is_folder { Mode::DIR } else { Mode::FILE };
-        if excludes.at_entry(path.as_bstr(), Some(mode)).context("read the ignore rules")?.is_excluded() {
+        if excludes
+            .at_entry(path.as_bstr(), Some(mode))
+            .context("read the ignore rules")?
+            .is_excluded()
+        {
             continue;
         }
         let on_disk = repo.on_disk(&path)?;
         if !is_folder {
-            files.extend(on_disk.symlink_metadata().ok().map(|metadata| (path, metadata)));
+            files.extend(
+                on_disk
+                    .symlink_metadata()
+                    .ok()
+                    .map(|metadata| (path, metadata)),
+            );
         } else if on_disk.join(".git").exists() {
             if !is_own_worktree(repo, &on_disk) {
                 uncarried.insert(path, "is a repository of its own".into());

@@ -11,15 +11,23 @@ const FILES_IN_FLIGHT: usize = 64;
 const COMPRESSED_FROM: usize = 16 << 10;
 
 pub fn write_out(repo: &Repo, objects: &[NewObject<'_>]) -> io::Result<Unnamed> {
-    let (mut compressor, mut files) = (None, Unnamed::new());
+    let mut compressor = None;
+    let mut files = Unnamed::new();
     for some in objects.chunks(FILES_IN_FLIGHT) {
         let mut in_flight = Vec::new();
         for NewObject { id, kind, data } in some {
-            let plain = [&gix::objs::encode::loose_header(*kind, data.len() as u64), *data].concat();
+            let plain = [
+                &gix::objs::encode::loose_header(*kind, data.len() as u64),
+                *data,
+            ]
+            .concat();
             let stream = if plain.len() < COMPRESSED_FROM {
                 uncompressed(&plain)?
             } else {
-                deflate(compressor.get_or_insert_with(|| Compress::new(repo.gix.loose_compression())), &plain)?
+                deflate(
+                    compressor.get_or_insert_with(|| Compress::new(repo.gix.loose_compression())),
+                    &plain,
+                )?
             };
             let file = send_off(repo.temporary_file("tmp_obj_")?, &stream)?;
             let mut folder = id.to_string();

@@ -48,12 +48,16 @@ impl Repo {
             return Ok(());
         }
         let lock = self.lock()?;
-        self.stage_file(&lock, self.clone_state_dir().join("barrier"), b"\n")?.flush()?;
+        self.stage_file(&lock, self.clone_state_dir().join("barrier"), b"\n")?
+            .flush()?;
         written.publish()
     }
 
     /// Hands the new objects that `tips` reach to the disk, under temporary names.
-    pub(super) fn write_out(&self, tips: impl IntoIterator<Item = ObjectId>) -> Result<WrittenOut<'_>> {
+    pub(super) fn write_out(
+        &self,
+        tips: impl IntoIterator<Item = ObjectId>,
+    ) -> Result<WrittenOut<'_>> {
         let unwritten = self.unwritten.borrow();
         let objects = self.unstored(&unwritten, tips)?;
         let files = if objects.len() >= PACKED_FROM && pack::can_hold(&objects) {
@@ -64,7 +68,11 @@ impl Repo {
             loose::write_out(self, &objects)
         };
         let ids = objects.iter().map(|object| object.id).collect();
-        Ok(WrittenOut { repo: self, ids, files: files.context("write a git object")? })
+        Ok(WrittenOut {
+            repo: self,
+            ids,
+            files: files.context("write a git object")?,
+        })
     }
 
     /// The objects that `tips` reach and only memory has, each after those that it names.
@@ -73,12 +81,19 @@ impl Repo {
         unwritten: &'m gix::odb::memory::Storage,
         tips: impl IntoIterator<Item = ObjectId>,
     ) -> Result<Vec<NewObject<'m>>> {
-        let (mut objects, mut seen) = (Vec::new(), HashSet::new());
+        let mut objects = Vec::new();
+        let mut seen = HashSet::new();
         // An object comes up twice: to queue what it names, and after those, to be listed itself.
         let mut queue: Vec<(ObjectId, bool)> = tips.into_iter().map(|id| (id, false)).collect();
         while let Some((id, is_due)) = queue.pop() {
-            let Some((kind, data)) = unwritten.get(&id) else { continue };
-            let object = NewObject { id, kind: *kind, data };
+            let Some((kind, data)) = unwritten.get(&id) else {
+                continue;
+            };
+            let object = NewObject {
+                id,
+                kind: *kind,
+                data,
+            };
             if is_due {
                 objects.push(object);
             } else if !self.published.borrow().contains(&id) && seen.insert(id) {
@@ -93,15 +108,26 @@ impl Repo {
 
     /// A read-only file for objects. `git gc` removes leftovers whose names start with `tmp_`.
     fn temporary_file(&self, prefix: &str) -> io::Result<NamedTempFile> {
-        let create = |path: &Path| platform::with_mode(0o444).write(true).create_new(true).open(path);
-        let file = tempfile::Builder::new().prefix(prefix).make_in(self.objects_dir(), create)?;
+        let create = |path: &Path| {
+            platform::with_mode(0o444)
+                .write(true)
+                .create_new(true)
+                .open(path)
+        };
+        let file = tempfile::Builder::new()
+            .prefix(prefix)
+            .make_in(self.objects_dir(), create)?;
         self.share(file.path()).map(|()| file)
     }
 }
 
 impl NewObject<'_> {
     fn children(&self) -> Result<Vec<ObjectId>> {
-        let object = Data { kind: self.kind, object_hash: self.id.kind(), data: self.data };
+        let object = Data {
+            kind: self.kind,
+            object_hash: self.id.kind(),
+            data: self.data,
+        };
         Ok(match object.decode().context("decode a new object")? {
             ObjectRef::Tree(tree) => tree.entries.iter().map(|entry| entry.oid.into()).collect(),
             ObjectRef::Commit(commit) => commit.parents().chain([commit.tree()]).collect(),
@@ -114,7 +140,9 @@ impl WrittenOut<'_> {
     /// Gives the objects their names. Something must have been flushed since they were written out.
     pub fn publish(self) -> Result<()> {
         for (file, name) in self.files {
-            self.repo.create_folder(name.parent().unwrap_or(&name)).context("create an object folder")?;
+            self.repo
+                .create_folder(name.parent().unwrap_or(&name))
+                .context("create an object folder")?;
             file.persist(&name).context("store a git object")?;
             crash::point("object published");
             if name.extension() == Some("pack".as_ref()) {
@@ -130,7 +158,11 @@ impl WrittenOut<'_> {
 fn deflate(compressor: &mut Compress, plain: &[u8]) -> io::Result<Vec<u8>> {
     // Well above zlib's bound on what it can add.
     let mut packed = vec![0; plain.len() + plain.len() / 4 + 1024];
-    if compressor.compress(plain, &mut packed, FlushCompress::Finish).map_err(io::Error::other)? != Status::StreamEnd {
+    if compressor
+        .compress(plain, &mut packed, FlushCompress::Finish)
+        .map_err(io::Error::other)?
+        != Status::StreamEnd
+    {
         return Err(io::Error::other("the compressor did not finish"));
     }
     packed.truncate(compressor.total_out() as usize);
@@ -148,7 +180,8 @@ fn send_off(mut file: NamedTempFile, content: &[u8]) -> io::Result<NamedTempFile
 
 /// Waits for files that were sent off, and closes them.
 fn arrived(files: impl IntoIterator<Item = (NamedTempFile, PathBuf)>) -> io::Result<Unnamed> {
-    let wait =
-        |(file, name): (NamedTempFile, _)| platform::write_out(file.as_file()).map(|()| (file.into_temp_path(), name));
+    let wait = |(file, name): (NamedTempFile, _)| {
+        platform::write_out(file.as_file()).map(|()| (file.into_temp_path(), name))
+    };
     files.into_iter().map(wait).collect()
 }

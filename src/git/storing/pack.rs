@@ -19,17 +19,27 @@ struct IndexEntry {
 }
 
 pub fn can_hold(objects: &[NewObject<'_>]) -> bool {
-    objects.len() <= MOST_OBJECTS && objects.iter().map(|object| object.data.len()).sum::<usize>() <= MOST_BYTES
+    objects.len() <= MOST_OBJECTS
+        && objects
+            .iter()
+            .map(|object| object.data.len())
+            .sum::<usize>()
+            <= MOST_BYTES
 }
 
 pub fn write_out(repo: &Repo, objects: &[NewObject<'_>]) -> io::Result<Unnamed> {
     let mut compressor = Compress::new(repo.gix.loose_compression());
-    let (mut pack, mut entries) = (header::encode(Version::V2, objects.len() as u32).to_vec(), Vec::new());
+    let mut pack = header::encode(Version::V2, objects.len() as u32).to_vec();
+    let mut entries = Vec::new();
     for NewObject { id, kind, data } in objects {
         let mut entry = Vec::new();
         header_of(*kind).write_to(data.len() as u64, &mut entry)?;
         entry.extend(deflate(&mut compressor, data)?);
-        entries.push(IndexEntry { id: *id, crc: crc32fast::hash(&entry), offset: pack.len() as u32 });
+        entries.push(IndexEntry {
+            id: *id,
+            crc: crc32fast::hash(&entry),
+            offset: pack.len() as u32,
+        });
         pack.extend(entry);
     }
     let checksum = append_checksum(repo, &mut pack)?;
@@ -38,7 +48,10 @@ pub fn write_out(repo: &Repo, objects: &[NewObject<'_>]) -> io::Result<Unnamed> 
     append_checksum(repo, &mut index)?;
     let index = send_off(repo.temporary_file("tmp_idx_")?, &index)?;
     // git finds a pack by its index, so that is named last.
-    let name = |extension| repo.objects_dir().join(format!("pack/pack-{checksum}.{extension}"));
+    let name = |extension| {
+        repo.objects_dir()
+            .join(format!("pack/pack-{checksum}.{extension}"))
+    };
     arrived([(pack, name("pack")), (index, name("idx"))])
 }
 

@@ -18,12 +18,16 @@ fn list_path(repo: &Repo) -> PathBuf {
 
 pub fn note_as_ours(repo: &Repo, pack: &Path) -> Result<()> {
     let list = list_path(repo);
-    files::append(&list, format!("{}\n", pack.file_name().unwrap_or_default().display()).as_bytes())?;
+    files::append(
+        &list,
+        format!("{}\n", pack.file_name().unwrap_or_default().display()).as_bytes(),
+    )?;
     repo.share(&list).context("share the list of packs")
 }
 
 pub fn join_if_many(repo: &Repo) -> Result<()> {
-    let (_lock, list) = (repo.lock()?, list_path(repo));
+    let _lock = repo.lock()?;
+    let list = list_path(repo);
     let names = files::read(&list)?.unwrap_or_default();
     if names.lines().count() < JOINED_AT {
         return Ok(());
@@ -32,8 +36,15 @@ pub fn join_if_many(repo: &Repo) -> Result<()> {
     files::remove(&list)?;
     let folder = repo.objects_dir().join("pack");
     // A multi-pack index names its packs, and where there is one, `git maintenance` joins them.
-    let is_managed = || ["multi-pack-index", "multi-pack-index.d"].iter().any(|name| folder.join(name).exists());
-    let mut packs: BTreeSet<PathBuf> = names.lines().map(|name| folder.join(&*name.to_str_lossy())).collect();
+    let is_managed = || {
+        ["multi-pack-index", "multi-pack-index.d"]
+            .iter()
+            .any(|name| folder.join(name).exists())
+    };
+    let mut packs: BTreeSet<PathBuf> = names
+        .lines()
+        .map(|name| folder.join(&*name.to_str_lossy()))
+        .collect();
     packs.retain(|pack| is_joinable(pack));
     if packs.len() < 2 || is_managed() || repo.flag("extensions.preciousObjects") {
         return Ok(());
@@ -41,7 +52,9 @@ pub fn join_if_many(repo: &Repo) -> Result<()> {
     let joined = join(repo, &folder, &packs)?;
     crash::point("packs joined");
     for pack in packs.difference(&joined).take_while(|_| !is_managed()) {
-        ["idx", "rev", "pack"].iter().try_for_each(|extension| files::remove(&pack.with_extension(extension)))?;
+        ["idx", "rev", "pack"]
+            .iter()
+            .try_for_each(|extension| files::remove(&pack.with_extension(extension)))?;
         crash::point("joined pack removed");
     }
     joined.iter().try_for_each(|pack| note_as_ours(repo, pack))
@@ -49,7 +62,8 @@ pub fn join_if_many(repo: &Repo) -> Result<()> {
 
 /// `git gc` may have taken it since, and someone may have asked git to keep it.
 fn is_joinable(pack: &Path) -> bool {
-    pack.metadata().is_ok_and(|metadata| metadata.len() <= SMALL_BYTES)
+    pack.metadata()
+        .is_ok_and(|metadata| metadata.len() <= SMALL_BYTES)
         && pack.with_extension("idx").exists()
         && !pack.with_extension("keep").exists()
 }
@@ -58,11 +72,20 @@ fn is_joinable(pack: &Path) -> bool {
 fn join(repo: &Repo, folder: &Path, packs: &BTreeSet<PathBuf>) -> Result<BTreeSet<PathBuf>> {
     let mut ids = String::new();
     for pack in packs {
-        let index = gix::odb::pack::index::File::at(pack.with_extension("idx"), repo.gix.object_hash());
-        ids.extend(index.context("read a pack's index")?.iter().map(|entry| format!("{}\n", entry.oid)));
+        let index =
+            gix::odb::pack::index::File::at(pack.with_extension("idx"), repo.gix.object_hash());
+        ids.extend(
+            index
+                .context("read a pack's index")?
+                .iter()
+                .map(|entry| format!("{}\n", entry.oid)),
+        );
     }
     let mut pack_objects = repo.git(["pack-objects", "--quiet", "--delta-base-offset"]);
     let prefix = std::path::absolute(folder.join("pack")).context("find the packs")?;
     let checksums = process::output_with(pack_objects.arg(prefix), ids.as_bytes())?;
-    Ok(checksums.lines().map(|checksum| folder.join(format!("pack-{}.pack", checksum.as_bstr()))).collect())
+    Ok(checksums
+        .lines()
+        .map(|checksum| folder.join(format!("pack-{}.pack", checksum.as_bstr())))
+        .collect())
 }

@@ -18,9 +18,14 @@ pub(super) fn add(text: &str, body: &str) -> Result<String> {
 }
 
 pub(super) fn remove(text: &str) -> Result<String> {
-    let Some(block) = find(text)? else { return Ok(text.to_owned()) };
+    let Some(block) = find(text)? else {
+        return Ok(text.to_owned());
+    };
     let before = &text[..block.start];
-    let before = before.strip_suffix('\n').filter(|rest| rest.ends_with('\n')).unwrap_or(before);
+    let before = before
+        .strip_suffix('\n')
+        .filter(|rest| rest.ends_with('\n'))
+        .unwrap_or(before);
     Ok([before, &text[block.end..]].concat())
 }
 
@@ -37,6 +42,8 @@ fn find(text: &str) -> Result<Option<Range<usize>>> {
     match markers.as_slice() {
         [] => Ok(None),
         [(BEGIN, first), (END, last)] => Ok(Some(first.start..last.end)),
-        _ => Err(Error::refused(format!("expected one line {BEGIN} followed by one line {END}"))),
+        _ => Err(Error::refused(format!(
+            "expected one line {BEGIN} followed by one line {END}"
+        ))),
     }
 }

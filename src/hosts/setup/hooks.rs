@@ -8,7 +8,8 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstObject};
 use jsonc_parser::json;
 
 /// Settings get committed, and a teammate without the binary must not see an error on every turn.
-const COMMAND_PREFIX: &str = "command -v git-continuity >/dev/null 2>&1 || exit 0; exec git-continuity hook ";
+const COMMAND_PREFIX: &str =
+    "command -v git-continuity >/dev/null 2>&1 || exit 0; exec git-continuity hook ";
 const TIMEOUT_SECONDS: u32 = 20;
 /// The most that Codex allows. The save itself runs detached and outlives it.
 const END_TIMEOUT_SECONDS: u32 = 3;
@@ -36,7 +37,9 @@ impl Hooks {
                 let entries = json::array(&events, event)?;
                 let mut ours = self.our_handlers(&entries).into_iter();
                 match ours.next() {
-                    Some(handler) => json::set_string(&handler, self.command_key(), &self.command(event)),
+                    Some(handler) => {
+                        json::set_string(&handler, self.command_key(), &self.command(event))
+                    }
                     None => drop(entries.append(self.entry(event, moment))),
                 }
                 ours.for_each(remove_handler);
@@ -47,17 +50,25 @@ impl Hooks {
 
     pub fn remove(self, text: &str) -> Result<String> {
         json::remove(text, |settings| {
-            let Some(events) = settings.object_value("hooks") else { return false };
+            let Some(events) = settings.object_value("hooks") else {
+                return false;
+            };
             let mut removed = false;
             for event in events.properties() {
-                let Some((name, entries)) = event.decoded_name().zip(event.array_value()) else { continue };
+                let Some((name, entries)) = event.decoded_name().zip(event.array_value()) else {
+                    continue;
+                };
                 for handler in self.our_handlers(&entries) {
                     remove_handler(handler);
                     json::prune(&events, &name);
                     removed = true;
                 }
             }
-            if removed && json::prune(settings, "hooks") && self.is_versioned() && settings.properties().len() == 1 {
+            if removed
+                && json::prune(settings, "hooks")
+                && self.is_versioned()
+                && settings.properties().len() == 1
+            {
                 json::remove_key(settings, "version");
             }
             removed
@@ -69,7 +80,11 @@ impl Hooks {
     }
 
     fn command_key(self) -> &'static str {
-        if self.format == HookFormat::Copilot { "bash" } else { "command" }
+        if self.format == HookFormat::Copilot {
+            "bash"
+        } else {
+            "command"
+        }
     }
 
     fn command(self, event: &str) -> String {
@@ -78,18 +93,30 @@ impl Hooks {
         if self.format == HookFormat::Copilot {
             command = format!("{command} {event}");
         }
-        if self.level == Level::User { command + " --user" } else { command }
+        if self.level == Level::User {
+            command + " --user"
+        } else {
+            command
+        }
     }
 
     fn entry(self, event: &str, moment: Moment) -> CstInputValue {
         let command = self.command(event);
-        let seconds = if moment == Moment::SessionEnd { END_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+        let seconds = if moment == Moment::SessionEnd {
+            END_TIMEOUT_SECONDS
+        } else {
+            TIMEOUT_SECONDS
+        };
         match self.format {
             HookFormat::Grouped { units_per_second } => {
                 json!({"hooks": [{"type": "command", "command": command, "timeout": (seconds * units_per_second)}]})
             }
-            HookFormat::Copilot => json!({"type": "command", "bash": command, "timeoutSec": seconds}),
-            HookFormat::Cursor | HookFormat::Plugin => json!({"command": command, "timeout": seconds}),
+            HookFormat::Copilot => {
+                json!({"type": "command", "bash": command, "timeoutSec": seconds})
+            }
+            HookFormat::Cursor | HookFormat::Plugin => {
+                json!({"command": command, "timeout": seconds})
+            }
         }
     }
 
@@ -99,18 +126,34 @@ impl Hooks {
             None => vec![entry],
         });
         handlers
-            .filter(|handler| json::string(handler, self.command_key()).as_deref().is_some_and(is_our_hook))
+            .filter(|handler| {
+                json::string(handler, self.command_key())
+                    .as_deref()
+                    .is_some_and(is_our_hook)
+            })
             .collect()
     }
 }
 
 fn objects(array: &CstArray) -> impl Iterator<Item = CstObject> + use<> {
-    array.elements().into_iter().filter_map(|element| element.as_object())
+    array
+        .elements()
+        .into_iter()
+        .filter_map(|element| element.as_object())
 }
 
 /// A group goes with its last handler.
 fn remove_handler(handler: CstObject) {
-    let siblings = handler.parent().and_then(|parent| parent.as_array()).map(|list| list.elements().len());
-    let group = handler.ancestors().find_map(|node| node.as_object()).filter(|owner| owner.get("hooks").is_some());
-    group.filter(|_| siblings == Some(1)).unwrap_or(handler).remove();
+    let siblings = handler
+        .parent()
+        .and_then(|parent| parent.as_array())
+        .map(|list| list.elements().len());
+    let group = handler
+        .ancestors()
+        .find_map(|node| node.as_object())
+        .filter(|owner| owner.get("hooks").is_some());
+    group
+        .filter(|_| siblings == Some(1))
+        .unwrap_or(handler)
+        .remove();
 }

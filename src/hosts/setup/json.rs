@@ -13,7 +13,8 @@ fn parse(text: &str) -> Result<CstRootNode> {
         allow_single_quoted_strings: false,
         ..ParseOptions::default()
     };
-    CstRootNode::parse(text, &options).map_err(|cause| Error::refused(format!("not valid JSON: {cause}")))
+    CstRootNode::parse(text, &options)
+        .map_err(|cause| Error::refused(format!("not valid JSON: {cause}")))
 }
 
 pub(super) fn read(text: &str) -> Result<Value> {
@@ -22,7 +23,11 @@ pub(super) fn read(text: &str) -> Result<Value> {
 
 pub(super) fn add(text: &str, edit: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
     let root = parse(text)?;
-    edit(&root.object_value_or_create().ok_or_else(|| Error::refused("the settings are not a JSON object"))?)?;
+    edit(
+        &root
+            .object_value_or_create()
+            .ok_or_else(|| Error::refused("the settings are not a JSON object"))?,
+    )?;
     Ok(root.to_string())
 }
 
@@ -37,15 +42,24 @@ pub(super) fn remove(text: &str, edit: impl FnOnce(&CstObject) -> bool) -> Resul
 }
 
 pub(super) fn object(parent: &CstObject, key: &str) -> Result<CstObject> {
-    parent.object_value_or_create(key).ok_or_else(|| Error::refused(format!("{key:?} is not an object")))
+    parent
+        .object_value_or_create(key)
+        .ok_or_else(|| Error::refused(format!("{key:?} is not an object")))
 }
 
 pub(super) fn array(parent: &CstObject, key: &str) -> Result<CstArray> {
-    parent.array_value_or_create(key).ok_or_else(|| Error::refused(format!("{key:?} is not an array")))
+    parent
+        .array_value_or_create(key)
+        .ok_or_else(|| Error::refused(format!("{key:?} is not an array")))
 }
 
 pub(super) fn string(object: &CstObject, key: &str) -> Option<String> {
-    object.get(key)?.value()?.as_string_lit()?.decoded_value().ok()
+    object
+        .get(key)?
+        .value()?
+        .as_string_lit()?
+        .decoded_value()
+        .ok()
 }
 
 /// Leaves an equal value spelled as it is.
@@ -70,9 +84,16 @@ pub(super) fn remove_key(object: &CstObject, key: &str) -> bool {
 /// Drops a container that holds nothing, not even a comment.
 pub(super) fn prune(parent: &CstObject, key: &str) -> bool {
     let value = parent.get(key).and_then(|property| property.value());
-    value.as_ref().map(CstNode::to_string).is_some_and(|text| is_blank(&text)) && remove_key(parent, key)
+    value
+        .as_ref()
+        .map(CstNode::to_string)
+        .is_some_and(|text| is_blank(&text))
+        && remove_key(parent, key)
 }
 
 fn is_blank(text: &str) -> bool {
-    matches!(text.split_whitespace().collect::<String>().as_str(), "{}" | "[]")
+    matches!(
+        text.split_whitespace().collect::<String>().as_str(),
+        "{}" | "[]"
+    )
 }

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 
 /// In every file that is wholly ours.
 const OWNER_MARK: &str = "Written by `git continuity install`";
-const EXCLUSION: &str = "# git continuity keeps its status line here\n/.claude/settings.local.json\n";
+const EXCLUSION: &str =
+    "# git continuity keeps its status line here\n/.claude/settings.local.json\n";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Part {
@@ -53,7 +54,11 @@ pub(super) enum Content {
 impl Part {
     /// Keeps the personal settings that hold the status line from being committed, or handed off.
     pub fn exclusion(git_dir: &Path) -> Self {
-        Self { kind: PartKind::Exclusion, path: git_dir.join("info/exclude"), content: Content::Lines(EXCLUSION) }
+        Self {
+            kind: PartKind::Exclusion,
+            path: git_dir.join("info/exclude"),
+            content: Content::Lines(EXCLUSION),
+        }
     }
 
     pub fn state(&self) -> Result<PartState> {
@@ -74,10 +79,16 @@ impl Part {
             Content::StatusLine(status_line) => status_line.add(text),
             Content::Block(body) => block::add(text, body),
             Content::Lines(lines) if text.contains(lines) => Ok(text.to_owned()),
-            Content::Lines(lines) if text.is_empty() || text.ends_with('\n') => Ok(format!("{text}{lines}")),
+            Content::Lines(lines) if text.is_empty() || text.ends_with('\n') => {
+                Ok(format!("{text}{lines}"))
+            }
             Content::Lines(lines) => Ok(format!("{text}\n{lines}")),
-            Content::WholeFile(ours) if text.is_empty() || text.contains(OWNER_MARK) => Ok(ours.clone()),
-            Content::WholeFile(_) => Err(Error::refused("this file was not written by git continuity")),
+            Content::WholeFile(ours) if text.is_empty() || text.contains(OWNER_MARK) => {
+                Ok(ours.clone())
+            }
+            Content::WholeFile(_) => Err(Error::refused(
+                "this file was not written by git continuity",
+            )),
         })
     }
 
@@ -92,17 +103,31 @@ impl Part {
             Content::StatusLine(_) => StatusLine::remove(text),
             Content::Block(_) => block::remove(text),
             Content::Lines(lines) => Ok(text.replace(lines, "")),
-            Content::WholeFile(_) => Ok(if text.contains(OWNER_MARK) { String::new() } else { text.to_owned() }),
+            Content::WholeFile(_) => Ok(if text.contains(OWNER_MARK) {
+                String::new()
+            } else {
+                text.to_owned()
+            }),
         })
     }
 
     /// Lets `edit` work on plain text, and gives the result the file's byte order mark and line endings back.
     fn edit(&self, text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
-        let (mark, body) = text.strip_prefix('\u{feff}').map_or(("", text), |body| ("\u{feff}", body));
-        let crlf = body.contains("\r\n") && body.matches("\r\n").count() == body.matches('\n').count();
-        let plain = if crlf { body.replace("\r\n", "\n") } else { body.to_owned() };
-        let edited = edit(&plain)
-            .map_err(|error| error.about(self.path.display()).hint("correct or move that file, and run this again"))?;
+        let (mark, body) = text
+            .strip_prefix('\u{feff}')
+            .map_or(("", text), |body| ("\u{feff}", body));
+        let crlf =
+            body.contains("\r\n") && body.matches("\r\n").count() == body.matches('\n').count();
+        let plain = if crlf {
+            body.replace("\r\n", "\n")
+        } else {
+            body.to_owned()
+        };
+        let edited = edit(&plain).map_err(|error| {
+            error
+                .about(self.path.display())
+                .hint("correct or move that file, and run this again")
+        })?;
         Ok(match edited {
             _ if edited == plain => text.to_owned(),
             _ if edited.is_empty() => edited,

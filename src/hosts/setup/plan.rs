@@ -53,10 +53,15 @@ impl Plan {
     pub fn add(site: &Site, parts: &[Part], originals: &Path) -> Result<Self> {
         Self::new(site, parts, |target, parts, before| {
             let text = before.unwrap_or_default();
-            let after = parts.iter().try_fold(text.to_owned(), |text, part| part.add_to(&text))?;
+            let after = parts
+                .iter()
+                .try_fold(text.to_owned(), |text, part| part.add_to(&text))?;
             let undone = without(parts, &after)?;
-            let is_lossy = before.is_some() && without(parts, text)? == text && (undone != text || text.is_empty());
-            let original = is_lossy.then(|| Original::Keep(copy_path(originals, target, &undone), text.to_owned()));
+            let is_lossy = before.is_some()
+                && without(parts, text)? == text
+                && (undone != text || text.is_empty());
+            let original = is_lossy
+                .then(|| Original::Keep(copy_path(originals, target, &undone), text.to_owned()));
             Ok((Some(after), original))
         })
     }
@@ -71,7 +76,10 @@ impl Plan {
             let is_linked = parts.iter().any(|part| part.path.is_symlink());
             Ok(match read_text(&copy)? {
                 Some(original) => (Some(original), Some(Original::Forget(copy))),
-                None => (Some(after).filter(|text| !text.is_empty() || is_linked), None),
+                None => (
+                    Some(after).filter(|text| !text.is_empty() || is_linked),
+                    None,
+                ),
             })
         })
     }
@@ -104,9 +112,21 @@ impl Plan {
             ensure_writable(site, path, &target)?;
             let mut kinds: Vec<PartKind> = parts.iter().map(|part| part.kind).collect();
             kinds.dedup();
-            edits.push(Edit { change: Change { path: site.show(path), action, parts: kinds }, target, text, original });
+            edits.push(Edit {
+                change: Change {
+                    path: site.show(path),
+                    action,
+                    parts: kinds,
+                },
+                target,
+                text,
+                original,
+            });
         }
-        Ok(Self { root: follow_links(&site.root), edits })
+        Ok(Self {
+            root: follow_links(&site.root),
+            edits,
+        })
     }
 
     pub fn changes(&self) -> Vec<Change> {
@@ -114,13 +134,21 @@ impl Plan {
     }
 
     pub fn apply(&self) -> Result<()> {
-        for Edit { change, target, text, original } in &self.edits {
+        for Edit {
+            change,
+            target,
+            text,
+            original,
+        } in &self.edits
+        {
             if let Some(Original::Keep(copy, text)) = original {
                 files::write(copy, text.as_bytes(), files::PRIVATE, Durability::Flushed)?;
             }
             match text {
                 Some(text) => replace(target, text)?,
-                None => delete(target, &self.root).context(format_args!("delete {}", change.path))?,
+                None => {
+                    delete(target, &self.root).context(format_args!("delete {}", change.path))?
+                }
             }
             if let Some(Original::Forget(copy)) = original {
                 files::remove(copy)?;
@@ -131,25 +159,31 @@ impl Plan {
 }
 
 fn without(parts: &[&Part], text: &str) -> Result<String> {
-    parts.iter().try_fold(text.to_owned(), |text, part| part.remove_from(&text))
+    parts
+        .iter()
+        .try_fold(text.to_owned(), |text, part| part.remove_from(&text))
 }
 
 fn copy_path(originals: &Path, target: &Path, remainder: &str) -> PathBuf {
-    let digest =
-        Sha256::new().chain_update(target.as_os_str().as_encoded_bytes()).chain_update([0]).chain_update(remainder);
+    let digest = Sha256::new()
+        .chain_update(target.as_os_str().as_encoded_bytes())
+        .chain_update([0])
+        .chain_update(remainder);
     originals.join(hex::encode(digest.finalize()))
 }
 
 fn follow_links(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => follow_links(parent).join(name),
-        None => path.to_owned(),
-    })
+    path.canonicalize()
+        .unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+            Some((parent, name)) => follow_links(parent).join(name),
+            None => path.to_owned(),
+        })
 }
 
 fn ensure_writable(site: &Site, path: &Path, target: &Path) -> Result<()> {
     let refuse = |why: &str| {
-        Err(Error::refused(format!("{} {why}", site.show(path))).hint("correct or move that file, and run this again"))
+        Err(Error::refused(format!("{} {why}", site.show(path)))
+            .hint("correct or move that file, and run this again"))
     };
     if target.is_symlink() {
         return refuse("is a symbolic link to nothing");
@@ -157,11 +191,18 @@ fn ensure_writable(site: &Site, path: &Path, target: &Path) -> Result<()> {
     // A cloned repository chooses its links, and could aim one at a shell's start-up file or a git hook.
     if site.level == Level::Project && target.extension() != path.extension() {
         let inside = target.strip_prefix(follow_links(&site.root));
-        if !inside.is_ok_and(|inside| inside.iter().all(|part| !part.eq_ignore_ascii_case(".git"))) {
-            return refuse(&format!("links to {}, another kind of file outside the worktree", target.display()));
+        if !inside.is_ok_and(|inside| inside.iter().all(|part| !part.eq_ignore_ascii_case(".git")))
+        {
+            return refuse(&format!(
+                "links to {}, another kind of file outside the worktree",
+                target.display()
+            ));
         }
     }
-    if target.metadata().is_ok_and(|file| file.permissions().readonly()) {
+    if target
+        .metadata()
+        .is_ok_and(|file| file.permissions().readonly())
+    {
         return refuse("is read-only");
     }
     Ok(())
@@ -169,16 +210,26 @@ fn ensure_writable(site: &Site, path: &Path, target: &Path) -> Result<()> {
 
 pub(super) fn read_text(path: &Path) -> Result<Option<String>> {
     match fs::metadata(path) {
-        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        Err(cause)
+            if matches!(
+                cause.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
             return Ok(None);
         }
-        Ok(found) if !found.is_file() => return Err(Error::refused(format!("{} is not a file", path.display()))),
+        Ok(found) if !found.is_file() => {
+            return Err(Error::refused(format!("{} is not a file", path.display())));
+        }
         _ => {}
     }
     let bytes = fs::read(path).context(format_args!("read {}", path.display()))?;
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text = String::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'));
     text.map(Some).ok_or_else(|| {
-        Error::refused(format!("{} is not UTF-8 text", path.display())).hint("save it as UTF-8, and run this again")
+        Error::refused(format!("{} is not UTF-8 text", path.display()))
+            .hint("save it as UTF-8, and run this again")
     })
 }
 
@@ -195,7 +246,10 @@ fn replace(path: &Path, text: &str) -> Result<()> {
 /// Folders that this leaves empty go too.
 fn delete(path: &Path, root: &Path) -> io::Result<()> {
     fs::remove_file(path)?;
-    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root && folder.starts_with(root));
+    let mut folders = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != root && folder.starts_with(root));
     let _ = folders.try_for_each(fs::remove_dir);
     Ok(())
 }

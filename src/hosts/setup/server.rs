@@ -19,7 +19,11 @@ pub(super) fn add(format: ServerFormat, text: &str) -> Result<String> {
     json::add(text, |settings| {
         let servers = json::object(settings, json_key(format))?;
         json::set_if_absent(&servers, NAME, entry);
-        ensure_ours(servers.get(NAME).is_some_and(|entry| runs_us(&entry.to_string())))
+        ensure_ours(
+            servers
+                .get(NAME)
+                .is_some_and(|entry| runs_us(&entry.to_string())),
+        )
     })
 }
 
@@ -28,8 +32,12 @@ pub(super) fn remove(format: ServerFormat, text: &str) -> Result<String> {
         return remove_toml(text);
     }
     json::remove(text, |settings| {
-        let entry = settings.object_value(json_key(format)).and_then(|servers| servers.get(NAME));
-        let Some(entry) = entry.filter(|entry| runs_us(&entry.to_string())) else { return false };
+        let entry = settings
+            .object_value(json_key(format))
+            .and_then(|servers| servers.get(NAME));
+        let Some(entry) = entry.filter(|entry| runs_us(&entry.to_string())) else {
+            return false;
+        };
         entry.remove();
         json::prune(settings, json_key(format));
         true
@@ -37,22 +45,43 @@ pub(super) fn remove(format: ServerFormat, text: &str) -> Result<String> {
 }
 
 fn json_key(format: ServerFormat) -> &'static str {
-    if format == ServerFormat::Opencode { "mcp" } else { "mcpServers" }
+    if format == ServerFormat::Opencode {
+        "mcp"
+    } else {
+        "mcpServers"
+    }
 }
 
 /// True also for an entry that was given the program's full path, or that goes through `git`.
 fn runs_us(entry: &str) -> bool {
-    entry.contains(PROGRAM) || entry.split_whitespace().collect::<String>().contains(r#""continuity","mcp""#)
+    entry.contains(PROGRAM)
+        || entry
+            .split_whitespace()
+            .collect::<String>()
+            .contains(r#""continuity","mcp""#)
 }
 
 fn ensure_ours(is_ours: bool) -> Result<()> {
-    if is_ours { Ok(()) } else { Err(Error::refused(format!("another MCP server is already named {NAME:?}"))) }
+    if is_ours {
+        Ok(())
+    } else {
+        Err(Error::refused(format!(
+            "another MCP server is already named {NAME:?}"
+        )))
+    }
 }
 
 fn parse_toml(text: &str) -> Result<DocumentMut> {
     text.parse().map_err(|cause: toml_edit::TomlError| {
-        let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        Error::refused(format!("not valid TOML: {} on line {}", cause.message(), before.matches('\n').count() + 1))
+        let before = cause
+            .span()
+            .and_then(|span| text.get(..span.start))
+            .unwrap_or_default();
+        Error::refused(format!(
+            "not valid TOML: {} on line {}",
+            cause.message(),
+            before.matches('\n').count() + 1
+        ))
     })
 }
 
@@ -61,7 +90,9 @@ fn add_toml(text: &str, forwarded: &[&str]) -> Result<String> {
     let mut headerless = Table::new();
     headerless.set_implicit(true);
     let servers = document.entry(TOML_KEY).or_insert(Item::Table(headerless));
-    let servers = servers.as_table_like_mut().ok_or_else(|| Error::refused(format!("{TOML_KEY:?} is not a table")))?;
+    let servers = servers
+        .as_table_like_mut()
+        .ok_or_else(|| Error::refused(format!("{TOML_KEY:?} is not a table")))?;
     if let Some(entry) = servers.get(NAME) {
         return ensure_ours(runs_us(&entry.to_string())).map(|()| text.to_owned());
     }
@@ -69,7 +100,10 @@ fn add_toml(text: &str, forwarded: &[&str]) -> Result<String> {
     entry.insert("command", value(PROGRAM));
     entry.insert("args", value(Array::from_iter(["mcp"])));
     if !forwarded.is_empty() {
-        entry.insert("env_vars", value(Array::from_iter(forwarded.iter().copied())));
+        entry.insert(
+            "env_vars",
+            value(Array::from_iter(forwarded.iter().copied())),
+        );
     }
     servers.insert(NAME, Item::Table(entry));
     Ok(document.to_string())
@@ -78,12 +112,17 @@ fn add_toml(text: &str, forwarded: &[&str]) -> Result<String> {
 fn remove_toml(text: &str) -> Result<String> {
     let mut document = parse_toml(text)?;
     let servers = document.get_mut(TOML_KEY).and_then(Item::as_table_like_mut);
-    let Some(entry) = servers.and_then(|servers| servers.remove(NAME)).filter(|entry| runs_us(&entry.to_string()))
+    let Some(entry) = servers
+        .and_then(|servers| servers.remove(NAME))
+        .filter(|entry| runs_us(&entry.to_string()))
     else {
         return Ok(text.to_owned());
     };
     // The parser gives comments above a header to that table, but they are the user's.
-    let above = entry.as_table().and_then(|table| table.decor().prefix()?.as_str()).unwrap_or_default();
+    let above = entry
+        .as_table()
+        .and_then(|table| table.decor().prefix()?.as_str())
+        .unwrap_or_default();
     let comments = if above.contains('#') { above } else { "" };
     Ok(format!("{document}{comments}"))
 }

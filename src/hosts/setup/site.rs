@@ -15,8 +15,13 @@ pub const SKILL_NAME: &str = "git-continuity-handoff-and-pickup";
 pub const INSTRUCTIONS_FILE: &str = "AGENTS.md";
 /// Codex reads no further.
 pub const INSTRUCTIONS_BYTES: u64 = 32 * 1024;
-const OTHER_INSTRUCTION_FILES: [&str; 5] =
-    ["CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules"];
+const OTHER_INSTRUCTION_FILES: [&str; 5] = [
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "GEMINI.md",
+    ".github/copilot-instructions.md",
+    ".cursorrules",
+];
 
 const SKILL: &str = include_str!("../templates/skill.md");
 const INSTRUCTIONS: &str = include_str!("../templates/instructions.md");
@@ -47,11 +52,17 @@ pub struct Site {
 
 impl Site {
     pub fn project(worktree: &Path) -> Self {
-        Self { level: Level::Project, root: worktree.to_owned() }
+        Self {
+            level: Level::Project,
+            root: worktree.to_owned(),
+        }
     }
 
     pub fn user() -> Result<Self> {
-        Ok(Self { level: Level::User, root: etcetera::home_dir().context("find the home directory")? })
+        Ok(Self {
+            level: Level::User,
+            root: etcetera::home_dir().context("find the home directory")?,
+        })
     }
 
     pub fn show(&self, path: &Path) -> String {
@@ -67,21 +78,35 @@ impl Site {
         let profile = host.profile();
         let server = profile.server.and_then(|(place, format)| {
             let mut path = self.locate(place)?;
-            if format == ServerFormat::Opencode && !path.exists() && path.with_extension("jsonc").exists() {
+            if format == ServerFormat::Opencode
+                && !path.exists()
+                && path.with_extension("jsonc").exists()
+            {
                 path.set_extension("jsonc");
             }
-            Some(Part { kind: PartKind::McpServer, path, content: Content::Server(format) })
+            Some(Part {
+                kind: PartKind::McpServer,
+                path,
+                content: Content::Server(format),
+            })
         });
         let skill = self.locate(profile.skills).map(|folder| Part {
             kind: PartKind::Skill,
             path: skill_file(&folder),
             content: Content::WholeFile(SKILL.to_owned()),
         });
-        let mut parts: Vec<Part> = [self.hooks(host), server, skill].into_iter().flatten().collect();
+        let mut parts: Vec<Part> = [self.hooks(host), server, skill]
+            .into_iter()
+            .flatten()
+            .collect();
         // A user's own instructions apply to every folder, also those where nobody asked for us.
         if self.level == Level::Project && profile.hooks.is_some() {
             let path = self.root.join(INSTRUCTIONS_FILE);
-            parts.push(Part { kind: PartKind::Instructions, path, content: Content::Block(INSTRUCTIONS) });
+            parts.push(Part {
+                kind: PartKind::Instructions,
+                path,
+                content: Content::Block(INSTRUCTIONS),
+            });
             parts.extend(profile.import.and_then(|import| self.import(import)));
         }
         parts
@@ -91,20 +116,35 @@ impl Site {
     pub fn removable_parts(&self, host: Host) -> Vec<Part> {
         let mut parts = self.parts(host);
         parts.retain(|part| part.kind != PartKind::Import);
-        let import =
-            host.profile().import.filter(|import| self.level == Level::Project && !self.is_agents_file(import.file));
+        let import = host
+            .profile()
+            .import
+            .filter(|import| self.level == Level::Project && !self.is_agents_file(import.file));
         parts.extend(import.map(|import| self.import_part(import)));
         parts
     }
 
     /// The other instruction files that have text of their own.
     pub fn rival_instructions(&self) -> Vec<&'static str> {
-        let is_own = |line: &str| !line.is_empty() && !line.starts_with(['#', '@']) && !line.starts_with("<!--");
-        let has_own_text = |file: &&str| {
-            let text = read_text(&self.root.join(file)).ok().flatten().unwrap_or_default();
-            !self.is_agents_file(file) && text.trim_start_matches('\u{feff}').lines().map(str::trim).any(is_own)
+        let is_own = |line: &str| {
+            !line.is_empty() && !line.starts_with(['#', '@']) && !line.starts_with("<!--")
         };
-        OTHER_INSTRUCTION_FILES.into_iter().filter(has_own_text).collect()
+        let has_own_text = |file: &&str| {
+            let text = read_text(&self.root.join(file))
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            !self.is_agents_file(file)
+                && text
+                    .trim_start_matches('\u{feff}')
+                    .lines()
+                    .map(str::trim)
+                    .any(is_own)
+        };
+        OTHER_INSTRUCTION_FILES
+            .into_iter()
+            .filter(has_own_text)
+            .collect()
     }
 
     pub fn status_line(&self) -> Option<Part> {
@@ -117,24 +157,38 @@ impl Site {
             StatusLine::command_in(settings.trim_start_matches('\u{feff}'))
         });
         let content = Content::StatusLine(StatusLine { inherited });
-        Some(Part { kind: PartKind::StatusLine, path: self.locate(STATUS_LINE_SETTINGS)?, content })
+        Some(Part {
+            kind: PartKind::StatusLine,
+            path: self.locate(STATUS_LINE_SETTINGS)?,
+            content,
+        })
     }
 
     /// Whether hooks of ours are in the host's settings, in any state.
     pub fn has_hooks(&self, host: Host) -> bool {
-        let settings = self.hooks(host).and_then(|part| read_text(&part.path).ok()?);
+        let settings = self
+            .hooks(host)
+            .and_then(|part| read_text(&part.path).ok()?);
         settings.is_some_and(|text| text.contains("git-continuity hook"))
     }
 
     pub fn shows_use_of(&self, host: Host) -> bool {
-        self.locate(host.profile().folder).is_some_and(|folder| folder.is_dir())
+        self.locate(host.profile().folder)
+            .is_some_and(|folder| folder.is_dir())
     }
 
     /// Every copy of our skill in the folders that are this host's to read.
     pub fn skill_copies(&self, host: Host) -> Vec<PathBuf> {
         let profile = host.profile();
-        let folders = [self.locate(profile.skills), self.locate(profile.folder).map(|own| own.join("skills"))];
-        let mut copies: Vec<PathBuf> = folders.iter().flatten().map(|folder| skill_file(folder)).collect();
+        let folders = [
+            self.locate(profile.skills),
+            self.locate(profile.folder).map(|own| own.join("skills")),
+        ];
+        let mut copies: Vec<PathBuf> = folders
+            .iter()
+            .flatten()
+            .map(|folder| skill_file(folder))
+            .collect();
         copies.dedup();
         copies.retain(|path| path.exists());
         copies
@@ -143,31 +197,55 @@ impl Site {
     fn hooks(&self, host: Host) -> Option<Part> {
         let (place, format) = host.profile().hooks?;
         let content = match format {
-            HookFormat::Plugin if self.level == Level::User => {
-                Content::WholeFile(PLUGIN.replace(r#"["hook", "opencode"]"#, r#"["hook", "opencode", "--user"]"#))
-            }
+            HookFormat::Plugin if self.level == Level::User => Content::WholeFile(PLUGIN.replace(
+                r#"["hook", "opencode"]"#,
+                r#"["hook", "opencode", "--user"]"#,
+            )),
             HookFormat::Plugin => Content::WholeFile(PLUGIN.to_owned()),
-            _ => Content::Hooks(Hooks { host, format, level: self.level }),
+            _ => Content::Hooks(Hooks {
+                host,
+                format,
+                level: self.level,
+            }),
         };
-        Some(Part { kind: PartKind::Hooks, path: self.locate(place)?, content })
+        Some(Part {
+            kind: PartKind::Hooks,
+            path: self.locate(place)?,
+            content,
+        })
     }
 
     /// `None` where the host reaches `AGENTS.md` without our help.
     fn import(&self, import: Import) -> Option<Part> {
-        let needed = import.needed_beside.is_none_or(|files| files.iter().any(|file| self.root.join(file).exists()));
+        let needed = import
+            .needed_beside
+            .is_none_or(|files| files.iter().any(|file| self.root.join(file).exists()));
         let part = self.import_part(import);
-        let users_text = read_text(&part.path).ok().flatten().and_then(|text| part.remove_from(&text).ok());
-        let imported = users_text.is_some_and(|text| text.contains("@AGENTS.md") || text.contains("@./AGENTS.md"));
+        let users_text = read_text(&part.path)
+            .ok()
+            .flatten()
+            .and_then(|text| part.remove_from(&text).ok());
+        let imported = users_text
+            .is_some_and(|text| text.contains("@AGENTS.md") || text.contains("@./AGENTS.md"));
         (needed && !imported && !self.is_agents_file(import.file)).then_some(part)
     }
 
     fn import_part(&self, import: Import) -> Part {
-        Part { kind: PartKind::Import, path: self.root.join(import.file), content: Content::Block(IMPORT) }
+        Part {
+            kind: PartKind::Import,
+            path: self.root.join(import.file),
+            content: Content::Block(IMPORT),
+        }
     }
 
     /// Whether `file` and `AGENTS.md` are one file, through a link in either direction.
     fn is_agents_file(&self, file: &str) -> bool {
-        let links = |from: &str, to: &str| self.root.join(from).read_link().is_ok_and(|target| target.ends_with(to));
+        let links = |from: &str, to: &str| {
+            self.root
+                .join(from)
+                .read_link()
+                .is_ok_and(|target| target.ends_with(to))
+        };
         links(file, INSTRUCTIONS_FILE) || links(INSTRUCTIONS_FILE, file)
     }
 
@@ -179,7 +257,9 @@ impl Site {
         let moved = RELOCATIONS.iter().find_map(|(variable, from, to)| {
             let rest = path.strip_prefix(from).ok()?;
             let folder = PathBuf::from(env::var_os(variable)?);
-            folder.is_absolute().then(|| folder.join(to).join(rest).components().collect())
+            folder
+                .is_absolute()
+                .then(|| folder.join(to).join(rest).components().collect())
         });
         Some(moved.unwrap_or_else(|| self.root.join(path)))
     }
@@ -190,9 +270,13 @@ fn skill_file(skills: &Path) -> PathBuf {
 }
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).collect();
-    let mut paths = folders
-        .iter()
-        .flat_map(|folder| crate::platform::PROGRAM_ENDINGS.iter().map(move |end| folder.join(format!("{name}{end}"))));
+    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?)
+        .filter(|folder| folder.is_absolute())
+        .collect();
+    let mut paths = folders.iter().flat_map(|folder| {
+        crate::platform::PROGRAM_ENDINGS
+            .iter()
+            .map(move |end| folder.join(format!("{name}{end}")))
+    });
     paths.find(|path| path.is_file())
 }

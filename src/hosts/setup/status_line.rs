@@ -34,8 +34,12 @@ impl StatusLine {
 
     pub fn remove(text: &str) -> Result<String> {
         json::remove(text, |settings| {
-            let Some(slot) = settings.object_value(KEY) else { return false };
-            let Some(command) = json::string(&slot, "command").filter(|command| command.starts_with(TAP)) else {
+            let Some(slot) = settings.object_value(KEY) else {
+                return false;
+            };
+            let Some(command) =
+                json::string(&slot, "command").filter(|command| command.starts_with(TAP))
+            else {
                 return false;
             };
             match own_command(&command) {
@@ -53,13 +57,15 @@ impl StatusLine {
 }
 
 fn evaluate(command: &str) -> Result<String> {
-    let quoted =
-        shlex::try_quote(command).map_err(|cause| Error::refused(format!("the status line's command: {cause}")))?;
+    let quoted = shlex::try_quote(command)
+        .map_err(|cause| Error::refused(format!("the status line's command: {cause}")))?;
     Ok(format!("eval {quoted}"))
 }
 
 fn own_command(command: &str) -> Option<String> {
-    let Some(shown) = command.strip_prefix(TAP) else { return Some(command.to_owned()) };
+    let Some(shown) = command.strip_prefix(TAP) else {
+        return Some(command.to_owned());
+    };
     if shown == SHOW_NOTHING || shown.ends_with(INHERITED) {
         return None;
     }

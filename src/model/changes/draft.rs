@@ -29,7 +29,11 @@ impl Draft {
     /// A draft of the given fields, leaving out those that are null.
     pub fn of<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         Self::Fields(
-            fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value)).collect(),
+            fields
+                .into_iter()
+                .filter(|(_, value)| !value.is_null())
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
         )
     }
 }
@@ -43,7 +47,14 @@ fn typable(kind: Kind) -> &'static [&'static str] {
         Kind::Blockers => &["text", "items", "waiting_on", "resolved"],
         Kind::Artifacts => &["path", "role"],
         Kind::Checks => &["command", "text", "paths", "covers"],
-        Kind::Evidence => &["text", "kind", "provenance", "confidence", "owner", "next_action"],
+        Kind::Evidence => &[
+            "text",
+            "kind",
+            "provenance",
+            "confidence",
+            "owner",
+            "next_action",
+        ],
         Kind::Handoffs | Kind::Acceptances => &["reason"],
         _ => &["text"],
     }
@@ -55,8 +66,11 @@ fn first_field(kind: Kind) -> &'static str {
 
 /// The field that holds an existing entry's main text.
 pub fn main_field(checkpoint: &Checkpoint, kind: Kind, id: &EntryId) -> &'static str {
-    let is_manual =
-        kind == Kind::Checks && checkpoint.checks.iter().any(|check| check.id == *id && check.command.is_none());
+    let is_manual = kind == Kind::Checks
+        && checkpoint
+            .checks
+            .iter()
+            .any(|check| check.id == *id && check.command.is_none());
     if is_manual { "text" } else { first_field(kind) }
 }
 
@@ -67,9 +81,9 @@ fn identity(kind: Kind, fields: &Fields) -> Value {
             let paths = fields.get("paths").filter(|paths| **paths != json!([]));
             json!([fields.get("command").or(fields.get("text")), paths])
         }
-        Kind::Evidence => {
-            ["text", "kind", "provenance", "confidence", "extra", "run"].map(|key| json!(fields.get(key))).into()
-        }
+        Kind::Evidence => ["text", "kind", "provenance", "confidence", "extra", "run"]
+            .map(|key| json!(fields.get(key)))
+            .into(),
         _ => json!(fields.get(first_field(kind))),
     }
 }
@@ -92,11 +106,15 @@ pub fn add_all(
         )));
     }
     let stored = checkpoint.list(kind).all_fields();
-    let mut known: HashMap<Vec<u8>, EntryId> =
-        stored.into_iter().map(|(id, fields)| (canonical::to_bytes(&identity(kind, &fields)), id)).collect();
+    let mut known: HashMap<Vec<u8>, EntryId> = stored
+        .into_iter()
+        .map(|(id, fields)| (canonical::to_bytes(&identity(kind, &fields)), id))
+        .collect();
     for draft in drafts {
         let mut typed = match draft {
-            Draft::Text(text) => Fields::from_iter([(first_field(kind).into(), text.as_str().into())]),
+            Draft::Text(text) => {
+                Fields::from_iter([(first_field(kind).into(), text.as_str().into())])
+            }
             Draft::Fields(fields) => fields.clone(),
         };
         let chosen: Option<EntryId> = match typed.remove("id") {
@@ -105,7 +123,10 @@ pub fn add_all(
             Some(other) => Some(other.to_string().parse()?),
         };
         let changes = clean(checkpoint, kind, typed, applied)?;
-        if let Some(id) = chosen.as_ref().filter(|id| checkpoint.list(kind).fields(id).is_some()) {
+        if let Some(id) = chosen
+            .as_ref()
+            .filter(|id| checkpoint.list(kind).fields(id).is_some())
+        {
             store(checkpoint, kind, id, changes)?;
             continue;
         }
@@ -138,9 +159,17 @@ pub fn update(
     let mut changes = clean(checkpoint, kind, typed, applied)?;
     // Each extra key of evidence is a field of its own, so setting one leaves the others.
     if let Some(Value::Object(extra)) = changes.get_mut("extra")
-        && let Some(evidence) = checkpoint.evidence.iter().find(|evidence| evidence.id == *id)
+        && let Some(evidence) = checkpoint
+            .evidence
+            .iter()
+            .find(|evidence| evidence.id == *id)
     {
-        *extra = evidence.extra.clone().into_iter().chain(std::mem::take(extra)).collect();
+        *extra = evidence
+            .extra
+            .clone()
+            .into_iter()
+            .chain(std::mem::take(extra))
+            .collect();
     }
     store(checkpoint, kind, id, changes)
 }
@@ -149,13 +178,19 @@ pub fn update(
 fn store(checkpoint: &mut Checkpoint, kind: Kind, id: &EntryId, changes: Fields) -> Result<()> {
     let entry = format!("{}/{id}", kind.key());
     checkpoint.conflicts.retain(|conflict| {
-        conflict.field != entry && !changes.keys().any(|key| conflict.field == format!("{entry}/{key}"))
+        conflict.field != entry
+            && !changes
+                .keys()
+                .any(|key| conflict.field == format!("{entry}/{key}"))
     });
     let before = checkpoint.list(kind).fields(id).unwrap_or_default();
     let mut fields = before.clone();
     overlay(kind, &mut fields, changes)?;
     // What a command saw does not vouch for words that someone has changed since.
-    if fields != before && fields.remove("run").is_some() && fields.get("confidence") == Some(&json!("verified")) {
+    if fields != before
+        && fields.remove("run").is_some()
+        && fields.get("confidence") == Some(&json!("verified"))
+    {
         fields.insert("confidence".into(), "claimed".into());
     }
     if fields.get("path") != before.get("path") {
@@ -168,15 +203,27 @@ fn overlay(kind: Kind, fields: &mut Fields, changes: Fields) -> Result<()> {
     fields.extend(changes);
     fields.retain(|_, value| !value.is_null());
     let main = first_field(kind);
-    if fields.contains_key(main) || kind == Kind::Handoffs || (kind == Kind::Checks && fields.contains_key("text")) {
+    if fields.contains_key(main)
+        || kind == Kind::Handoffs
+        || (kind == Kind::Checks && fields.contains_key("text"))
+    {
         return Ok(());
     }
-    Err(Error::refused(format!("the {main} of an entry in {} cannot be blank", kind.key())))
+    Err(Error::refused(format!(
+        "the {main} of an entry in {} cannot be blank",
+        kind.key()
+    )))
 }
 
 /// Gives typed fields their stored names and shapes. A field to clear comes out as null.
-fn clean(checkpoint: &Checkpoint, kind: Kind, typed: Fields, applied: &mut Applied) -> Result<Fields> {
-    let (mut fields, mut extra) = (Fields::new(), Fields::new());
+fn clean(
+    checkpoint: &Checkpoint,
+    kind: Kind,
+    typed: Fields,
+    applied: &mut Applied,
+) -> Result<Fields> {
+    let mut fields = Fields::new();
+    let mut extra = Fields::new();
     for (key, mut value) in typed {
         let field = match key.as_str() {
             "summary" | "criterion" | "check" => "text",
@@ -185,15 +232,27 @@ fn clean(checkpoint: &Checkpoint, kind: Kind, typed: Fields, applied: &mut Appli
             other => other,
         };
         if typable(kind).contains(&field) && (kind != Kind::Evidence || value.is_string()) {
-            if fields.insert(field.into(), clean_value(checkpoint, field, value, applied)?).is_some() {
-                return Err(Error::refused(format!("an entry in {} has its {field} twice", kind.key())));
+            if fields
+                .insert(
+                    field.into(),
+                    clean_value(checkpoint, field, value, applied)?,
+                )
+                .is_some()
+            {
+                return Err(Error::refused(format!(
+                    "an entry in {} has its {field} twice",
+                    kind.key()
+                )));
             }
         } else if kind == Kind::Evidence {
             keep_large_integers(&mut value);
             extra.insert(key, value);
         } else {
-            return Err(Error::refused(format!("an entry in {} has no field {key:?} that can be typed", kind.key()))
-                .hint(format!("its fields are {}", typable(kind).join(", "))));
+            return Err(Error::refused(format!(
+                "an entry in {} has no field {key:?} that can be typed",
+                kind.key()
+            ))
+            .hint(format!("its fields are {}", typable(kind).join(", "))));
         }
     }
     if !extra.is_empty() {
@@ -202,8 +261,15 @@ fn clean(checkpoint: &Checkpoint, kind: Kind, typed: Fields, applied: &mut Appli
     Ok(fields)
 }
 
-fn clean_value(checkpoint: &Checkpoint, field: &str, value: Value, applied: &mut Applied) -> Result<Value> {
-    let link = |kinds: &'static [Kind]| move |typed: &str| Ok(checkpoint.resolve(typed, kinds)?.1.to_string());
+fn clean_value(
+    checkpoint: &Checkpoint,
+    field: &str,
+    value: Value,
+    applied: &mut Applied,
+) -> Result<Value> {
+    let link = |kinds: &'static [Kind]| {
+        move |typed: &str| Ok(checkpoint.resolve(typed, kinds)?.1.to_string())
+    };
     match (field, value) {
         ("files" | "paths", value) => set_of(field, value, repository_path),
         ("criteria", value) => set_of(field, value, link(&[Kind::Criteria])),
@@ -211,12 +277,21 @@ fn clean_value(checkpoint: &Checkpoint, field: &str, value: Value, applied: &mut
         ("covers", value) => set_of(field, value, link(&[Kind::Criteria, Kind::Items])),
         (_, Value::String(text)) if text.trim().is_empty() => Ok(Value::Null),
         ("path", Value::String(path)) => Ok(repository_path(&path)?.into()),
-        ("state", Value::String(state)) => Ok(tidy(&state).to_lowercase().replace([' ', '-'], "_").into()),
-        ("resolved", Value::String(flag)) => Ok(flag.parse::<bool>().map_or(flag.into(), Value::from)),
+        ("state", Value::String(state)) => {
+            Ok(tidy(&state).to_lowercase().replace([' ', '-'], "_").into())
+        }
+        ("resolved", Value::String(flag)) => {
+            Ok(flag.parse::<bool>().map_or(flag.into(), Value::from))
+        }
         ("confidence", Value::String(level)) => {
             let level = tidy(&level).to_lowercase();
             applied.downgraded += usize::from(level == "verified");
-            Ok(if level == "unknown" { "unknown" } else { "claimed" }.into())
+            Ok(if level == "unknown" {
+                "unknown"
+            } else {
+                "claimed"
+            }
+            .into())
         }
         (_, Value::String(text)) => Ok(tidy(&text).into()),
         (_, other) => Ok(other),
@@ -232,7 +307,9 @@ fn set_of(field: &str, value: Value, clean: impl Fn(&str) -> Result<String>) -> 
     };
     let mut set = std::collections::BTreeSet::new();
     for member in &members {
-        let text = member.as_str().ok_or_else(|| Error::refused(format!("{field} must be a list of strings")))?;
+        let text = member
+            .as_str()
+            .ok_or_else(|| Error::refused(format!("{field} must be a list of strings")))?;
         if !text.is_empty() {
             set.insert(clean(text)?);
         }

@@ -87,7 +87,8 @@ impl Changes {
     pub fn from_input(value: Value) -> Result<Self> {
         let has = |key| value.get(key).is_some();
         let is_evidence = !value.is_object()
-            || (has("summary") || has("text")) && ["kind", "provenance", "confidence"].into_iter().any(has);
+            || (has("summary") || has("text"))
+                && ["kind", "provenance", "confidence"].into_iter().any(has);
         if is_evidence {
             return Self::from_evidence(value);
         }
@@ -96,16 +97,27 @@ impl Changes {
         }
         // A summary beside keys that are no field of ours is evidence too; alone, it is the task's summary.
         let fields = super::lists::fields_of(&Self::default());
-        let mut others =
-            value.as_object().into_iter().flat_map(Fields::keys).filter(|key| *key != "summary").peekable();
-        if has("summary") && others.peek().is_some() && others.all(|key| !fields.contains_key(key) && key != "next") {
+        let mut others = value
+            .as_object()
+            .into_iter()
+            .flat_map(Fields::keys)
+            .filter(|key| *key != "summary")
+            .peekable();
+        if has("summary")
+            && others.peek().is_some()
+            && others.all(|key| !fields.contains_key(key) && key != "next")
+        {
             return Self::from_evidence(value);
         }
         input::typed(value, "a set of changes")
     }
 
     fn from_evidence(value: Value) -> Result<Self> {
-        let list = if value.is_array() { value } else { json!([value]) };
+        let list = if value.is_array() {
+            value
+        } else {
+            json!([value])
+        };
         Ok(Self {
             evidence: input::typed(list, "evidence (a string, an object, or an array of them)")?,
             ..Self::default()
@@ -134,8 +146,11 @@ impl Changes {
         let mut applied = Applied::default();
         self.set_fields(checkpoint)?;
         // Resolved together first, so that naming one entry twice is no error.
-        let removed: Vec<_> =
-            self.remove.iter().map(|typed| checkpoint.resolve(typed, Kind::ALL)).collect::<Result<_>>()?;
+        let removed: Vec<_> = self
+            .remove
+            .iter()
+            .map(|typed| checkpoint.resolve(typed, Kind::ALL))
+            .collect::<Result<_>>()?;
         for (kind, id) in removed {
             checkpoint.remove(kind, &id);
         }
@@ -144,20 +159,40 @@ impl Changes {
         }
         for edit in &self.edit {
             let (kind, id) = checkpoint.resolve(&edit.id, Kind::ALL)?;
-            let field = edit.field.clone().unwrap_or_else(|| draft::main_field(checkpoint, kind, &id).into());
-            draft::update(checkpoint, kind, &id, Fields::from_iter([(field, edit.value.clone())]), &mut applied)?;
+            let field = edit
+                .field
+                .clone()
+                .unwrap_or_else(|| draft::main_field(checkpoint, kind, &id).into());
+            draft::update(
+                checkpoint,
+                kind,
+                &id,
+                Fields::from_iter([(field, edit.value.clone())]),
+                &mut applied,
+            )?;
         }
         for typed in &self.done {
-            let (kind, id) = checkpoint.resolve(typed, &[Kind::Items, Kind::Blockers, Kind::Criteria])?;
+            let (kind, id) =
+                checkpoint.resolve(typed, &[Kind::Items, Kind::Blockers, Kind::Criteria])?;
             let change = match kind {
                 Kind::Items => ("state".into(), "done".into()),
                 Kind::Blockers => ("resolved".into(), true.into()),
                 _ => {
-                    return Err(Error::refused(format!("{typed} is a criterion, and saying so does not meet it"))
-                        .hint(format!("run `git continuity check --for {typed} -- COMMAND`")));
+                    return Err(Error::refused(format!(
+                        "{typed} is a criterion, and saying so does not meet it"
+                    ))
+                    .hint(format!(
+                        "run `git continuity check --for {typed} -- COMMAND`"
+                    )));
                 }
             };
-            draft::update(checkpoint, kind, &id, Fields::from_iter([change]), &mut applied)?;
+            draft::update(
+                checkpoint,
+                kind,
+                &id,
+                Fields::from_iter([change]),
+                &mut applied,
+            )?;
         }
         Ok(applied)
     }
@@ -174,9 +209,17 @@ impl Changes {
         for (name, typed, field) in [
             ("scope", &self.scope, &mut checkpoint.scope),
             ("summary", &self.summary, &mut checkpoint.summary),
-            ("next_action", &self.next_action, &mut checkpoint.next_action),
+            (
+                "next_action",
+                &self.next_action,
+                &mut checkpoint.next_action,
+            ),
             ("owner", &self.owner, &mut checkpoint.owner),
-            ("rollback_boundary", &self.rollback_boundary, &mut checkpoint.rollback_boundary),
+            (
+                "rollback_boundary",
+                &self.rollback_boundary,
+                &mut checkpoint.rollback_boundary,
+            ),
         ] {
             if let Some(typed) = typed {
                 *field = Some(tidy(typed)).filter(|text| !text.is_empty());
@@ -191,7 +234,9 @@ impl Changes {
             checkpoint.status = Status::Open;
             set.push("status");
         }
-        checkpoint.conflicts.retain(|conflict| !set.contains(&conflict.field.as_str()));
+        checkpoint
+            .conflicts
+            .retain(|conflict| !set.contains(&conflict.field.as_str()));
         Ok(())
     }
 }

@@ -12,9 +12,17 @@ pub fn was_transferred(checkpoint: &Checkpoint) -> bool {
 }
 
 /// Everything that keeps the task from being called complete.
-pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked_since_transfer: bool) -> Vec<String> {
+pub fn missing_to_complete(
+    checkpoint: &Checkpoint,
+    observed: &Observed,
+    checked_since_transfer: bool,
+) -> Vec<String> {
     let mut missing = Vec::new();
-    for criterion in checkpoint.criteria.iter().filter(|criterion| checkpoint.acceptance_of(criterion).is_none()) {
+    for criterion in checkpoint
+        .criteria
+        .iter()
+        .filter(|criterion| checkpoint.acceptance_of(criterion).is_none())
+    {
         let verdict = checkpoint.judge_criterion(criterion, observed);
         if verdict.state != State::Verified {
             let state = canonical::variant_name(&verdict.state);
@@ -27,18 +35,39 @@ pub fn missing_to_complete(checkpoint: &Checkpoint, observed: &Observed, checked
         }
     }
     // Without criteria it is not called complete, so a failing check contradicts nothing.
-    for (check, verdict) in checkpoint.judge_checks(observed).into_iter().filter(|_| !checkpoint.criteria.is_empty()) {
-        if verdict.state == State::Failed && !missing.iter().any(|gap| gap.ends_with(&verdict.detail)) {
-            missing.push(format!("{} fails: {}", checkpoint.label_of(check), verdict.detail));
+    for (check, verdict) in checkpoint
+        .judge_checks(observed)
+        .into_iter()
+        .filter(|_| !checkpoint.criteria.is_empty())
+    {
+        if verdict.state == State::Failed
+            && !missing.iter().any(|gap| gap.ends_with(&verdict.detail))
+        {
+            missing.push(format!(
+                "{} fails: {}",
+                checkpoint.label_of(check),
+                verdict.detail
+            ));
         }
     }
     missing.extend(checkpoint.unapplied_syncs().into_iter().map(|sync| {
-        format!("the sync to {} is {}, not applied", sync.target_tool, canonical::variant_name(&sync.status))
+        format!(
+            "the sync to {} is {}, not applied",
+            sync.target_tool,
+            canonical::variant_name(&sync.status)
+        )
     }));
-    let conflicts = checkpoint.conflicts.iter().filter(|conflict| conflict.field != "status");
+    let conflicts = checkpoint
+        .conflicts
+        .iter()
+        .filter(|conflict| conflict.field != "status");
     missing.extend(conflicts.map(|conflict| format!("{} has conflicting values", conflict.field)));
     if was_transferred(checkpoint) && !checkpoint.criteria.is_empty() {
-        match checkpoint.review.as_ref().map(|review| review.discrepancies.first()) {
+        match checkpoint
+            .review
+            .as_ref()
+            .map(|review| review.discrepancies.first())
+        {
             None => missing.push("the transfer has not been reviewed".into()),
             Some(Some(open)) => missing.push(format!("the review did not pass: {}", open.text)),
             Some(None) => {}
@@ -63,6 +92,8 @@ pub fn close(checkpoint: &mut Checkpoint, missing: &[String], abandon: bool) -> 
         (false, true) => Status::Closed,
         (false, false) => Status::Complete,
     };
-    checkpoint.conflicts.retain(|conflict| conflict.field != "status");
+    checkpoint
+        .conflicts
+        .retain(|conflict| conflict.field != "status");
     Ok(())
 }

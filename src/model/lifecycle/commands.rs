@@ -17,12 +17,24 @@ pub struct Declared {
 pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<Declared> {
     let judged = checkpoint.judge_checks(observed).into_iter();
     let of_checks = judged.map(|(check, verdict)| (&check.command, check.paths.clone(), verdict));
-    let known: BTreeSet<_> =
-        checkpoint.checks.iter().filter_map(|check| check.command.as_deref()).map(CommandLine::new).collect();
+    let known: BTreeSet<_> = checkpoint
+        .checks
+        .iter()
+        .filter_map(|check| check.command.as_deref())
+        .map(CommandLine::new)
+        .collect();
     let is_new = |command: &String| !known.contains(&CommandLine::new(command));
-    let criteria = checkpoint.criteria.iter().filter(|criterion| criterion.command.iter().any(is_new));
-    let of_criteria = criteria
-        .map(|criterion| (&criterion.command, BTreeSet::new(), checkpoint.judge_criterion(criterion, observed)));
+    let criteria = checkpoint
+        .criteria
+        .iter()
+        .filter(|criterion| criterion.command.iter().any(is_new));
+    let of_criteria = criteria.map(|criterion| {
+        (
+            &criterion.command,
+            BTreeSet::new(),
+            checkpoint.judge_criterion(criterion, observed),
+        )
+    });
     let mut declared = Vec::new();
     for (command, paths, verdict) in of_checks.chain(of_criteria) {
         let entry = command.clone().map(|command| Declared {

@@ -30,7 +30,12 @@ pub enum Step<'a> {
 }
 
 /// Takes a step, or says what stands in its way and leaves the checkpoint as it was.
-pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed, by: &ToolName) -> Result<()> {
+pub fn advance(
+    checkpoint: &mut Checkpoint,
+    step: Step<'_>,
+    observed: &Observed,
+    by: &ToolName,
+) -> Result<()> {
     match step {
         Step::Audit(report) => record_audit(checkpoint, report, observed, by)?,
         Step::Prepare { target } => {
@@ -48,7 +53,9 @@ pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed,
             checkpoint.source_tool.get_or_insert_with(|| by.clone());
             checkpoint.owner.get_or_insert_with(|| by.to_string());
             if let Some(commit) = &checkpoint.base_commit {
-                checkpoint.rollback_boundary.get_or_insert_with(|| format!("commit {}", canonical::abbreviate(commit)));
+                checkpoint
+                    .rollback_boundary
+                    .get_or_insert_with(|| format!("commit {}", canonical::abbreviate(commit)));
             }
             checkpoint.prepared = seal(frozen_fields(checkpoint), observed);
         }
@@ -60,22 +67,35 @@ pub fn advance(checkpoint: &mut Checkpoint, step: Step<'_>, observed: &Observed,
         }
         Step::Review(review) => {
             require_transfer(checkpoint, review.handoff.is_some())?;
-            let is_known = |earlier: &Review| *earlier == Review { by: earlier.by.clone(), ..review.clone() };
-            if !checkpoint.review.as_ref().is_some_and(is_known) || checkpoint.phase < Phase::Review {
+            let is_known = |earlier: &Review| {
+                *earlier
+                    == Review {
+                        by: earlier.by.clone(),
+                        ..review.clone()
+                    }
+            };
+            if !checkpoint.review.as_ref().is_some_and(is_known) || checkpoint.phase < Phase::Review
+            {
                 checkpoint.review = Some(review);
                 checkpoint.phase = Phase::Review;
             }
         }
         Step::Resume => {
-            let review = checkpoint.review.as_ref().filter(|_| checkpoint.phase >= Phase::Review);
+            let review = checkpoint
+                .review
+                .as_ref()
+                .filter(|_| checkpoint.phase >= Phase::Review);
             let review = review.ok_or_else(|| {
-                Error::refused("cannot resume: the transfer has not been reviewed").hint("run `git continuity review`")
+                Error::refused("cannot resume: the transfer has not been reviewed")
+                    .hint("run `git continuity review`")
             })?;
             if let Some(blocker) = review.discrepancies.first() {
-                return Err(Error::refused(format!("cannot resume: {}", blocker.text)).hint(format!(
-                    "{}, or accept it: git continuity review --accept {} --reason TEXT",
-                    blocker.next_action, blocker.id
-                )));
+                return Err(
+                    Error::refused(format!("cannot resume: {}", blocker.text)).hint(format!(
+                        "{}, or accept it: git continuity review --accept {} --reason TEXT",
+                        blocker.next_action, blocker.id
+                    )),
+                );
             }
             checkpoint.phase = Phase::Resume;
         }
@@ -92,12 +112,17 @@ pub fn require_transfer(checkpoint: &Checkpoint, has_handoff: bool) -> Result<()
         .hint("the sender runs `git continuity handoff` or `git continuity prepare-switch` first"))
 }
 
-fn record_audit(checkpoint: &mut Checkpoint, report: &Report, observed: &Observed, by: &ToolName) -> Result<()> {
+fn record_audit(
+    checkpoint: &mut Checkpoint,
+    report: &Report,
+    observed: &Observed,
+    by: &ToolName,
+) -> Result<()> {
     let id_of = |finding: &Finding| EntryId::derive(Kind::Evidence.letter(), &finding.id);
     let open: Vec<EntryId> = report.violations.iter().map(id_of).collect();
-    checkpoint
-        .evidence
-        .retain(|evidence| evidence.kind.as_deref() != Some(FAILED_AUDIT) || open.contains(&evidence.id));
+    checkpoint.evidence.retain(|evidence| {
+        evidence.kind.as_deref() != Some(FAILED_AUDIT) || open.contains(&evidence.id)
+    });
     for violation in &report.violations {
         let failure = json!({
             "text": violation.text,
@@ -120,26 +145,76 @@ fn record_audit(checkpoint: &mut Checkpoint, report: &Report, observed: &Observe
 }
 
 fn seal(fields: String, observed: &Observed) -> Option<Seal> {
-    Some(Seal { fields, files: observed.files.clone()? })
+    Some(Seal {
+        fields,
+        files: observed.files.clone()?,
+    })
 }
 
 fn audited_fields(checkpoint: &Checkpoint) -> String {
-    let Checkpoint { objective, scope, criteria, artifacts, conflicts, .. } = checkpoint;
-    let states: Vec<_> = checkpoint.items.iter().map(|item| (&item.id, item.state)).collect();
+    let Checkpoint {
+        objective,
+        scope,
+        criteria,
+        artifacts,
+        conflicts,
+        ..
+    } = checkpoint;
+    let states: Vec<_> = checkpoint
+        .items
+        .iter()
+        .map(|item| (&item.id, item.state))
+        .collect();
     canonical::digest(&(objective, scope, criteria, artifacts, conflicts, states))
 }
 
 fn frozen_fields(checkpoint: &Checkpoint) -> String {
-    let Checkpoint { summary, next_action, decisions, constraints, assumptions, questions, owner, .. } = checkpoint;
-    let context = (summary, next_action, decisions, constraints, assumptions, questions);
-    let checks: Vec<_> = checkpoint.checks.iter().map(|check| (&check.command, &check.text, &check.paths)).collect();
-    let terms = (&checkpoint.objective, &checkpoint.scope, &checkpoint.criteria, &checkpoint.artifacts);
-    canonical::digest(&(terms, context, checks, owner, &checkpoint.rollback_boundary, &checkpoint.target_tool))
+    let Checkpoint {
+        summary,
+        next_action,
+        decisions,
+        constraints,
+        assumptions,
+        questions,
+        owner,
+        ..
+    } = checkpoint;
+    let context = (
+        summary,
+        next_action,
+        decisions,
+        constraints,
+        assumptions,
+        questions,
+    );
+    let checks: Vec<_> = checkpoint
+        .checks
+        .iter()
+        .map(|check| (&check.command, &check.text, &check.paths))
+        .collect();
+    let terms = (
+        &checkpoint.objective,
+        &checkpoint.scope,
+        &checkpoint.criteria,
+        &checkpoint.artifacts,
+    );
+    canonical::digest(&(
+        terms,
+        context,
+        checks,
+        owner,
+        &checkpoint.rollback_boundary,
+        &checkpoint.target_tool,
+    ))
 }
 
 /// Un-prepares a checkpoint whose frozen fields were edited.
 pub fn lapse(checkpoint: &mut Checkpoint) {
-    if checkpoint.prepared.as_ref().is_some_and(|seal| seal.fields != frozen_fields(checkpoint)) {
+    if checkpoint
+        .prepared
+        .as_ref()
+        .is_some_and(|seal| seal.fields != frozen_fields(checkpoint))
+    {
         checkpoint.prepared = None;
         if matches!(checkpoint.phase, Phase::Prepare | Phase::Sync) {
             checkpoint.phase = Phase::Audit;
@@ -148,7 +223,8 @@ pub fn lapse(checkpoint: &mut Checkpoint) {
 }
 
 fn has_current_audit(checkpoint: &Checkpoint, observed: &Observed) -> bool {
-    let is_intact = |artifact: &Artifact| artifact.digest.as_ref() == observed.artifacts.get(&artifact.path);
+    let is_intact =
+        |artifact: &Artifact| artifact.digest.as_ref() == observed.artifacts.get(&artifact.path);
     checkpoint.audit.is_some()
         && checkpoint.audit == seal(audited_fields(checkpoint), observed)
         && checkpoint.artifacts.iter().all(is_intact)
@@ -165,7 +241,11 @@ pub fn is_ready(checkpoint: &Checkpoint, observed: &Observed) -> bool {
 /// The phase, taking into account that edited files un-prepare a task.
 pub fn phase(checkpoint: &Checkpoint, observed: &Observed) -> Phase {
     match checkpoint.phase {
-        Phase::Prepare | Phase::Sync if observed.files.is_some() && !is_ready(checkpoint, observed) => Phase::Audit,
+        Phase::Prepare | Phase::Sync
+            if observed.files.is_some() && !is_ready(checkpoint, observed) =>
+        {
+            Phase::Audit
+        }
         phase => phase,
     }
 }
@@ -175,16 +255,45 @@ pub fn missing_to_prepare(checkpoint: &Checkpoint, observed: &Observed) -> Vec<S
     let declared = declared_commands(checkpoint, observed);
     let to_run = commands_to_run(checkpoint, observed);
     let gates = [
-        (checkpoint.summary.is_some(), "a summary (capture --summary)"),
-        (checkpoint.next_action.is_some(), "a next action (capture --next)"),
-        (!checkpoint.criteria.is_empty(), "a criterion (capture --criterion)"),
-        (!checkpoint.checks.is_empty() || !declared.is_empty(), "a verification command or check (capture --verify)"),
-        (!checkpoint.artifacts.is_empty(), "an artifact (capture --artifact)"),
-        (has_current_audit(checkpoint, observed), "a current passed audit (audit)"),
-        (declared.len() > to_run.len(), "verified evidence (check -- COMMAND)"),
+        (
+            checkpoint.summary.is_some(),
+            "a summary (capture --summary)",
+        ),
+        (
+            checkpoint.next_action.is_some(),
+            "a next action (capture --next)",
+        ),
+        (
+            !checkpoint.criteria.is_empty(),
+            "a criterion (capture --criterion)",
+        ),
+        (
+            !checkpoint.checks.is_empty() || !declared.is_empty(),
+            "a verification command or check (capture --verify)",
+        ),
+        (
+            !checkpoint.artifacts.is_empty(),
+            "an artifact (capture --artifact)",
+        ),
+        (
+            has_current_audit(checkpoint, observed),
+            "a current passed audit (audit)",
+        ),
+        (
+            declared.len() > to_run.len(),
+            "verified evidence (check -- COMMAND)",
+        ),
     ];
-    let mut missing: Vec<String> = gates.into_iter().filter(|(holds, _)| !holds).map(|(_, gap)| gap.into()).collect();
-    missing.extend(to_run.iter().map(|entry| format!("a run of `{}` on the current files", entry.command)));
+    let mut missing: Vec<String> = gates
+        .into_iter()
+        .filter(|(holds, _)| !holds)
+        .map(|(_, gap)| gap.into())
+        .collect();
+    missing.extend(
+        to_run
+            .iter()
+            .map(|entry| format!("a run of `{}` on the current files", entry.command)),
+    );
     missing.extend(
         checkpoint
             .conflicts

@@ -9,8 +9,8 @@ use bstr::ByteSlice;
 use super::{
     Secret,
     bytes::{
-        Words, byte_at, byte_before, follows_escape, is_blank, is_quote, is_word, is_word_or_dash, previous_word,
-        run_end, run_start, skip_blanks, tail,
+        Words, byte_at, byte_before, follows_escape, is_blank, is_quote, is_word, is_word_or_dash,
+        previous_word, run_end, run_start, skip_blanks, tail,
     },
     names::{self, Holds},
     values,
@@ -60,15 +60,28 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
     let holds = names::classify(&content[name.clone()], previous_word(content, name.start).1)?;
     let (quote, start) = opening_quote(content, value_start);
     // `PASS: name` is a test's result.
-    if quote.is_none() && link != Link::TightEquals && content[name.clone()].eq_ignore_ascii_case(b"pass") {
+    if quote.is_none()
+        && link != Link::TightEquals
+        && content[name.clone()].eq_ignore_ascii_case(b"pass")
+    {
         return None;
     }
-    let mut assignment = Assignment { content, name, holds, link, quote, value: start..start };
+    let mut assignment = Assignment {
+        content,
+        name,
+        holds,
+        link,
+        quote,
+        value: start..start,
+    };
     if matches!(holds, Holds::Authorization | Holds::Bearer) {
         return assignment.header_credential();
     }
     assignment.value.end = assignment.value_end(JUDGED_LENGTH);
-    assignment.is_secret().then(|| Secret { kind: holds.kind(), range: start..assignment.value_end(usize::MAX) })
+    assignment.is_secret().then(|| Secret {
+        kind: holds.kind(),
+        range: start..assignment.value_end(usize::MAX),
+    })
 }
 
 /// The link that follows the name ending at `name_end`, and where the value starts.
@@ -82,23 +95,33 @@ fn link_after(content: &[u8], name_end: usize) -> Option<(Link, usize)> {
         [b'=', b'=', ..] | [b':', b':', ..] => None,
         [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => Some((Link::Equals, after(2))),
         [b'=', ..] if at == name_end => {
-            Some((Link::TightEquals, at + 1)).filter(|_| after(1) == at + 1).or_else(|| {
-                // `A= command` sets A to nothing, but a quoted value after the space is meant for A.
-                is_quote(byte_at(content, after(1))).then(|| (Link::Equals, after(1)))
-            })
+            Some((Link::TightEquals, at + 1))
+                .filter(|_| after(1) == at + 1)
+                .or_else(|| {
+                    // `A= command` sets A to nothing, but a quoted value after the space is meant for A.
+                    is_quote(byte_at(content, after(1))).then(|| (Link::Equals, after(1)))
+                })
         }
         [b'=', ..] => Some((Link::Equals, after(1))),
         [b':', ..] => match after_type(content, after(1)) {
-            Some(value) => opening_quote(content, value).0.map(|_| (Link::Equals, value)),
+            Some(value) => opening_quote(content, value)
+                .0
+                .map(|_| (Link::Equals, value)),
             None => Some((Link::Colon, after(1))),
         },
         [b'>', ..] if at == name_end => Some((Link::Markup, at + 1)),
-        [b',', ..] if was_quoted && is_first_argument(content, name_end) => Some((Link::Equals, after(1))),
+        [b',', ..] if was_quoted && is_first_argument(content, name_end) => {
+            Some((Link::Equals, after(1)))
+        }
         [b'\r' | b'\n', ..] => {
             let next_line = run_end(content, at, 40, |byte| byte.is_ascii_whitespace());
-            tail(content, next_line).starts_with(b"value:").then(|| (Link::Colon, skip_blanks(content, next_line + 6)))
+            tail(content, next_line)
+                .starts_with(b"value:")
+                .then(|| (Link::Colon, skip_blanks(content, next_line + 6)))
         }
-        rest if was_quoted => rest.starts_with(b"value=\"").then_some((Link::Markup, at + 6)),
+        rest if was_quoted => rest
+            .starts_with(b"value=\"")
+            .then_some((Link::Markup, at + 6)),
         [b'i', b's', b' ' | b':', ..] if at > closed => Some((Link::Space, after(3))),
         _ => (at > closed).then_some((Link::Space, at)),
     }
@@ -106,14 +129,18 @@ fn link_after(content: &[u8], name_end: usize) -> Option<(Link, usize)> {
 
 /// Passes over the type in `name: type = "value"`.
 fn after_type(content: &[u8], at: usize) -> Option<usize> {
-    let end = run_end(content, at, 48, |byte| is_word(byte) || b"&' []".contains(&byte));
-    (end > at && byte_before(content, end) == b' ' && tail(content, end).starts_with(b"= ")).then_some(end + 2)
+    let end = run_end(content, at, 48, |byte| {
+        is_word(byte) || b"&' []".contains(&byte)
+    });
+    (end > at && byte_before(content, end) == b' ' && tail(content, end).starts_with(b"= "))
+        .then_some(end + 2)
 }
 
 /// As in `define('NAME', …)` and `getenv("NAME", …)`.
 fn is_first_argument(content: &[u8], name_end: usize) -> bool {
     let start = run_start(content, name_end, NAME_LENGTH, is_word);
-    names::is_shouted(&content[start..name_end]) && matches!(content[..start], [.., b'(', b'"' | b'\''])
+    names::is_shouted(&content[start..name_end])
+        && matches!(content[..start], [.., b'(', b'"' | b'\''])
 }
 
 fn opening_quote(content: &[u8], at: usize) -> (Option<u8>, usize) {
@@ -134,7 +161,8 @@ impl Assignment<'_> {
     }
 
     fn value_end(&self, limit: usize) -> usize {
-        let (content, start) = (self.content, self.value.start);
+        let content = self.content;
+        let start = self.value.start;
         let separator = match byte_before(content, self.name.start) {
             b'?' | b'&' => b'&',
             b';' => b';',
@@ -142,11 +170,17 @@ impl Assignment<'_> {
         };
         let mut end = start;
         while end < content.len() && end - start < limit {
-            let (byte, next) = (content[end], byte_at(content, end + 1));
+            let byte = content[end];
+            let next = byte_at(content, end + 1);
             let is_end = match self.quote {
                 _ if byte < b' ' || (byte == b'\\' && (next == b'n' || is_quote(next))) => true,
                 Some(quote) => byte == quote,
-                None => byte == b' ' || byte == separator || is_quote(byte) || (byte == b'<' && next == b'/'),
+                None => {
+                    byte == b' '
+                        || byte == separator
+                        || is_quote(byte)
+                        || (byte == b'<' && next == b'/')
+                }
             };
             if is_end {
                 break;
@@ -162,25 +196,45 @@ impl Assignment<'_> {
     /// The credential after `Authorization: Scheme` or a bare `Bearer`.
     fn header_credential(&self) -> Option<Secret> {
         let content = self.content;
-        let scheme_end = run_end(content, self.value.start, 10, |byte| byte.is_ascii_alphabetic());
+        let scheme_end = run_end(content, self.value.start, 10, |byte| {
+            byte.is_ascii_alphabetic()
+        });
         let scheme = &content[self.value.start..scheme_end];
-        let has_scheme = byte_at(content, scheme_end) == b' ' && Words("basic bearer token apikey bot key").has(scheme);
-        let start = if has_scheme { skip_blanks(content, scheme_end) } else { self.value.start };
+        let has_scheme = byte_at(content, scheme_end) == b' '
+            && Words("basic bearer token apikey bot key").has(scheme);
+        let start = if has_scheme {
+            skip_blanks(content, scheme_end)
+        } else {
+            self.value.start
+        };
         let end = |limit| {
-            let end = run_end(content, start, limit, |byte| is_word_or_dash(byte) || b".~+/=|".contains(&byte));
+            let end = run_end(content, start, limit, |byte| {
+                is_word_or_dash(byte) || b".~+/=|".contains(&byte)
+            });
             run_start(content, end, end - start, |byte| byte == b'.')
         };
         let value = &content[start..end(JUDGED_LENGTH)];
         let is_plausible = if has_scheme && self.link != Link::Space {
-            let has_inner_capital = value.iter().skip(1).any(u8::is_ascii_uppercase) && !names::is_shouted(value);
-            value.len() >= 6 && (values::has_letter_and_digit(value) || has_inner_capital || value.len() >= 20)
+            let has_inner_capital =
+                value.iter().skip(1).any(u8::is_ascii_uppercase) && !names::is_shouted(value);
+            value.len() >= 6
+                && (values::has_letter_and_digit(value) || has_inner_capital || value.len() >= 20)
         } else {
             values::has_generated_part(value)
         };
-        let is_secret =
-            is_plausible && !values::is_phrase(value) && !values::is_placeholder(value) && !values::is_reference(value);
-        let holds = if scheme.eq_ignore_ascii_case(b"bearer") { Holds::Bearer } else { self.holds };
-        is_secret.then(|| Secret { kind: holds.kind(), range: start..end(usize::MAX) })
+        let is_secret = is_plausible
+            && !values::is_phrase(value)
+            && !values::is_placeholder(value)
+            && !values::is_reference(value);
+        let holds = if scheme.eq_ignore_ascii_case(b"bearer") {
+            Holds::Bearer
+        } else {
+            self.holds
+        };
+        is_secret.then(|| Secret {
+            kind: holds.kind(),
+            range: start..end(usize::MAX),
+        })
     }
 
     fn is_secret(&self) -> bool {
@@ -193,7 +247,8 @@ impl Assignment<'_> {
             self.suits_environment_setting()
         } else if self.link == Link::Space {
             self.suits_sentence_or_flag()
-        } else if self.quote.is_some() || (self.link == Link::Markup && self.is_followed_by(b"</")) {
+        } else if self.quote.is_some() || (self.link == Link::Markup && self.is_followed_by(b"</"))
+        {
             self.suits_string()
         } else {
             self.link != Link::Markup && self.suits_bare_word()
@@ -203,7 +258,8 @@ impl Assignment<'_> {
 
     /// `NAME=value`, as in an env file or before a command.
     fn is_environment_setting(&self) -> bool {
-        let is_argument = self.quote.is_none() && (self.is_followed_by(b",") || self.is_followed_by(b")"));
+        let is_argument =
+            self.quote.is_none() && (self.is_followed_by(b",") || self.is_followed_by(b")"));
         self.link == Link::TightEquals
             && names::is_shouted(self.name())
             && (!is_argument || values::is_hardened_word(self.value()))
@@ -212,15 +268,21 @@ impl Assignment<'_> {
     fn suits_environment_setting(&self) -> bool {
         let value = self.value();
         let names_variable = names::is_shouted(value) && values::is_phrase(value);
-        let reads_setting = value.find_byteset("([").is_some() || Words("self. settings. config.").one_starts(value);
-        let is_code = self.quote.is_none() && reads_setting && is_expression(value) && !values::is_hardened_word(value);
+        let reads_setting = value.find_byteset("([").is_some()
+            || Words("self. settings. config.").one_starts(value);
+        let is_code = self.quote.is_none()
+            && reads_setting
+            && is_expression(value)
+            && !values::is_hardened_word(value);
         !names_variable
             && !is_code
             && !values::is_technical_term(value)
             && self.quote != Some(b'`')
             && match self.holds {
                 Holds::Password => true,
-                Holds::Secret | Holds::ApiKey => value.len() >= 6 && value.iter().any(u8::is_ascii_alphabetic),
+                Holds::Secret | Holds::ApiKey => {
+                    value.len() >= 6 && value.iter().any(u8::is_ascii_alphabetic)
+                }
                 Holds::Token => value.len() >= 8 && values::has_letter_and_digit(value),
                 _ => values::has_generated_part(value),
             }
@@ -228,12 +290,16 @@ impl Assignment<'_> {
 
     fn suits_sentence_or_flag(&self) -> bool {
         let value = self.value();
-        if value.starts_with(b"-") || value.contains(&b' ') || (self.quote.is_none() && is_expression(value)) {
+        if value.starts_with(b"-")
+            || value.contains(&b' ')
+            || (self.quote.is_none() && is_expression(value))
+        {
             return false;
         }
         let (user_start, word_before) = previous_word(self.content, self.name.start);
         let is_flag = self.name().starts_with(b"--");
-        let is_setting = word_before == b"ENV" || previous_word(self.content, user_start).1 == b"login";
+        let is_setting =
+            word_before == b"ENV" || previous_word(self.content, user_start).1 == b"login";
         let is_statement = self.content[self.name.end..self.value.start].contains_str("is");
         match self.holds {
             _ if is_flag && self.quote.is_some() => self.suits_string(),
@@ -241,24 +307,31 @@ impl Assignment<'_> {
             Holds::Password if is_statement => self.looks_like_credential(),
             // A commit id or a digest can follow any word.
             _ => {
-                let is_digest = value.iter().all(u8::is_ascii_hexdigit) && matches!(value.len(), 40 | 64);
+                let is_digest =
+                    value.iter().all(u8::is_ascii_hexdigit) && matches!(value.len(), 40 | 64);
                 let is_generated = match self.holds {
                     Holds::ApiKey => values::has_generated_part(value),
                     _ => values::is_random(value),
                 };
-                (is_statement || !is_digest) && is_generated && is_single_token(value) && !values::is_camel_case(value)
+                (is_statement || !is_digest)
+                    && is_generated
+                    && is_single_token(value)
+                    && !values::is_camel_case(value)
             }
         }
     }
 
     fn suits_string(&self) -> bool {
         let value = self.value();
-        let is_closed = self.quote.is_none_or(|quote| self.is_followed_by(&[quote]) || self.is_followed_by(b"\\"));
+        let is_closed = self
+            .quote
+            .is_none_or(|quote| self.is_followed_by(&[quote]) || self.is_followed_by(b"\\"));
         if !value.is_ascii() || (!is_closed && value.len() < JUDGED_LENGTH) {
             return false;
         }
         if value.contains(&b' ') {
-            return Words("passphrase").one_ends(self.name()) && is_plain_password(&value.replace(" ", ""));
+            return Words("passphrase").one_ends(self.name())
+                && is_plain_password(&value.replace(" ", ""));
         }
         // In prose, back quotes set off the name of something.
         self.looks_like_credential() || (self.quote != Some(b'`') && self.takes_plain_word())
@@ -267,13 +340,19 @@ impl Assignment<'_> {
     /// Without quotes it may as well be a variable, a type or the next word of a sentence.
     fn suits_bare_word(&self) -> bool {
         let value = self.value();
-        if is_expression(value) || (self.link == Link::Colon && self.value.start == self.name.end + 1) {
+        if is_expression(value)
+            || (self.link == Link::Colon && self.value.start == self.name.end + 1)
+        {
             return is_single_token(value) && values::is_random(value) && self.link != Link::Colon;
         }
-        let ends_statement = [b",", b";", b")"].iter().any(|end| self.is_followed_by(*end));
+        let ends_statement = [b",", b";", b")"]
+            .iter()
+            .any(|end| self.is_followed_by(*end));
         let is_name_or_number = value.iter().all(|&byte| is_word_or_dash(byte));
         if is_name_or_number && ends_statement && self.is_in_code() {
-            return values::is_random(value) && values::has_letter_and_digit(value) && !values::is_camel_case(value);
+            return values::is_random(value)
+                && values::has_letter_and_digit(value)
+                && !values::is_camel_case(value);
         }
         self.looks_like_credential() || (self.is_configuration_line() && self.takes_plain_word())
     }
@@ -293,12 +372,17 @@ impl Assignment<'_> {
         if self.name().starts_with(b"--") {
             return true;
         }
-        let key_start = run_start(self.content, self.name.start, NAME_LENGTH, |byte| is_word(byte) || byte == b'.');
+        let key_start = run_start(self.content, self.name.start, NAME_LENGTH, |byte| {
+            is_word(byte) || byte == b'.'
+        });
         let line_start = run_start(self.content, key_start, 64, is_blank);
         let is_indented = line_start < key_start;
         let has_own_line = self.content[self.name.end..self.value.start].contains(&b'\n');
         let fills_line = (has_own_line || byte_before(self.content, line_start) == b'\n')
-            && b"\r\n\0".contains(&byte_at(self.content, skip_blanks(self.content, self.value.end)));
+            && b"\r\n\0".contains(&byte_at(
+                self.content,
+                skip_blanks(self.content, self.value.end),
+            ));
         fills_line
             && match self.link {
                 Link::Colon => is_indented || self.name().contains(&b'_'),
@@ -313,7 +397,9 @@ impl Assignment<'_> {
             // A capital suggests a form's label, unless the name is a constant's.
             Holds::Password if is_constant => is_plain_password(&self.value().to_ascii_lowercase()),
             Holds::Password => is_plain_password(self.value()),
-            Holds::Secret if is_constant => self.value().len() >= 8 && is_plain_password(self.value()),
+            Holds::Secret if is_constant => {
+                self.value().len() >= 8 && is_plain_password(self.value())
+            }
             _ => false,
         }
     }
@@ -326,9 +412,16 @@ impl Assignment<'_> {
             _ if values::is_camel_case(value) && !values::has_letter_and_digit(value) => false,
             Holds::Secret | Holds::ApiKey if values::has_generated_part(value) => true,
             Holds::Secret | Holds::ApiKey => {
-                is_candidate && value.len() >= 8 && values::has_letter_and_digit(value) && !values::is_numbered(value)
+                is_candidate
+                    && value.len() >= 8
+                    && values::has_letter_and_digit(value)
+                    && !values::is_numbered(value)
             }
-            _ => is_single_token(value) && values::has_generated_part(value) && !values::is_camel_case(value),
+            _ => {
+                is_single_token(value)
+                    && values::has_generated_part(value)
+                    && !values::is_camel_case(value)
+            }
         }
     }
 
@@ -339,9 +432,12 @@ impl Assignment<'_> {
 
 /// Small letters or digits, and not the name of a field, as `current-password` is.
 fn is_plain_password(value: &[u8]) -> bool {
-    let names_field = Words("pass pwd secret token key").one_is_in(value) && values::is_phrase(value);
+    let names_field =
+        Words("pass pwd secret token key").one_is_in(value) && values::is_phrase(value);
     value.len() >= 6
-        && value.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(byte))
+        && value
+            .iter()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(byte))
         && !names_field
         && !values::is_technical_term(value)
 }
@@ -351,13 +447,21 @@ fn is_expression(value: &[u8]) -> bool {
     let start = run_end(value, 0, 2, |byte| b"&*!".contains(&byte));
     let name_end = run_end(value, start, usize::MAX, is_word);
     match *tail(value, name_end) {
-        [b'(' | b'[' | b'<' | b'{', ..] | [b':', b':', ..] | [b'-', b'>', ..] | [b'!', b'(' | b'[', ..] => true,
-        [b'.', next, ..] | [b'?', b'.', next, ..] => next.is_ascii_alphabetic() && !values::is_random(value),
+        [b'(' | b'[' | b'<' | b'{', ..]
+        | [b':', b':', ..]
+        | [b'-', b'>', ..]
+        | [b'!', b'(' | b'[', ..] => true,
+        [b'.', next, ..] | [b'?', b'.', next, ..] => {
+            next.is_ascii_alphabetic() && !values::is_random(value)
+        }
         [] => start > 0 && value[0] != b'!',
         _ => false,
     }
 }
 
 fn is_single_token(value: &[u8]) -> bool {
-    value.iter().all(|&byte| is_word_or_dash(byte) || b".+/=~:%".contains(&byte)) && !value.contains_str("::")
+    value
+        .iter()
+        .all(|&byte| is_word_or_dash(byte) || b".+/=~:%".contains(&byte))
+        && !value.contains_str("::")
 }

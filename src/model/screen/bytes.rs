@@ -8,7 +8,8 @@ pub fn byte_at(bytes: &[u8], at: usize) -> u8 {
 
 /// The byte before `at`. The start of the input reads as the start of a line.
 pub fn byte_before(bytes: &[u8], at: usize) -> u8 {
-    at.checked_sub(1).map_or(b'\n', |before| byte_at(bytes, before))
+    at.checked_sub(1)
+        .map_or(b'\n', |before| byte_at(bytes, before))
 }
 
 pub fn tail(bytes: &[u8], at: usize) -> &[u8] {
@@ -17,12 +18,23 @@ pub fn tail(bytes: &[u8], at: usize) -> &[u8] {
 
 /// Where the run of `wanted` bytes that starts at `at` ends, looking at no more than `limit` of them.
 pub fn run_end(bytes: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    at + tail(bytes, at).iter().take(limit).take_while(|&&byte| wanted(byte)).count()
+    at + tail(bytes, at)
+        .iter()
+        .take(limit)
+        .take_while(|&&byte| wanted(byte))
+        .count()
 }
 
 /// Where the run of `wanted` bytes that ends at `at` starts, looking at no more than `limit` of them.
 pub fn run_start(bytes: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    at - bytes.get(..at).unwrap_or_default().iter().rev().take(limit).take_while(|&&byte| wanted(byte)).count()
+    at - bytes
+        .get(..at)
+        .unwrap_or_default()
+        .iter()
+        .rev()
+        .take(limit)
+        .take_while(|&&byte| wanted(byte))
+        .count()
 }
 
 pub fn skip_blanks(bytes: &[u8], at: usize) -> usize {
@@ -56,30 +68,40 @@ pub fn starts_word(bytes: &[u8], at: usize) -> bool {
 pub fn follows_escape(bytes: &[u8], at: usize) -> bool {
     match bytes[..at] {
         [.., b'\\', b'n' | b'r' | b't'] => true,
-        [.., b'm' | b'K'] => {
-            bytes[..run_start(bytes, at - 1, 24, |byte| byte.is_ascii_digit() || byte == b';')].ends_with(b"\x1b[")
-        }
+        [.., b'm' | b'K'] => bytes[..run_start(bytes, at - 1, 24, |byte| {
+            byte.is_ascii_digit() || byte == b';'
+        })]
+            .ends_with(b"\x1b["),
         _ => false,
     }
 }
 
 /// The word that ends before `at` once spaces and light punctuation are passed over, and where it starts.
 pub fn previous_word(bytes: &[u8], at: usize) -> (usize, &[u8]) {
-    let end = run_start(bytes, at, 8, |byte| is_blank(byte) || is_quote(byte) || b":=#(\\".contains(&byte));
+    let end = run_start(bytes, at, 8, |byte| {
+        is_blank(byte) || is_quote(byte) || b":=#(\\".contains(&byte)
+    });
     let start = run_start(bytes, end, 40, is_word_or_dash);
     (start, &bytes[start..end])
 }
 
 pub fn starts_with_folded(bytes: &[u8], prefix: &[u8]) -> bool {
-    bytes.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    bytes
+        .get(..prefix.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
 }
 
 pub fn ends_with_folded(bytes: &[u8], suffix: &[u8]) -> bool {
-    bytes.len().checked_sub(suffix.len()).is_some_and(|start| bytes[start..].eq_ignore_ascii_case(suffix))
+    bytes
+        .len()
+        .checked_sub(suffix.len())
+        .is_some_and(|start| bytes[start..].eq_ignore_ascii_case(suffix))
 }
 
 fn contains_folded(bytes: &[u8], part: &[u8]) -> bool {
-    bytes.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part))
+    bytes
+        .windows(part.len())
+        .any(|window| window.eq_ignore_ascii_case(part))
 }
 
 /// Words separated by single spaces, matched without regard to case. Unlike a slice of strings, one string needs no

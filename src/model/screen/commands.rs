@@ -27,8 +27,13 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
         b"docker" if content[at..].starts_with(b"docker login ") => &[" -p "],
         _ => return None,
     };
-    let command = &content[at..run_end(content, at, COMMAND_LENGTH, |byte| !b"\n|;&".contains(&byte))];
-    let mut start = at + flags.iter().find_map(|flag| Some(command.find(flag)? + flag.len()))?;
+    let command = &content[at..run_end(content, at, COMMAND_LENGTH, |byte| {
+        !b"\n|;&".contains(&byte)
+    })];
+    let mut start = at
+        + flags
+            .iter()
+            .find_map(|flag| Some(command.find(flag)? + flag.len()))?;
     start += usize::from(is_quote(byte_at(content, start)));
     let end = run_end(content, start, 256, |byte| byte > b' ' && !is_quote(byte));
     if program == b"curl" {
@@ -36,7 +41,12 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
     }
     let value = &content[start..end];
     let is_other_flag = Words("rotocol lugin").one_starts(value);
-    let is_secret =
-        value.len() >= 4 && !is_other_flag && !values::is_reference(value) && !values::is_placeholder(value);
-    is_secret.then_some(Secret { kind: "password", range: start..end })
+    let is_secret = value.len() >= 4
+        && !is_other_flag
+        && !values::is_reference(value)
+        && !values::is_placeholder(value);
+    is_secret.then_some(Secret {
+        kind: "password",
+        range: start..end,
+    })
 }

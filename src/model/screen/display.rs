@@ -13,7 +13,9 @@ pub fn neutralise(text: &str) -> Cow<'_, str> {
         match character {
             _ if !is_unsafe(character) => shown.push(character),
             '\r' => shown.push_str("\\r"),
-            _ if character.is_ascii() => shown.push_str(&format!("\\x{:02x}", u32::from(character))),
+            _ if character.is_ascii() => {
+                shown.push_str(&format!("\\x{:02x}", u32::from(character)))
+            }
             _ => shown.extend(character.escape_unicode()),
         }
     }
@@ -25,9 +27,15 @@ fn is_unsafe(character: char) -> bool {
     match character {
         '\n' | '\t' => false,
         // Direction marks, embeddings, overrides and isolates; line and paragraph separators.
-        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{206f}' => true,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{206f}' => {
+            true
+        }
         // Invisible to a person but read by a model.
-        '\u{180e}' | '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' => true,
+        '\u{180e}'
+        | '\u{200b}'
+        | '\u{2060}'..='\u{2064}'
+        | '\u{feff}'
+        | '\u{fff9}'..='\u{fffb}' => true,
         '\u{e0000}'..='\u{e007f}' | '\u{e0100}'..='\u{e01ef}' => true,
         _ => character.is_control(),
     }

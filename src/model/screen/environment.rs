@@ -27,9 +27,17 @@ pub fn find(text: &[u8], found: &mut Vec<Replacement>) {
     if text.find_iter("=").nth(2).is_none() {
         return;
     }
-    let lines = runs(text, |byte| *byte == b'\n').into_iter().filter(|run| run.settings >= 3 && run.from_login >= 1);
-    let words = runs(text, |byte| b" \n\0".contains(byte)).into_iter().filter(|run| run.from_login >= 3);
-    found.extend(lines.chain(words).map(|run| Replacement::label("environment dump", run.range)));
+    let lines = runs(text, |byte| *byte == b'\n')
+        .into_iter()
+        .filter(|run| run.settings >= 3 && run.from_login >= 1);
+    let words = runs(text, |byte| b" \n\0".contains(byte))
+        .into_iter()
+        .filter(|run| run.from_login >= 3);
+    found.extend(
+        lines
+            .chain(words)
+            .map(|run| Replacement::label("environment dump", run.range)),
+    );
 }
 
 fn runs(text: &[u8], is_separator: fn(&u8) -> bool) -> Vec<Run> {
@@ -38,11 +46,15 @@ fn runs(text: &[u8], is_separator: fn(&u8) -> bool) -> Vec<Run> {
     let mut start = 0;
     for piece in text.split(is_separator) {
         if let Some((name, value)) = setting(piece) {
-            let run = current.get_or_insert(Run { range: start..start, ..Run::default() });
+            let run = current.get_or_insert(Run {
+                range: start..start,
+                ..Run::default()
+            });
             run.range.end = start + piece.trim_ascii_end().len();
             run.settings += 1;
             // A script extends `$PATH`; a dump shows what it came to.
-            run.from_login += usize::from(!value.contains(&b'$') && LOGIN_VARIABLES.has_exactly(name));
+            run.from_login +=
+                usize::from(!value.contains(&b'$') && LOGIN_VARIABLES.has_exactly(name));
         } else {
             runs.extend(current.take());
         }
@@ -54,7 +66,11 @@ fn runs(text: &[u8], is_separator: fn(&u8) -> bool) -> Vec<Run> {
 
 fn setting(piece: &[u8]) -> Option<(&[u8], &[u8])> {
     let piece = piece.trim_ascii_start();
-    let piece = piece.strip_prefix(b"declare -x ").or_else(|| piece.strip_prefix(b"export ")).unwrap_or(piece);
+    let piece = piece
+        .strip_prefix(b"declare -x ")
+        .or_else(|| piece.strip_prefix(b"export "))
+        .unwrap_or(piece);
     let name_end = run_end(piece, 0, 128, is_word);
-    (name_end > 0 && byte_at(piece, name_end) == b'=').then(|| (&piece[..name_end], &piece[name_end + 1..]))
+    (name_end > 0 && byte_at(piece, name_end) == b'=')
+        .then(|| (&piece[..name_end], &piece[name_end + 1..]))
 }

@@ -20,7 +20,12 @@ pub static FORMATS: &[Format] = &[
     ambiguous("artifactory-token", "AKCp cmVmdGtu", Alphanumeric, 48),
     ambiguous("atlassian-token", "ATATT3 ATCTT3 ATBB", Base64, 24),
     distinctive("aws-access-key", "AKIA ASIA ABIA ACCA", KeyId, 16),
-    ambiguous("aws-bedrock-key", "ABSKQmVkcm9ja0FQSUtleS bedrock-api-key-", Base64, 32),
+    ambiguous(
+        "aws-bedrock-key",
+        "ABSKQmVkcm9ja0FQSUtleS bedrock-api-key-",
+        Base64,
+        32,
+    ),
     distinctive("aws-session-token", "IQoJb3JpZ2lu FwoGZXIvYXdz", Base64, 32),
     distinctive("brevo-key", "xkeysib- xsmtpsib-", UrlSafe, 20),
     distinctive("buildkite-token", "bkua_ bkct_", Alphanumeric, 20),
@@ -28,8 +33,18 @@ pub static FORMATS: &[Format] = &[
     ambiguous("clojars-token", "CLOJARS_", Alphanumeric, 40),
     exact("crates-io-token", "cio", Alphanumeric, 32),
     ambiguous("databricks-token", "dapi", Hex, 32),
-    distinctive("digitalocean-token", "dop_v1_ doo_v1_ dor_v1_", Alphanumeric, 16),
-    ambiguous("discord-webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", Base64, 32),
+    distinctive(
+        "digitalocean-token",
+        "dop_v1_ doo_v1_ dor_v1_",
+        Alphanumeric,
+        16,
+    ),
+    ambiguous(
+        "discord-webhook",
+        "discord.com/api/webhooks/ discordapp.com/api/webhooks/",
+        Base64,
+        32,
+    ),
     distinctive("docker-token", "dckr_pat_ dckr_oat_", UrlSafe, 16),
     ambiguous("doppler-token", "dp.pt. dp.st. dp.sa. dp.ct.", Dotted, 32),
     ambiguous("dropbox-token", "sl.", Dotted, 120),
@@ -37,8 +52,18 @@ pub static FORMATS: &[Format] = &[
     ambiguous("easypost-key", "EZAK EZTK", Alphanumeric, 48),
     distinctive("figma-token", "figd_", UrlSafe, 20),
     ambiguous("fly-token", "fo1_ fm1r_ fm2_", Base64, 40),
-    distinctive("github-token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", UrlSafe, 12),
-    distinctive("gitlab-token", "glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent- GR1348941", Dotted, 12),
+    distinctive(
+        "github-token",
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+        UrlSafe,
+        12,
+    ),
+    distinctive(
+        "gitlab-token",
+        "glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent- GR1348941",
+        Dotted,
+        12,
+    ),
     distinctive("google-api-key", "AIza", UrlSafe, 24),
     distinctive("google-oauth-secret", "GOCSPX-", UrlSafe, 16),
     distinctive("google-oauth-token", "ya29.", Dotted, 20),
@@ -62,11 +87,26 @@ pub static FORMATS: &[Format] = &[
     ambiguous("openai-key", "sk-", UrlSafe, 20),
     ambiguous("perplexity-key", "pplx-", Alphanumeric, 32),
     distinctive("pinecone-key", "pcsk_", UrlSafe, 24),
-    distinctive("planetscale-token", "pscale_tkn_ pscale_pw_ pscale_oauth_", Dotted, 16),
+    distinctive(
+        "planetscale-token",
+        "pscale_tkn_ pscale_pw_ pscale_oauth_",
+        Dotted,
+        16,
+    ),
     distinctive("postman-key", "PMAK-", UrlSafe, 24),
     distinctive("private-key", "b3BlbnNzaC1rZXktdjE", Base64, 24),
-    distinctive("private-key", "LS0tLS1CRUdJTiBQUklWQVRF LS0tLS1CRUdJTiBSU0EgUFJJ", Base64, 48),
-    distinctive("private-key", "LS0tLS1CRUdJTiBFQyBQUklW LS0tLS1CRUdJTiBPUEVOU1NI", Base64, 48),
+    distinctive(
+        "private-key",
+        "LS0tLS1CRUdJTiBQUklWQVRF LS0tLS1CRUdJTiBSU0EgUFJJ",
+        Base64,
+        48,
+    ),
+    distinctive(
+        "private-key",
+        "LS0tLS1CRUdJTiBFQyBQUklW LS0tLS1CRUdJTiBPUEVOU1NI",
+        Base64,
+        48,
+    ),
     ambiguous("pulumi-token", "pul-", Hex, 40),
     distinctive("pypi-token", "pypi-Ag", UrlSafe, 20),
     ambiguous("render-key", "rnd_", Alphanumeric, 24),
@@ -76,8 +116,18 @@ pub static FORMATS: &[Format] = &[
     ambiguous("sendgrid-key", "SG.", Dotted, 32),
     distinctive("sentry-token", "sntrys_ sntryu_", Base64, 20),
     distinctive("shippo-token", "shippo_live_ shippo_test_", Hex, 20),
-    distinctive("shopify-token", "shpat_ shpca_ shppa_ shpss_", Alphanumeric, 16),
-    distinctive("slack-token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp-1-", UrlSafe, 10),
+    distinctive(
+        "shopify-token",
+        "shpat_ shpca_ shppa_ shpss_",
+        Alphanumeric,
+        16,
+    ),
+    distinctive(
+        "slack-token",
+        "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp-1-",
+        UrlSafe,
+        10,
+    ),
     distinctive(
         "slack-webhook",
         "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/",
@@ -87,7 +137,12 @@ pub static FORMATS: &[Format] = &[
     ambiguous("sonar-token", "sqp_ squ_ sqa_", Hex, 32),
     ambiguous("sourcegraph-token", "sgp_", UrlSafe, 40),
     distinctive("square-token", "sq0atp- sq0csp-", UrlSafe, 16),
-    distinctive("stripe-key", "sk_live_ sk_test_ rk_live_ rk_test_", UrlSafe, 10),
+    distinctive(
+        "stripe-key",
+        "sk_live_ sk_test_ rk_live_ rk_test_",
+        UrlSafe,
+        10,
+    ),
     distinctive("stripe-webhook-secret", "whsec_", Base64, 16),
     ambiguous("supabase-key", "sbp_ sb_secret_", UrlSafe, 28),
     distinctive("tailscale-key", "tskey-", UrlSafe, 20),
@@ -139,16 +194,49 @@ enum Alphabet {
     Telegram,
 }
 
-const fn distinctive(kind: &'static str, prefixes: &'static str, alphabet: Alphabet, length: usize) -> Format {
-    Format { kind, prefixes, alphabet, length, matching: Matching::Distinctive }
+const fn distinctive(
+    kind: &'static str,
+    prefixes: &'static str,
+    alphabet: Alphabet,
+    length: usize,
+) -> Format {
+    Format {
+        kind,
+        prefixes,
+        alphabet,
+        length,
+        matching: Matching::Distinctive,
+    }
 }
 
-const fn ambiguous(kind: &'static str, prefixes: &'static str, alphabet: Alphabet, length: usize) -> Format {
-    Format { kind, prefixes, alphabet, length, matching: Matching::Ambiguous }
+const fn ambiguous(
+    kind: &'static str,
+    prefixes: &'static str,
+    alphabet: Alphabet,
+    length: usize,
+) -> Format {
+    Format {
+        kind,
+        prefixes,
+        alphabet,
+        length,
+        matching: Matching::Ambiguous,
+    }
 }
 
-const fn exact(kind: &'static str, prefixes: &'static str, alphabet: Alphabet, length: usize) -> Format {
-    Format { kind, prefixes, alphabet, length, matching: Matching::Exact }
+const fn exact(
+    kind: &'static str,
+    prefixes: &'static str,
+    alphabet: Alphabet,
+    length: usize,
+) -> Format {
+    Format {
+        kind,
+        prefixes,
+        alphabet,
+        length,
+        matching: Matching::Exact,
+    }
 }
 
 /// For each pair of leading bytes, hashed, the formats with such a prefix, as a set of indexes into `FORMATS`.
@@ -191,14 +279,20 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
 impl Format {
     fn find(&self, content: &[u8], at: usize) -> Option<Secret> {
         let mut prefixes = self.prefixes.as_bytes().split(|&byte| byte == b' ');
-        let body_start = at + prefixes.find(|prefix| content[at..].starts_with(prefix))?.len();
+        let body_start = at
+            + prefixes
+                .find(|prefix| content[at..].starts_with(prefix))?
+                .len();
         let body_end = |limit| {
             let end = run_end(content, body_start, limit, |byte| self.alphabet.has(byte));
             // A full stop ends the sentence, not the token.
             run_start(content, end, end - body_start, |byte| byte == b'.')
         };
         let judged_end = body_end(JUDGED_LENGTH);
-        if !self.accepts(&content[body_start..judged_end], byte_at(content, judged_end)) {
+        if !self.accepts(
+            &content[body_start..judged_end],
+            byte_at(content, judged_end),
+        ) {
             return None;
         }
         let mut start = at;
@@ -208,7 +302,10 @@ impl Format {
                 return None;
             }
         }
-        Some(Secret { kind: self.kind, range: start..body_end(usize::MAX) })
+        Some(Secret {
+            kind: self.kind,
+            range: start..body_end(usize::MAX),
+        })
     }
 
     fn accepts(&self, body: &[u8], next: u8) -> bool {
@@ -216,12 +313,17 @@ impl Format {
             return false;
         }
         let well_formed = match self.alphabet {
-            KeyId => body.len() <= self.length + 4 && !next.is_ascii_alphanumeric() && !b"+_".contains(&next),
+            KeyId => {
+                body.len() <= self.length + 4
+                    && !next.is_ascii_alphanumeric()
+                    && !b"+_".contains(&next)
+            }
             // A long token's second dot lies beyond the judged part, but its claims start as its header does.
             Jwt => {
                 body.contains_str(".eyJ")
                     || body.find_iter(".").count() >= 2
-                    || (body.len() == JUDGED_LENGTH && Words("hbGciOi 0eXAiOi raWQiOi").one_starts(body))
+                    || (body.len() == JUDGED_LENGTH
+                        && Words("hbGciOi 0eXAiOi raWQiOi").one_starts(body))
             }
             _ => true,
         };
@@ -249,6 +351,9 @@ impl Alphabet {
 
 /// Manuals fill a token's body with `x`, or with a request for the reader's own.
 fn is_placeholder(body: &[u8]) -> bool {
-    let crosses = body.iter().filter(|byte| byte.eq_ignore_ascii_case(&b'x')).count();
+    let crosses = body
+        .iter()
+        .filter(|byte| byte.eq_ignore_ascii_case(&b'x'))
+        .count();
     2 * crosses > body.len() || (Words("your").one_is_in(body) && !values::has_generated_part(body))
 }

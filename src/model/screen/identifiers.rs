@@ -5,7 +5,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::{
-    bytes::{Words, byte_at, byte_before, ends_with_folded, is_word, previous_word, run_end, starts_word, tail},
+    bytes::{
+        Words, byte_at, byte_before, ends_with_folded, is_word, previous_word, run_end,
+        starts_word, tail,
+    },
     rewrite::Replacement,
 };
 
@@ -16,31 +19,48 @@ const MACHINE: &str = "machine id";
 /// A shorter id would match ordinary words.
 const MIN_SESSION_ID_LENGTH: usize = 6;
 
-const SESSION_LABELS: Words = Words("session sessions thread conversation chat resume resumed resuming rollout");
+const SESSION_LABELS: Words =
+    Words("session sessions thread conversation chat resume resumed resuming rollout");
 const MACHINE_LABELS: Words = Words("machine boot host hardware device platform");
 
 pub fn find(text: &[u8], session_ids: &[String], found: &mut Vec<Replacement>) {
-    for id in session_ids.iter().filter(|id| id.len() >= MIN_SESSION_ID_LENGTH) {
-        found.extend(text.find_iter(id).map(|start| Replacement::label(SESSION, start..start + id.len())));
+    for id in session_ids
+        .iter()
+        .filter(|id| id.len() >= MIN_SESSION_ID_LENGTH)
+    {
+        found.extend(
+            text.find_iter(id)
+                .map(|start| Replacement::label(SESSION, start..start + id.len())),
+        );
     }
-    let starts =
-        (0..text.len()).filter(|&at| (text[at].is_ascii_hexdigit() || text[at] == b's') && starts_word(text, at));
-    found.extend(starts.filter_map(|at| identifier(text, at)).map(|(kind, range)| Replacement::label(kind, range)));
+    let starts = (0..text.len())
+        .filter(|&at| (text[at].is_ascii_hexdigit() || text[at] == b's') && starts_word(text, at));
+    found.extend(
+        starts
+            .filter_map(|at| identifier(text, at))
+            .map(|(kind, range)| Replacement::label(kind, range)),
+    );
 }
 
 fn identifier(text: &[u8], at: usize) -> Option<(&'static str, Range<usize>)> {
     if text[at..].starts_with(b"ses_") {
-        let end = run_end(text, at + 4, usize::MAX, |byte| byte.is_ascii_alphanumeric());
+        let end = run_end(text, at + 4, usize::MAX, |byte| {
+            byte.is_ascii_alphanumeric()
+        });
         let body = &text[at + 4..end];
         let is_generated = body.len() >= 24 && body.iter().any(u8::is_ascii_digit);
-        return (is_generated || (body.len() >= 4 && is_session(text, at))).then_some((SESSION, at..end));
+        return (is_generated || (body.len() >= 4 && is_session(text, at)))
+            .then_some((SESSION, at..end));
     }
-    if let Some(end) = hex_groups_end(text, at, &[8, 4, 4, 4, 12], b'-').or_else(|| hex_groups_end(text, at, &[32], 0))
+    if let Some(end) = hex_groups_end(text, at, &[8, 4, 4, 4, 12], b'-')
+        .or_else(|| hex_groups_end(text, at, &[32], 0))
     {
         if is_session(text, at) {
             return Some((SESSION, at..end));
         }
-        return MACHINE_LABELS.one_ends(label(text, at)).then_some((MACHINE, at..end));
+        return MACHINE_LABELS
+            .one_ends(label(text, at))
+            .then_some((MACHINE, at..end));
     }
     if let Some(end) = hex_groups_end(text, at, &[2; 6], b':') {
         // More groups on either side make it a fingerprint, not a network card's address.
@@ -49,7 +69,8 @@ fn identifier(text: &[u8], at: usize) -> Option<(&'static str, Range<usize>)> {
     }
     let end = run_end(text, at, 10, |byte| byte.is_ascii_digit());
     // Process 1 is the same everywhere.
-    (end - at >= 2 && !is_word(byte_at(text, end)) && is_process(text, at..end)).then_some((PROCESS, at..end))
+    (end - at >= 2 && !is_word(byte_at(text, end)) && is_process(text, at..end))
+        .then_some((PROCESS, at..end))
 }
 
 fn hex_groups_end(text: &[u8], mut at: usize, lengths: &[usize], separator: u8) -> Option<usize> {
@@ -57,7 +78,8 @@ fn hex_groups_end(text: &[u8], mut at: usize, lengths: &[usize], separator: u8) 
         if index > 0 {
             at = (byte_at(text, at) == separator).then_some(at + 1)?;
         }
-        at = Some(run_end(text, at, length, |byte| byte.is_ascii_hexdigit())).filter(|&end| end == at + length)?;
+        at = Some(run_end(text, at, length, |byte| byte.is_ascii_hexdigit()))
+            .filter(|&end| end == at + length)?;
     }
     (!byte_at(text, at).is_ascii_alphanumeric()).then_some(at)
 }
@@ -86,7 +108,8 @@ fn is_session(text: &[u8], at: usize) -> bool {
 }
 
 fn is_process(text: &[u8], number: Range<usize>) -> bool {
-    let (before, after) = (&text[..number.start], tail(text, number.end));
+    let before = &text[..number.start];
+    let after = tail(text, number.end);
     let (word_start, word) = previous_word(text, number.start);
     let word_before = previous_word(text, word_start).1;
     let is_long = number.len() >= 3;
@@ -104,5 +127,6 @@ fn is_process(text: &[u8], number: Range<usize>) -> bool {
 fn is_said_of_process(after: &[u8]) -> bool {
     let next_word = after.trim_ascii_start();
     next_word.is_empty()
-        || Words("exited died crashed killed terminated stopped started holds is was has ( ) :").one_starts(next_word)
+        || Words("exited died crashed killed terminated stopped started holds is was has ( ) :")
+            .one_starts(next_word)
 }

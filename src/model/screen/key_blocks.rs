@@ -32,7 +32,10 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
             (Edge::End, marker) => material_start(content, marker.start)?..marker.end,
         }
     };
-    Some(Secret { kind: "private-key", range })
+    Some(Secret {
+        kind: "private-key",
+        range,
+    })
 }
 
 enum Edge {
@@ -46,7 +49,8 @@ fn marker(content: &[u8], at: usize) -> Option<(Edge, Range<usize>)> {
     }
     let is_label = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ';
     let label = run_start(content, at, 32, is_label)..run_end(content, at, 18, is_label);
-    let range = run_start(content, label.start, 5, is_dash)..run_end(content, label.end, 5, is_dash);
+    let range =
+        run_start(content, label.start, 5, is_dash)..run_end(content, label.end, 5, is_dash);
     match content[label.clone()].trim_ascii_start() {
         _ if range.end == label.end => None,
         words if words.starts_with(b"BEGIN ") => Some((Edge::Begin, range)),
@@ -63,7 +67,10 @@ fn material_end(content: &[u8], from: usize) -> Option<usize> {
     while at < content.len().min(limit) {
         if content[at..].starts_with(b"----") {
             let label = &content[at..content.len().min(at + 48)];
-            if let Some((Edge::End, marker)) = label.find("PRIVATE").and_then(|word| marker(content, at + word)) {
+            if let Some((Edge::End, marker)) = label
+                .find("PRIVATE")
+                .and_then(|word| marker(content, at + word))
+            {
                 return (end.is_some() || is_short_body(&content[from..at])).then_some(marker.end);
             }
             break;
@@ -81,7 +88,11 @@ fn material_end(content: &[u8], from: usize) -> Option<usize> {
 fn short_line_end(content: &[u8], end: usize) -> usize {
     let start = run_end(content, end, 2, |byte| b"\r\n".contains(&byte));
     let line_end = run_end(content, start, MIN_LINE_LENGTH, is_base64);
-    if line_end > start && b"\r\n\0".contains(&byte_at(content, line_end)) { line_end } else { end }
+    if line_end > start && b"\r\n\0".contains(&byte_at(content, line_end)) {
+        line_end
+    } else {
+        end
+    }
 }
 
 /// Where the key starts whose closing marker is at `to` and whose opening marker is missing.
@@ -97,7 +108,11 @@ fn material_start(content: &[u8], to: usize) -> Option<usize> {
     }
     // The cut may have fallen inside a line, even the last one.
     let first = start.unwrap_or(to);
-    if first > 0 && run_start(content, first, GAP_LENGTH, |byte| is_base64(byte) || b"\r\n".contains(&byte)) == 0 {
+    if first > 0
+        && run_start(content, first, GAP_LENGTH, |byte| {
+            is_base64(byte) || b"\r\n".contains(&byte)
+        }) == 0
+    {
         return Some(0);
     }
     // The letter of a written-out `\n` is no part of the key.
@@ -113,7 +128,10 @@ fn is_material(run: &[u8]) -> bool {
 /// Whether nothing but a little base64 stands between two markers.
 fn is_short_body(body: &[u8]) -> bool {
     let body = body.trim_ascii();
-    body.len() >= 6 && body.iter().all(|&byte| is_base64(byte) || b"\r\n".contains(&byte))
+    body.len() >= 6
+        && body
+            .iter()
+            .all(|&byte| is_base64(byte) || b"\r\n".contains(&byte))
 }
 
 fn is_base64(byte: u8) -> bool {

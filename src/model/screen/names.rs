@@ -6,16 +6,20 @@ use super::bytes::{Words, ends_with_folded, run_start};
 pub const KEYWORDS: Words = Words("pass pwd _pw secret token key credential auth bearer");
 
 /// Endings that say which one it is, as in `API_KEY_PROD`. Others, as in `TOKEN_URL`, name something else.
-const VARIANTS: Words = Words("prod production live dev staging test old new base value b64 base64 hex");
+const VARIANTS: Words =
+    Words("prod production live dev staging test old new base value b64 base64 hex");
 
 const KEY_PURPOSES: Words = Words(
     "api secret private priv access auth signing encryption master license licence client app account service role \
      subscription consumer session shared deploy admin hmac jwt",
 );
-const PLAIN_KEYS: Words =
-    Words("public pub publishable cache primary foreign sort partition idempotency storage site gpg ssh registry");
-const PLAIN_TOKENS: Words = Words("page next continuation cancel cancellation sync eos bos pad unk start end");
-const PASS_OWNERS: Words = Words("db database smtp mail email admin root user redis mysql pg ftp proxy auth");
+const PLAIN_KEYS: Words = Words(
+    "public pub publishable cache primary foreign sort partition idempotency storage site gpg ssh registry",
+);
+const PLAIN_TOKENS: Words =
+    Words("page next continuation cancel cancellation sync eos bos pad unk start end");
+const PASS_OWNERS: Words =
+    Words("db database smtp mail email admin root user redis mysql pg ftp proxy auth");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Holds {
@@ -64,17 +68,36 @@ pub fn classify(name: &[u8], word_before: &[u8]) -> Option<Holds> {
     } else if is("pass") || is("pwd") || is("pw") {
         // `PWD` is the working directory, and `PASS` a test's result.
         let is_password = PASS_OWNERS.has(qualifier)
-            || (is_variable && !Words("first second last next multi single render must should").has(qualifier))
+            || (is_variable
+                && !Words("first second last next multi single render must should").has(qualifier))
             || (is("pwd") && name != b"PWD");
-        let otherwise = if stem.is_empty() && is("pass") { Holds::Secret } else { Holds::Token };
-        Some(if is_password { Holds::Password } else { otherwise })
+        let otherwise = if stem.is_empty() && is("pass") {
+            Holds::Secret
+        } else {
+            Holds::Token
+        };
+        Some(if is_password {
+            Holds::Password
+        } else {
+            otherwise
+        })
     } else if ends_with_folded(last, b"secret") {
         Some(Holds::Secret)
     } else if ends_with_folded(last, b"token") {
-        let is_credential = is_variable || KEY_PURPOSES.has(qualifier) || Words("refresh bot bearer").has(qualifier);
-        (!PLAIN_TOKENS.has(qualifier)).then_some(if is_credential { Holds::ApiKey } else { Holds::Token })
+        let is_credential = is_variable
+            || KEY_PURPOSES.has(qualifier)
+            || Words("refresh bot bearer").has(qualifier);
+        (!PLAIN_TOKENS.has(qualifier)).then_some(if is_credential {
+            Holds::ApiKey
+        } else {
+            Holds::Token
+        })
     } else if ends_with_folded(last, b"key") {
-        let purposes = [qualifier, &last[..last.len() - 3], if name.len() == 3 { word_before } else { b"" }];
+        let purposes = [
+            qualifier,
+            &last[..last.len() - 3],
+            if name.len() == 3 { word_before } else { b"" },
+        ];
         if purposes.iter().any(|purpose| KEY_PURPOSES.has(purpose)) {
             Some(Holds::ApiKey)
         } else {
@@ -91,10 +114,22 @@ pub fn classify(name: &[u8], word_before: &[u8]) -> Option<Holds> {
 
 /// Splits off the last word of a name in snake, kebab or camel case, ignoring a number after it.
 fn split_last_word(name: &[u8]) -> (&[u8], &[u8]) {
-    let end = run_start(name, name.len(), usize::MAX, |byte| !byte.is_ascii_alphabetic());
-    let end = if Words("b64 base64").one_ends(name) { name.len() } else { end };
-    let small = run_start(name, end, usize::MAX, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-    let capitals = if small < end && name[small].is_ascii_lowercase() { 1 } else { usize::MAX };
+    let end = run_start(name, name.len(), usize::MAX, |byte| {
+        !byte.is_ascii_alphabetic()
+    });
+    let end = if Words("b64 base64").one_ends(name) {
+        name.len()
+    } else {
+        end
+    };
+    let small = run_start(name, end, usize::MAX, |byte| {
+        byte.is_ascii_lowercase() || byte.is_ascii_digit()
+    });
+    let capitals = if small < end && name[small].is_ascii_lowercase() {
+        1
+    } else {
+        usize::MAX
+    };
     let start = run_start(name, small, capitals, |byte| byte.is_ascii_uppercase());
     (&name[..start], &name[start..end])
 }

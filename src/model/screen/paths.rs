@@ -9,8 +9,8 @@ use bstr::ByteSlice;
 
 use super::{
     bytes::{
-        Words, byte_at, byte_before, follows_escape, is_quote, is_word, is_word_or_dash, previous_word, run_end,
-        run_start, starts_with_folded, tail,
+        Words, byte_at, byte_before, follows_escape, is_quote, is_word, is_word_or_dash,
+        previous_word, run_end, run_start, starts_with_folded, tail,
     },
     rewrite::Replacement,
 };
@@ -32,8 +32,11 @@ const STANDARD_DEVICES: Words = Words("null zero full random urandom stdin stdou
 const QUOTED_LENGTH: usize = 256;
 
 pub fn find(text: &[u8], roots: &[String], home: Option<&str>, found: &mut Vec<Replacement>) {
-    let paths =
-        Paths { text, roots: roots.iter().filter_map(|root| folder(root)).collect(), home: home.and_then(folder) };
+    let paths = Paths {
+        text,
+        roots: roots.iter().filter_map(|root| folder(root)).collect(),
+        home: home.and_then(folder),
+    };
     let mut at = 0;
     while at < text.len() {
         let Some((form, start)) = paths.form_at(at) else {
@@ -48,7 +51,11 @@ pub fn find(text: &[u8], roots: &[String], home: Option<&str>, found: &mut Vec<R
 
 /// A folder without its trailing separator. The top of the file system is no use, since every path is under it.
 fn folder(path: &str) -> Option<&[u8]> {
-    let path = path.strip_prefix(r"\\?\").unwrap_or(path).trim_end_matches(['/', '\\']).as_bytes();
+    let path = path
+        .strip_prefix(r"\\?\")
+        .unwrap_or(path)
+        .trim_end_matches(['/', '\\'])
+        .as_bytes();
     (path.len() >= 2 && !path.ends_with(b":")).then_some(path)
 }
 
@@ -76,14 +83,25 @@ impl Paths<'_> {
         let found = match text[at..] {
             [b'/', next, ..] if next != b'/' => (Form::Unix, at),
             [b'~', b'/' | b'\\', next, ..] if is_path_byte(next) => (Form::Home, at),
-            [b'~', b'a'..=b'z', ..] if byte_at(text, run_end(text, at + 1, 32, is_word)) == b'/' => (Form::Home, at),
+            [b'~', b'a'..=b'z', ..]
+                if byte_at(text, run_end(text, at + 1, 32, is_word)) == b'/' =>
+            {
+                (Form::Home, at)
+            }
             [b'\\', b'\\', b'?', b'\\', next, ..] if is_path_byte(next) => (Form::Windows, at + 4),
             [b'\\', b'\\', ..] if is_unc(&text[at..]) => (Form::Windows, at),
             [_, b':', ..] if is_drive(&text[at..]) => (Form::Windows, at),
             [b'f' | b'F', ..] if starts_with_folded(&text[at..], b"file:/") => {
                 let path = run_end(text, at + 5, 3, |byte| byte == b'/');
                 is_path_byte(byte_at(text, path)).then_some(())?;
-                (Form::FileUrl, if is_drive(tail(text, path)) { path } else { path - 1 })
+                (
+                    Form::FileUrl,
+                    if is_drive(tail(text, path)) {
+                        path
+                    } else {
+                        path - 1
+                    },
+                )
             }
             [b'u', b'n', b'i', b'x', b':', b'/' | b'@', ..] => (Form::SocketUrl, at + 5),
             _ => return None,
@@ -94,8 +112,14 @@ impl Paths<'_> {
     /// A known folder of two or more parts is itself wherever it stands, as in `**/home/ada**` or `sqlite:///home/ada`.
     fn is_unmistakable(&self, at: usize) -> bool {
         let before = byte_before(self.text, at);
-        let mut folders = self.roots.iter().chain(&self.home).filter(|folder| folder[1..].contains(&b'/'));
-        !is_word(before) && before != b'.' && folders.any(|folder| folder_end(self.text, at, folder).is_some())
+        let mut folders = self
+            .roots
+            .iter()
+            .chain(&self.home)
+            .filter(|folder| folder[1..].contains(&b'/'));
+        !is_word(before)
+            && before != b'.'
+            && folders.any(|folder| folder_end(self.text, at, folder).is_some())
     }
 
     /// Where the path written at `at` ends, and what takes its place.
@@ -103,9 +127,15 @@ impl Paths<'_> {
         let text = self.text;
         let home_end = self.home.and_then(|home| folder_end(text, start, home));
         let root_end = self.root_end(form, start);
-        let is_windows = form == Form::Windows || is_drive(tail(text, start)) || byte_at(text, start + 1) == b'\\';
+        let is_windows = form == Form::Windows
+            || is_drive(tail(text, start))
+            || byte_at(text, start + 1) == b'\\';
         let known_end = root_end.or(home_end);
-        let unknown_start = if is_drive(tail(text, start)) { start + 2 } else { start + 1 };
+        let unknown_start = if is_drive(tail(text, start)) {
+            start + 2
+        } else {
+            start + 1
+        };
         let end = path_end(text, at, known_end.unwrap_or(unknown_start), is_windows);
         let path = &text[start..end];
         let is_route = || {
@@ -115,14 +145,31 @@ impl Paths<'_> {
         if form == Form::Unix && !self.is_unmistakable(at) && is_route() {
             return (end, None);
         }
-        if let Some(inside) = root_end.map(|root_end| &text[root_end..end]).filter(|inside| !climbs_out(inside)) {
+        if let Some(inside) = root_end
+            .map(|root_end| &text[root_end..end])
+            .filter(|inside| !climbs_out(inside))
+        {
             let with = relative(inside, is_windows, starts_command(text, at));
-            return (end, Some(Replacement { range: at..end, kind: "repository path", with }));
+            return (
+                end,
+                Some(Replacement {
+                    range: at..end,
+                    kind: "repository path",
+                    with,
+                }),
+            );
         }
-        let is_socket =
-            form == Form::SocketUrl || Words(".sock .socket").one_ends(path) || path.contains_str(r"\pipe\");
-        let is_local = form != Form::Unix || known_end.is_some() || is_socket || is_local_unix_path(path);
-        (end, is_local.then(|| Replacement::label(if is_socket { "socket" } else { "local path" }, at..end)))
+        let is_socket = form == Form::SocketUrl
+            || Words(".sock .socket").one_ends(path)
+            || path.contains_str(r"\pipe\");
+        let is_local =
+            form != Form::Unix || known_end.is_some() || is_socket || is_local_unix_path(path);
+        (
+            end,
+            is_local.then(|| {
+                Replacement::label(if is_socket { "socket" } else { "local path" }, at..end)
+            }),
+        )
     }
 
     /// Where the longest spelling of the repository's folder ends, if the path at `start` begins with one.
@@ -130,7 +177,8 @@ impl Paths<'_> {
         let end_of = |root: &&[u8]| match form {
             Form::Home => {
                 let below_home = root.strip_prefix(self.home?)?;
-                folder_end(self.text, start + 1, below_home).filter(|_| is_separator(byte_at(self.text, start + 1)))
+                folder_end(self.text, start + 1, below_home)
+                    .filter(|_| is_separator(byte_at(self.text, start + 1)))
             }
             Form::SocketUrl => None,
             _ => folder_end(self.text, start, root),
@@ -149,7 +197,10 @@ fn can_start_path(text: &[u8], at: usize) -> bool {
         // Curly quotes, dashes and arrows, but not the letters of a folder's name.
         [.., 0xe2, _, _] => true,
         [.., before] => {
-            before <= b' ' || is_quote(before) || b"([{<>=,;:|&@".contains(&before) || follows_escape(text, at)
+            before <= b' '
+                || is_quote(before)
+                || b"([{<>=,;:|&@".contains(&before)
+                || follows_escape(text, at)
         }
     }
 }
@@ -163,11 +214,19 @@ fn is_path_byte(byte: u8) -> bool {
 }
 
 fn is_drive(text: &[u8]) -> bool {
-    let [letter, b':', ref rest @ ..] = *text else { return false };
+    let [letter, b':', ref rest @ ..] = *text else {
+        return false;
+    };
     match *rest {
-        [b'/', next, ..] => letter.is_ascii_alphabetic() && next.is_ascii_alphabetic() && !is_short_name(rest, letter),
+        [b'/', next, ..] => {
+            letter.is_ascii_alphabetic()
+                && next.is_ascii_alphabetic()
+                && !is_short_name(rest, letter)
+        }
         [b'\\', b'\\', next, ..] | [b'\\', next, ..] => {
-            letter.is_ascii_alphabetic() && (is_word(next) || !next.is_ascii()) && !is_short_name(rest, letter)
+            letter.is_ascii_alphabetic()
+                && (is_word(next) || !next.is_ascii())
+                && !is_short_name(rest, letter)
         }
         _ => false,
     }
@@ -183,7 +242,9 @@ fn is_short_name(rest: &[u8], letter: u8) -> bool {
 /// `\\server\share` or `\\.\pipe`, but not the doubled escapes of a pattern such as `\\d\\w`.
 fn is_unc(text: &[u8]) -> bool {
     let server = run_end(text, 0, 4, |byte| byte == b'\\');
-    let server_end = run_end(text, server, 64, |byte| is_word_or_dash(byte) || b".$".contains(&byte));
+    let server_end = run_end(text, server, 64, |byte| {
+        is_word_or_dash(byte) || b".$".contains(&byte)
+    });
     let share = run_end(text, server_end, 2, |byte| byte == b'\\');
     let is_named = server_end - server >= 2 || tail(text, server).starts_with(br".\pipe");
     is_named && share - server_end == server / 2 && is_word(byte_at(text, share))
@@ -196,8 +257,19 @@ fn folder_end(text: &[u8], mut at: usize, folder: &[u8]) -> Option<usize> {
         let written = byte_at(text, at);
         if is_windows && is_separator(wanted) && is_separator(written) {
             // JSON and debug output double each backslash.
-            at = run_end(text, at, if is_separator(byte_at(folder, index + 1)) { 1 } else { 2 }, is_separator);
-        } else if at < text.len() && (written == wanted || (is_windows && written.eq_ignore_ascii_case(&wanted))) {
+            at = run_end(
+                text,
+                at,
+                if is_separator(byte_at(folder, index + 1)) {
+                    1
+                } else {
+                    2
+                },
+                is_separator,
+            );
+        } else if at < text.len()
+            && (written == wanted || (is_windows && written.eq_ignore_ascii_case(&wanted)))
+        {
             at += 1;
         } else {
             return None;
@@ -253,15 +325,20 @@ fn quoted_end(text: &[u8], at: usize, end: usize) -> Option<usize> {
     if !is_quote(quote) || byte_at(text, end) != b' ' {
         return None;
     }
-    let close = run_end(text, end, QUOTED_LENGTH, |byte| is_path_byte(byte) || b" \\()".contains(&byte));
+    let close = run_end(text, end, QUOTED_LENGTH, |byte| {
+        is_path_byte(byte) || b" \\()".contains(&byte)
+    });
     let rest = &text[end..close];
     let is_path = rest.find_byteset("/\\.").is_some() && !rest.ends_with(b".");
-    let has_argument = [" -", " /", " ~", " ."].iter().any(|start| rest.contains_str(start));
+    let has_argument = [" -", " /", " ~", " ."]
+        .iter()
+        .any(|start| rest.contains_str(start));
     (byte_at(text, close) == quote && is_path && !has_argument).then_some(close)
 }
 
 fn parts(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    path.split(|&byte| is_separator(byte)).filter(|part| !part.is_empty())
+    path.split(|&byte| is_separator(byte))
+        .filter(|part| !part.is_empty())
 }
 
 fn climbs_out(inside: &[u8]) -> bool {
@@ -274,26 +351,37 @@ fn climbs_out(inside: &[u8]) -> bool {
 }
 
 fn starts_command(text: &[u8], at: usize) -> bool {
-    b"\n;&|".contains(&byte_before(text, run_start(text, at, 4, |byte| byte == b' ')))
+    b"\n;&|".contains(&byte_before(
+        text,
+        run_start(text, at, 4, |byte| byte == b' '),
+    ))
 }
 
 /// Always with forward slashes, so that every machine stores the same text.
 fn relative(inside: &[u8], is_windows: bool, starts_command: bool) -> String {
     let inside = inside.to_str_lossy();
-    let inside = if is_windows { inside.replace(r"\\", "/").replace('\\', "/") } else { inside.into_owned() };
+    let inside = if is_windows {
+        inside.replace(r"\\", "/").replace('\\', "/")
+    } else {
+        inside.into_owned()
+    };
     match inside.trim_start_matches('/') {
         // What follows may be a glob, as in `./*.rs`.
         "" if !inside.is_empty() => "./".to_owned(),
         "" => ".".to_owned(),
         // A shell would look for a bare name on the search path.
-        script if starts_command && script.ends_with(".sh") && !script.contains('/') => format!("./{script}"),
+        script if starts_command && script.ends_with(".sh") && !script.contains('/') => {
+            format!("./{script}")
+        }
         path => path.to_owned(),
     }
 }
 
 fn is_local_unix_path(path: &[u8]) -> bool {
     let parts: Vec<_> = parts(path).collect();
-    let [first, .., last] = parts[..] else { return false };
+    let [first, .., last] = parts[..] else {
+        return false;
+    };
     let extension = last.rsplit_once_str(".").map(|(_, extension)| extension);
     let extension = extension.filter(|extension| byte_at(extension, 0).is_ascii_alphabetic());
     let is_file = extension.is_some_and(|extension| !WEB_EXTENSIONS.has(extension));
@@ -304,7 +392,9 @@ fn is_local_unix_path(path: &[u8]) -> bool {
         // A drive as Git for Windows writes it.
         [[_], b"Users", ..] => true,
         _ if SYSTEM_FOLDERS.has_exactly(first) => true,
-        _ if DOUBTFUL_FOLDERS.has_exactly(first) => is_file || parts.len() >= 3 || first.starts_with(b"work"),
+        _ if DOUBTFUL_FOLDERS.has_exactly(first) => {
+            is_file || parts.len() >= 3 || first.starts_with(b"work")
+        }
         _ => is_file && parts.len() >= 3 && !ROUTE_STARTS.has(first),
     }
 }

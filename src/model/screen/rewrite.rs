@@ -11,14 +11,23 @@ pub struct Replacement {
 impl Replacement {
     /// Puts `[kind]` in the range's place.
     pub fn label(kind: &'static str, range: Range<usize>) -> Self {
-        Self { range, kind, with: format!("[{kind}]") }
+        Self {
+            range,
+            kind,
+            with: format!("[{kind}]"),
+        }
     }
 }
 
 /// Applies the replacements and adds their kinds to `kinds`, each once. Of two that overlap, the one that starts first
 /// is applied, and of two that start together the longer.
-pub fn apply(text: &str, mut replacements: Vec<Replacement>, kinds: &mut Vec<&'static str>) -> String {
-    replacements.sort_by_key(|replacement| (replacement.range.start, Reverse(replacement.range.end)));
+pub fn apply(
+    text: &str,
+    mut replacements: Vec<Replacement>,
+    kinds: &mut Vec<&'static str>,
+) -> String {
+    replacements
+        .sort_by_key(|replacement| (replacement.range.start, Reverse(replacement.range.end)));
     let mut rewritten = String::with_capacity(text.len());
     let mut copied = 0;
     for Replacement { range, kind, with } in replacements {

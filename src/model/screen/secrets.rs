@@ -22,7 +22,10 @@ pub fn find_secrets(content: &[u8]) -> Vec<Secret> {
     let mut found = scan(content);
     for stretch in utf16::stretches(content) {
         let narrow = scan(&stretch.narrow);
-        found.extend(narrow.into_iter().map(|secret| Secret { range: stretch.widen(secret.range), ..secret }));
+        found.extend(narrow.into_iter().map(|secret| Secret {
+            range: stretch.widen(secret.range),
+            ..secret
+        }));
     }
     merge_overlapping(found)
 }
@@ -37,24 +40,42 @@ pub fn new_secret(content: &[u8], earlier: &[&[u8]]) -> Option<&'static str> {
     // The set spares a file with many published secrets one search of every version for each of them.
     let mut published: BTreeSet<Vec<u8>> = earlier
         .iter()
-        .flat_map(|version| find_secrets(version).into_iter().map(|secret| comparable(&version[secret.range])))
+        .flat_map(|version| {
+            find_secrets(version)
+                .into_iter()
+                .map(|secret| comparable(&version[secret.range]))
+        })
         .collect();
     let is_new = |secret: &Secret| {
         let text = &content[secret.range.clone()];
-        published.insert(comparable(text)) && !earlier.iter().any(|version| version.contains_str(text))
+        published.insert(comparable(text))
+            && !earlier.iter().any(|version| version.contains_str(text))
     };
-    secrets.into_iter().filter(is_new).map(|secret| secret.kind).next()
+    secrets
+        .into_iter()
+        .filter(is_new)
+        .map(|secret| secret.kind)
+        .next()
 }
 
 /// Saving a file with other line endings, or as UTF-16, does not make its secrets new.
 fn comparable(text: &[u8]) -> Vec<u8> {
-    text.iter().copied().filter(|byte| !matches!(byte, 0 | b'\r')).collect()
+    text.iter()
+        .copied()
+        .filter(|byte| !matches!(byte, 0 | b'\r'))
+        .collect()
 }
 
 type Rule = fn(&[u8], usize) -> Option<Secret>;
 
 /// Bit `n` of a trigger wakes rule `n`.
-const RULES: [Rule; 5] = [formats::find, key_blocks::find, urls::find, commands::find, assignments::find];
+const RULES: [Rule; 5] = [
+    formats::find,
+    key_blocks::find,
+    urls::find,
+    commands::find,
+    assignments::find,
+];
 
 const TRIGGER_BITS: u32 = 13;
 
@@ -93,10 +114,14 @@ const fn slot(bytes: [u8; 4]) -> usize {
 }
 
 fn next_trigger(content: &[u8], from: usize) -> Option<(usize, u8)> {
-    content.get(from..)?.array_windows().enumerate().find_map(|(offset, &window)| {
-        let rules = TRIGGERS[slot(window)];
-        (rules != 0).then_some((from + offset, rules))
-    })
+    content
+        .get(from..)?
+        .array_windows()
+        .enumerate()
+        .find_map(|(offset, &window)| {
+            let rules = TRIGGERS[slot(window)];
+            (rules != 0).then_some((from + offset, rules))
+        })
 }
 
 fn scan(content: &[u8]) -> Vec<Secret> {
@@ -109,11 +134,19 @@ fn scan(content: &[u8]) -> Vec<Secret> {
             continue;
         }
         from = at + 1;
-        let mut rules = RULES.iter().enumerate().filter(|(bit, _)| woken & (1 << bit) != 0);
-        let Some(mut secret) = rules.find_map(|(_, rule)| rule(content, at)) else { continue };
+        let mut rules = RULES
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| woken & (1 << bit) != 0);
+        let Some(mut secret) = rules.find_map(|(_, rule)| rule(content, at)) else {
+            continue;
+        };
         if let Some(issued) = formats::find(content, secret.range.start) {
             // The issuer's name tells the user what to rotate.
-            secret = Secret { kind: issued.kind, range: secret.range.start..secret.range.end.max(issued.range.end) };
+            secret = Secret {
+                kind: issued.kind,
+                range: secret.range.start..secret.range.end.max(issued.range.end),
+            };
         }
         found.push(secret);
     }

@@ -35,7 +35,10 @@ impl Screen {
     ///
     /// Screening the result again replaces nothing.
     pub fn text(&self, text: &str) -> Screened {
-        let mut screened = Screened { text: text.to_owned(), replaced: Vec::new() };
+        let mut screened = Screened {
+            text: text.to_owned(),
+            replaced: Vec::new(),
+        };
         // A replacement changes what its neighbours look like, so go on until a round finds nothing.
         for _ in 0..MAX_ROUNDS {
             let replacements = self.replacements(&screened.text);
@@ -44,22 +47,32 @@ impl Screen {
             }
             screened.text = rewrite::apply(&screened.text, replacements, &mut screened.replaced);
         }
-        Screened { text: UNSETTLED.to_owned(), ..screened }
+        Screened {
+            text: UNSETTLED.to_owned(),
+            ..screened
+        }
     }
 
     /// A file's name as it may be recorded. Unlike other text, one that only looks like a host or a path stays.
     pub fn file_name(&self, name: String) -> String {
-        if self.is_harmless(&name) { name } else { self.text(&name).text }
+        if self.is_harmless(&name) {
+            name
+        } else {
+            self.text(&name).text
+        }
     }
 
     /// Whether a name holds neither a secret nor a session id.
     pub fn is_harmless(&self, name: &str) -> bool {
-        self.session_ids_in(name.as_bytes()).next().is_none() && find_secrets(name.as_bytes()).is_empty()
+        self.session_ids_in(name.as_bytes()).next().is_none()
+            && find_secrets(name.as_bytes()).is_empty()
     }
 
     /// The session ids in a name or a file, where a short one could be part of anything and is not looked for.
     pub fn session_ids_in<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = &'a String> {
-        self.session_ids.iter().filter(|id| id.len() >= Self::TELLING_ID_LENGTH && bytes.contains_str(id))
+        self.session_ids
+            .iter()
+            .filter(|id| id.len() >= Self::TELLING_ID_LENGTH && bytes.contains_str(id))
     }
 
     /// Secrets get a round to themselves, so that the user hears of one even if it sits in a path or a dump.

@@ -17,11 +17,16 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
     }
     let start = at + 3;
     let in_url = |byte: u8| byte > b' ' && !is_quote(byte) && !b"<>\\".contains(&byte);
-    let user_end = run_end(content, start, 128, |byte| in_url(byte) && !b":/?#[".contains(&byte));
+    let user_end = run_end(content, start, 128, |byte| {
+        in_url(byte) && !b":/?#[".contains(&byte)
+    });
     if byte_at(content, user_end) != b':' {
         let user = &content[start..start + content[start..user_end].find_byte(b'@')?];
         let is_token = user.len() >= 20 && values::is_random(user) && !values::is_reference(user);
-        return is_token.then_some(Secret { kind: "url-token", range: start..start + user.len() });
+        return is_token.then_some(Secret {
+            kind: "url-token",
+            range: start..start + user.len(),
+        });
     }
     let password_start = user_end + 1;
     let rest = &content[password_start..run_end(content, password_start, 256, in_url)];
@@ -30,7 +35,11 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
     let host_end = run_end(rest, first_at, usize::MAX, |byte| !b"/?,;".contains(&byte));
     // What follows the first `@` may be more of the password, if it does not look like a host.
     let is_host = rest[first_at..host_end].find_byteset(".:").is_some();
-    let host_end = if is_host { host_end } else { run_end(rest, host_end, usize::MAX, |byte| !b"?,;".contains(&byte)) };
+    let host_end = if is_host {
+        host_end
+    } else {
+        run_end(rest, host_end, usize::MAX, |byte| !b"?,;".contains(&byte))
+    };
     let password = &rest[..rest[..host_end].rfind_byte(b'@')?];
     let digits = run_end(password, 0, 6, |byte| byte.is_ascii_digit());
     let is_port = digits > 0 && b"/?#,".contains(&byte_at(password, digits));
@@ -39,5 +48,8 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
         && !password.ends_with(b"/")
         && !values::is_reference(password)
         && !values::is_placeholder(password);
-    is_secret.then_some(Secret { kind: "url-password", range: password_start..password_start + password.len() })
+    is_secret.then_some(Secret {
+        kind: "url-password",
+        range: password_start..password_start + password.len(),
+    })
 }

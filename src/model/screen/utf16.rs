@@ -23,15 +23,23 @@ impl Stretch {
 }
 
 pub fn stretches(content: &[u8]) -> impl Iterator<Item = Stretch> {
-    let mut at = content.find_byte(0).map_or(content.len(), |nul| nul.saturating_sub(1));
+    let mut at = content
+        .find_byte(0)
+        .map_or(content.len(), |nul| nul.saturating_sub(1));
     std::iter::from_fn(move || {
         while at < content.len() {
             let start = at;
             let units = content[start..].chunks(2);
-            let length = units.clone().take_while(|unit| matches!(unit, [1..=255, 0] | [1..=255])).count();
+            let length = units
+                .clone()
+                .take_while(|unit| matches!(unit, [1..=255, 0] | [1..=255]))
+                .count();
             at += (2 * length).max(1);
             if length >= MIN_CHARACTERS {
-                return Some(Stretch { narrow: units.take(length).map(|unit| unit[0]).collect(), start });
+                return Some(Stretch {
+                    narrow: units.take(length).map(|unit| unit[0]).collect(),
+                    start,
+                });
             }
         }
         None

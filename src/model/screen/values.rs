@@ -40,13 +40,16 @@ pub fn is_reference(value: &[u8]) -> bool {
     };
     by_first_byte
         || Words("${ $( {{ #{ {} ://").one_is_in(value)
-        || Words("process.env os.environ env: env. secrets. vault: arn: ENC[ ENC( !vault !secret").one_starts(value)
+        || Words("process.env os.environ env: env. secrets. vault: arn: ENC[ ENC( !vault !secret")
+            .one_starts(value)
         || Words(".pem .key .json .txt .p12 .yml .yaml .env .rs .py .js .ts .go").one_ends(value)
 }
 
 pub fn is_placeholder(value: &[u8]) -> bool {
     STAND_INS.has(value)
-        || value.iter().all(|byte| !byte.is_ascii_alphanumeric() || b"0xX".contains(byte))
+        || value
+            .iter()
+            .all(|byte| !byte.is_ascii_alphanumeric() || b"0xX".contains(byte))
         || (STAND_IN_PARTS.one_is_in(value) && !is_random(value))
 }
 
@@ -54,7 +57,8 @@ pub fn is_placeholder(value: &[u8]) -> bool {
 pub fn is_technical_term(value: &[u8]) -> bool {
     let digits = run_end(value, 0, 4, |byte| byte.is_ascii_digit());
     let is_measure = digits > 0 && byte_at(value, digits) == b'-';
-    value.len() < 16 && (is_measure || value.starts_with(b"0x") || TECHNICAL_TERMS.one_starts(value))
+    value.len() < 16
+        && (is_measure || value.starts_with(b"0x") || TECHNICAL_TERMS.one_starts(value))
 }
 
 pub fn has_letter_and_digit(value: &[u8]) -> bool {
@@ -64,7 +68,8 @@ pub fn has_letter_and_digit(value: &[u8]) -> bool {
 /// Whether it has what people add to a word to make a password of it.
 pub fn is_hardened_word(value: &[u8]) -> bool {
     has_letter_and_digit(value)
-        || (value.iter().any(u8::is_ascii_alphabetic) && value.iter().any(|byte| b"!@#$%^+".contains(byte)))
+        || (value.iter().any(u8::is_ascii_alphabetic)
+            && value.iter().any(|byte| b"!@#$%^+".contains(byte)))
 }
 
 /// Words of one case joined by punctuation, as in a variable's or a package's name.
@@ -82,15 +87,20 @@ pub fn is_numbered(value: &[u8]) -> bool {
 
 /// Whether most of it is pronounceable words that start with a capital, as in a type's name.
 pub fn is_camel_case(value: &[u8]) -> bool {
-    let words = value.chunk_by(|left, right| left.is_ascii_alphabetic() && right.is_ascii_lowercase());
-    let is_spoken = |word: &&[u8]| (3..16).contains(&word.len()) && word.find_byteset("aeiouyAEIOU").is_some();
+    let words =
+        value.chunk_by(|left, right| left.is_ascii_alphabetic() && right.is_ascii_lowercase());
+    let is_spoken =
+        |word: &&[u8]| (3..16).contains(&word.len()) && word.find_byteset("aeiouyAEIOU").is_some();
     let spoken: usize = words.filter(is_spoken).map(<[u8]>::len).sum();
     value.iter().any(u8::is_ascii_uppercase) && 4 * spoken >= 3 * value.len()
 }
 
 /// Whether it is long and switches between capitals, small letters and digits more often than names do.
 pub fn is_random(value: &[u8]) -> bool {
-    let switches = value.array_windows().filter(|&&[left, right]| is_switch(left, right)).count();
+    let switches = value
+        .array_windows()
+        .filter(|&&[left, right]| is_switch(left, right))
+        .count();
     value.len() >= 16 && 5 * switches >= value.len()
 }
 
@@ -103,17 +113,25 @@ fn is_switch(left: u8, right: u8) -> bool {
 /// Whether it is a UUID, or it or an unbroken part of it is too long and too mixed to be a name.
 pub fn has_generated_part(value: &[u8]) -> bool {
     let is_generated = |part: &[u8]| {
-        let is_overlong = part.len() >= 24 && part.iter().any(u8::is_ascii_lowercase) && !is_camel_case(part);
-        is_overlong || (part.len() >= 16 && (has_letter_and_digit(part) || has_scattered_capitals(part)))
+        let is_overlong =
+            part.len() >= 24 && part.iter().any(u8::is_ascii_lowercase) && !is_camel_case(part);
+        is_overlong
+            || (part.len() >= 16 && (has_letter_and_digit(part) || has_scattered_capitals(part)))
     };
-    let is_uuid = value.len() == 36 && value.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-');
+    let is_uuid = value.len() == 36
+        && value
+            .iter()
+            .all(|byte| byte.is_ascii_hexdigit() || *byte == b'-');
     is_uuid
-        || value.split(|byte| !byte.is_ascii_alphanumeric()).any(is_generated)
+        || value
+            .split(|byte| !byte.is_ascii_alphanumeric())
+            .any(is_generated)
         || (is_random(value) && has_letter_and_digit(value))
         || (value.len() >= 30 && has_scattered_capitals(value) && !is_camel_case(value))
 }
 
 fn has_scattered_capitals(value: &[u8]) -> bool {
     let count = |case: fn(&u8) -> bool| value.iter().filter(|byte| case(byte)).count();
-    4 * count(u8::is_ascii_uppercase) > value.len() && 8 * count(u8::is_ascii_lowercase) > value.len()
+    4 * count(u8::is_ascii_uppercase) > value.len()
+        && 8 * count(u8::is_ascii_lowercase) > value.len()
 }

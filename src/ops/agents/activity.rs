@@ -77,7 +77,10 @@ pub struct Registration {
 
 impl SessionKey {
     pub fn new(host: Host, native_id: Option<&str>) -> Self {
-        Self { host, session: canonical::short_digest(&native_id) }
+        Self {
+            host,
+            session: canonical::short_digest(&native_id),
+        }
     }
 }
 
@@ -87,10 +90,14 @@ impl Activity {
     }
 
     pub fn read(workspace: &Workspace) -> Self {
-        let Ok(file) = File::open(Self::path(workspace)) else { return Self::default() };
+        let Ok(file) = File::open(Self::path(workspace)) else {
+            return Self::default();
+        };
         // A writer is done in an instant. One that is suspended must not hold up a report.
         let start = Instant::now();
-        while matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)) && start.elapsed() < READERS_PATIENCE {
+        while matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
+            && start.elapsed() < READERS_PATIENCE
+        {
             std::thread::sleep(Duration::from_millis(1));
         }
         serde_json::from_str(&io::read_to_string(file).unwrap_or_default()).unwrap_or_default()
@@ -100,7 +107,8 @@ impl Activity {
     /// in place: a hook does this several times, and replacing a file makes the file system wait for the disk.
     pub fn update<T>(workspace: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let action = "keep the hooks' state";
-        let (mut file, mut before) = (files::lock(&Self::path(workspace), files::PLAIN)?, Vec::new());
+        let mut file = files::lock(&Self::path(workspace), files::PLAIN)?;
+        let mut before = Vec::new();
         file.read_to_end(&mut before).context(action)?;
         let mut activity = serde_json::from_slice(&before).unwrap_or_default();
         let outcome = change(&mut activity);
@@ -108,24 +116,31 @@ impl Activity {
         // Padded, so that one write leaves a whole document.
         after.resize(after.len().max(before.len()), b' ');
         if after != before {
-            file.rewind().and_then(|()| file.write_all(&after)).context(action)?;
+            file.rewind()
+                .and_then(|()| file.write_all(&after))
+                .context(action)?;
         }
         Ok(outcome)
     }
 
     /// The session's state, which also becomes the latest.
     pub fn session(&mut self, key: &SessionKey) -> &mut SessionState {
-        let known =
-            self.sessions.iter().position(|session| session.key == *key).map(|place| self.sessions.remove(place));
-        self.sessions.drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT - 1));
-        self.sessions.push_mut(known.unwrap_or_else(|| SessionState {
-            key: key.clone(),
-            baseline: None,
-            first_prompt: None,
-            gauges: Vec::new(),
-            context_tokens: None,
-            is_owed_brief: false,
-            briefed: None,
-        }))
+        let known = self
+            .sessions
+            .iter()
+            .position(|session| session.key == *key)
+            .map(|place| self.sessions.remove(place));
+        self.sessions
+            .drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT - 1));
+        self.sessions
+            .push_mut(known.unwrap_or_else(|| SessionState {
+                key: key.clone(),
+                baseline: None,
+                first_prompt: None,
+                gauges: Vec::new(),
+                context_tokens: None,
+                is_owed_brief: false,
+                briefed: None,
+            }))
     }
 }

@@ -37,25 +37,45 @@ pub struct Pace {
 pub fn assess(workspace: &Workspace) -> Result<Assessment> {
     let signals = threshold::check(Some(workspace), threshold::DEFAULT_PERCENT)?.signals;
     let task = workspace.current_task()?;
-    let open_items = task.iter().flat_map(|task| &task.checkpoint.items).filter(|item| !item.is_finished()).count();
-    let pace = task.as_ref().map(|task| pace(workspace, task)).transpose()?.flatten();
+    let open_items = task
+        .iter()
+        .flat_map(|task| &task.checkpoint.items)
+        .filter(|item| !item.is_finished())
+        .count();
+    let pace = task
+        .as_ref()
+        .map(|task| pace(workspace, task))
+        .transpose()?
+        .flatten();
     let minutes_needed = pace.map(|pace| pace.minutes_per_item * open_items as f64);
 
     // A slower window with a known rate says nothing about a fuller one without.
-    let is_known = signals.first().is_some_and(|fullest| fullest.minutes_left.is_some());
-    let minutes_left =
-        signals.iter().filter_map(|signal| signal.minutes_left).min_by(f64::total_cmp).filter(|_| is_known);
+    let is_known = signals
+        .first()
+        .is_some_and(|fullest| fullest.minutes_left.is_some());
+    let minutes_left = signals
+        .iter()
+        .filter_map(|signal| signal.minutes_left)
+        .min_by(f64::total_cmp)
+        .filter(|_| is_known);
     let lasts = |signal: &Signal, needed: f64| {
-        let resets_first =
-            |left: f64| signal.resets_at.is_some_and(|reset| (reset.saturating_sub(now()) as f64) < 60.0 * left);
-        signal.minutes_left.is_none_or(|left| (left > 0.0 && left >= needed) || resets_first(left))
+        let resets_first = |left: f64| {
+            signal
+                .resets_at
+                .is_some_and(|reset| (reset.saturating_sub(now()) as f64) < 60.0 * left)
+        };
+        signal
+            .minutes_left
+            .is_none_or(|left| (left > 0.0 && left >= needed) || resets_first(left))
     };
     let fits = minutes_needed
         .filter(|_| is_known)
         .map(|needed| open_items == 0 || signals.iter().all(|signal| lasts(signal, needed)));
     Ok(Assessment {
         task: task.map(|task| task.name),
-        percent_left: signals.first().map(|fullest| (100.0 - fullest.used_percent).max(0.0)),
+        percent_left: signals
+            .first()
+            .map(|fullest| (100.0 - fullest.used_percent).max(0.0)),
         signals,
         minutes_left,
         open_items,
@@ -68,12 +88,28 @@ pub fn assess(workspace: &Workspace) -> Result<Assessment> {
 /// Absent until an item has been finished.
 fn pace(workspace: &Workspace, task: &Task) -> Result<Option<Pace>> {
     let records: Vec<_> = workspace.store.history(task).take(REACH).collect();
-    let Some(oldest) = records.last() else { return Ok(None) };
-    let done = |checkpoint: &Checkpoint| checkpoint.items.iter().filter(|item| item.state == ItemState::Done).count();
-    let items_done = done(&task.checkpoint).saturating_sub(done(&workspace.store.checkpoint_in(oldest)?.0));
-    let stretches = records
-        .array_windows()
-        .map(|[later, earlier]| later.commit.time.saturating_sub(earlier.commit.time).clamp(0, LONGEST_STRETCH));
+    let Some(oldest) = records.last() else {
+        return Ok(None);
+    };
+    let done = |checkpoint: &Checkpoint| {
+        checkpoint
+            .items
+            .iter()
+            .filter(|item| item.state == ItemState::Done)
+            .count()
+    };
+    let items_done =
+        done(&task.checkpoint).saturating_sub(done(&workspace.store.checkpoint_in(oldest)?.0));
+    let stretches = records.array_windows().map(|[later, earlier]| {
+        later
+            .commit
+            .time
+            .saturating_sub(earlier.commit.time)
+            .clamp(0, LONGEST_STRETCH)
+    });
     let minutes = stretches.sum::<i64>() as f64 / 60.0;
-    Ok((items_done > 0).then(|| Pace { items_done, minutes_per_item: minutes / items_done as f64 }))
+    Ok((items_done > 0).then(|| Pace {
+        items_done,
+        minutes_per_item: minutes / items_done as f64,
+    }))
 }

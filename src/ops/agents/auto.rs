@@ -34,7 +34,10 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { mode: AutoMode::default(), at: threshold::DEFAULT_PERCENT }
+        Self {
+            mode: AutoMode::default(),
+            at: threshold::DEFAULT_PERCENT,
+        }
     }
 }
 
@@ -51,11 +54,14 @@ pub struct AutoStatus {
 }
 
 pub fn settings(workspace: &Workspace) -> Result<Settings> {
-    let invalid =
-        |key, rule| Error::refused(format!("{key} must be {rule}")).hint("set it again with `git continuity auto on`");
+    let invalid = |key, rule| {
+        Error::refused(format!("{key} must be {rule}"))
+            .hint("set it again with `git continuity auto on`")
+    };
     let mut settings = Settings::default();
     if let Some(mode) = workspace.repo().setting(MODE) {
-        settings.mode = serde_json::from_value(mode.into()).map_err(|_| invalid(MODE, "off, suggest or enforce"))?;
+        settings.mode = serde_json::from_value(mode.into())
+            .map_err(|_| invalid(MODE, "off, suggest or enforce"))?;
     }
     if let Some(at) = workspace.repo().setting(AT) {
         settings.at = at
@@ -77,12 +83,19 @@ pub fn status(workspace: &Workspace) -> Result<AutoStatus> {
 
 pub fn turn_on(workspace: &Workspace, settings: Settings) -> Result<AutoStatus> {
     let setup = Setup::project(workspace);
-    let uses_claude =
-        setup.site.shows_use_of(Host::ClaudeCode) || install::hosts_with_hooks(workspace).contains(&Host::ClaudeCode);
-    let plan = setup.adding(&if uses_claude { setup.status_line() } else { Vec::new() })?;
+    let uses_claude = setup.site.shows_use_of(Host::ClaudeCode)
+        || install::hosts_with_hooks(workspace).contains(&Host::ClaudeCode);
+    let plan = setup.adding(&if uses_claude {
+        setup.status_line()
+    } else {
+        Vec::new()
+    })?;
     let connection = init::connect(workspace, workspace.store.choose_remote(None)?.as_deref())?;
     plan.apply()?;
-    workspace.repo().edit_config(&[set_mode(settings.mode), ConfigEdit::Set(AT.into(), settings.at.to_string())])?;
+    workspace.repo().edit_config(&[
+        set_mode(settings.mode),
+        ConfigEdit::Set(AT.into(), settings.at.to_string()),
+    ])?;
     if settings.mode == AutoMode::Enforce {
         workspace.notice(match connection.remote {
             Some(remote) => {
@@ -102,7 +115,10 @@ pub fn turn_off(workspace: &Workspace) -> Result<AutoStatus> {
     plan.apply()?;
     let status = describe(
         workspace,
-        Settings { mode: AutoMode::Off, ..settings(workspace).unwrap_or_default() },
+        Settings {
+            mode: AutoMode::Off,
+            ..settings(workspace).unwrap_or_default()
+        },
         plan.changes(),
     );
     if status.status_line_wrapped {
@@ -114,13 +130,18 @@ pub fn turn_off(workspace: &Workspace) -> Result<AutoStatus> {
 /// What `install` does: a choice that was made stays.
 pub(super) fn suggest_unless_chosen(workspace: &Workspace) -> Result<()> {
     if workspace.repo().setting(MODE).is_none() {
-        workspace.repo().edit_config(&[set_mode(AutoMode::Suggest)])?;
+        workspace
+            .repo()
+            .edit_config(&[set_mode(AutoMode::Suggest)])?;
     }
     Ok(())
 }
 
 pub(super) fn forget(workspace: &Workspace) -> Result<()> {
-    workspace.repo().edit_config(&[MODE, AT].map(|key| ConfigEdit::Remove(key.into(), None))).map(drop)
+    workspace
+        .repo()
+        .edit_config(&[MODE, AT].map(|key| ConfigEdit::Remove(key.into(), None)))
+        .map(drop)
 }
 
 fn set_mode(mode: AutoMode) -> ConfigEdit {
@@ -129,7 +150,8 @@ fn set_mode(mode: AutoMode) -> ConfigEdit {
 
 fn describe(workspace: &Workspace, settings: Settings, changes: Vec<Change>) -> AutoStatus {
     let is_wrapped = |site: &Site| {
-        site.status_line().is_some_and(|part| part.state().is_ok_and(|state| state != PartState::Missing))
+        site.status_line()
+            .is_some_and(|part| part.state().is_ok_and(|state| state != PartState::Missing))
     };
     AutoStatus {
         settings,

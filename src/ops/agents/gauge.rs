@@ -21,11 +21,21 @@ pub struct Gauge {
 }
 
 pub fn record(gauges: &mut Vec<Gauge>, reading: Reading) {
-    let fresh =
-        Gauge { reading, time: now(), first: (now(), reading.used_percent), was_announced: false, was_enforced: false };
-    match gauges.iter_mut().find(|gauge| gauge.reading.window == reading.window) {
+    let fresh = Gauge {
+        reading,
+        time: now(),
+        first: (now(), reading.used_percent),
+        was_announced: false,
+        was_enforced: false,
+    };
+    match gauges
+        .iter_mut()
+        .find(|gauge| gauge.reading.window == reading.window)
+    {
         Some(gauge) if gauge.reading == reading => {}
-        Some(gauge) if gauge.is_continued_by(reading) => (gauge.reading, gauge.time) = (reading, now()),
+        Some(gauge) if gauge.is_continued_by(reading) => {
+            (gauge.reading, gauge.time) = (reading, now())
+        }
         Some(gauge) => *gauge = fresh,
         None => gauges.push(fresh),
     }
@@ -49,7 +59,11 @@ impl Gauge {
 
     pub fn is_current(&self) -> bool {
         let lifetime = 60 * i64::from(self.period_minutes().unwrap_or(LIFETIME));
-        now() < self.reading.resets_at.unwrap_or(self.time.saturating_add(lifetime))
+        now()
+            < self
+                .reading
+                .resets_at
+                .unwrap_or(self.time.saturating_add(lifetime))
     }
 
     pub fn has_reached(&self, percent: u8) -> bool {
@@ -59,9 +73,11 @@ impl Gauge {
     /// A time and a percentage from which to measure how fast the window fills: our own first reading, or else the
     /// start of its period.
     pub fn origin(&self) -> Option<(i64, f64)> {
-        let is_measured = self.time.saturating_sub(self.first.0) >= 60 && self.reading.used_percent > self.first.1;
+        let is_measured = self.time.saturating_sub(self.first.0) >= 60
+            && self.reading.used_percent > self.first.1;
         let start = self.reading.resets_at.zip(self.period_minutes());
-        let start = start.map(|(reset, minutes)| (reset.saturating_sub(60 * i64::from(minutes)), 0.0));
+        let start =
+            start.map(|(reset, minutes)| (reset.saturating_sub(60 * i64::from(minutes)), 0.0));
         if is_measured { Some(self.first) } else { start }
     }
 }

@@ -60,7 +60,10 @@ impl<'w> Setup<'w> {
         Ok(Self {
             site: Site::user()?,
             workspace: None,
-            originals: folders.state_dir().unwrap_or(folders.data_dir()).join("git-continuity"),
+            originals: folders
+                .state_dir()
+                .unwrap_or(folders.data_dir())
+                .join("git-continuity"),
         })
     }
 
@@ -74,27 +77,53 @@ impl<'w> Setup<'w> {
 
     /// The wrapper, and in a project the line that keeps its personal file out of `git status`.
     pub(super) fn status_line(&self) -> Vec<Part> {
-        let exclusion = self.workspace.map(|workspace| Part::exclusion(workspace.repo().common_dir()));
-        self.site.status_line().into_iter().chain(exclusion).collect()
+        let exclusion = self
+            .workspace
+            .map(|workspace| Part::exclusion(workspace.repo().common_dir()));
+        self.site
+            .status_line()
+            .into_iter()
+            .chain(exclusion)
+            .collect()
     }
 
     fn auto_mode(&self) -> AutoMode {
-        self.workspace.and_then(|workspace| auto::settings(workspace).ok()).unwrap_or_default().mode
+        self.workspace
+            .and_then(|workspace| auto::settings(workspace).ok())
+            .unwrap_or_default()
+            .mode
     }
 
     /// All that should be there for `host`.
     pub(super) fn parts(&self, host: Host) -> Vec<Part> {
         let wraps = host == Host::ClaudeCode && self.auto_mode() != AutoMode::Off;
-        [self.site.parts(host), if wraps { self.status_line() } else { Vec::new() }].concat()
+        [
+            self.site.parts(host),
+            if wraps {
+                self.status_line()
+            } else {
+                Vec::new()
+            },
+        ]
+        .concat()
     }
 
     /// With no host named, for those that are present.
     pub fn install(&self, named: &[Host], dry_run: bool) -> Result<Installed> {
-        let mut hosts = if named.is_empty() { self.present_hosts() } else { named.to_vec() };
+        let mut hosts = if named.is_empty() {
+            self.present_hosts()
+        } else {
+            named.to_vec()
+        };
         hosts.sort();
         hosts.dedup();
         let has_hooks = hosts.iter().any(|host| host.profile().hooks.is_some());
-        let plan = self.adding(&hosts.iter().flat_map(|host| self.parts(*host)).collect::<Vec<_>>())?;
+        let plan = self.adding(
+            &hosts
+                .iter()
+                .flat_map(|host| self.parts(*host))
+                .collect::<Vec<_>>(),
+        )?;
         if !dry_run {
             if let Some(workspace) = self.workspace.filter(|_| has_hooks) {
                 init::connect(workspace, workspace.store.choose_remote(None)?.as_deref())?;
@@ -102,7 +131,10 @@ impl<'w> Setup<'w> {
             }
             plan.apply()?;
         }
-        let approvals = hosts.iter().flat_map(|host| self.approvals(*host)).collect();
+        let approvals = hosts
+            .iter()
+            .flat_map(|host| self.approvals(*host))
+            .collect();
         Ok(Installed {
             hosts,
             level: self.site.level,
@@ -115,10 +147,17 @@ impl<'w> Setup<'w> {
 
     /// With no host named, for all of them and for git. What a remaining host also uses stays.
     pub fn uninstall(&self, named: &[Host], dry_run: bool) -> Result<Uninstalled> {
-        let (leaving, staying): (Vec<Host>, Vec<Host>) =
-            Host::ALL.into_iter().partition(|host| named.is_empty() || named.contains(host));
-        let staying: Vec<Host> = staying.into_iter().filter(|host| self.site.has_hooks(*host)).collect();
-        let needed: Vec<Part> = staying.iter().flat_map(|host| self.site.parts(*host)).collect();
+        let (leaving, staying): (Vec<Host>, Vec<Host>) = Host::ALL
+            .into_iter()
+            .partition(|host| named.is_empty() || named.contains(host));
+        let staying: Vec<Host> = staying
+            .into_iter()
+            .filter(|host| self.site.has_hooks(*host))
+            .collect();
+        let needed: Vec<Part> = staying
+            .iter()
+            .flat_map(|host| self.site.parts(*host))
+            .collect();
         let mut parts: Vec<Part> = leaving
             .iter()
             .flat_map(|host| self.site.removable_parts(*host))
@@ -129,7 +168,9 @@ impl<'w> Setup<'w> {
         }
         let plan = self.removing(&parts)?;
         if !dry_run {
-            self.workspace.filter(|_| named.is_empty()).map_or(Ok(()), auto::forget)?;
+            self.workspace
+                .filter(|_| named.is_empty())
+                .map_or(Ok(()), auto::forget)?;
             plan.apply()?;
         }
         let disconnected = match self.workspace.filter(|_| named.is_empty()) {
@@ -138,26 +179,56 @@ impl<'w> Setup<'w> {
             None => false,
         };
         let changes = plan.changes();
-        Ok(Uninstalled { changed: disconnected || !changes.is_empty(), dry_run, changes, disconnected })
+        Ok(Uninstalled {
+            changed: disconnected || !changes.is_empty(),
+            dry_run,
+            changes,
+            disconnected,
+        })
     }
 
     fn present_hosts(&self) -> Vec<Host> {
-        let sites: Vec<Site> = [Some(self.site.clone()), Site::user().ok()].into_iter().flatten().collect();
+        let sites: Vec<Site> = [Some(self.site.clone()), Site::user().ok()]
+            .into_iter()
+            .flatten()
+            .collect();
         let is_present = |host: &Host| {
-            host.profile().programs.iter().any(|program| find_program(program).is_some())
-                || sites.iter().any(|site| site.shows_use_of(*host) || site.has_hooks(*host))
+            host.profile()
+                .programs
+                .iter()
+                .any(|program| find_program(program).is_some())
+                || sites
+                    .iter()
+                    .any(|site| site.shows_use_of(*host) || site.has_hooks(*host))
         };
         let present: Vec<Host> = Host::ALL.into_iter().filter(is_present).collect();
-        if present.is_empty() { vec![Host::Generic] } else { present }
+        if present.is_empty() {
+            vec![Host::Generic]
+        } else {
+            present
+        }
     }
 
     fn approvals(&self, host: Host) -> Vec<Approval> {
         let profile = host.profile();
-        let mut steps: Vec<String> = profile.approvals.iter().map(|step| (*step).into()).collect();
-        if self.site.level == Level::Project && profile.server.is_some_and(|(place, _)| place.project.is_none()) {
-            steps.push(format!("for the MCP server, run `git continuity install --user {host}`"));
+        let mut steps: Vec<String> = profile
+            .approvals
+            .iter()
+            .map(|step| (*step).into())
+            .collect();
+        if self.site.level == Level::Project
+            && profile
+                .server
+                .is_some_and(|(place, _)| place.project.is_none())
+        {
+            steps.push(format!(
+                "for the MCP server, run `git continuity install --user {host}`"
+            ));
         }
-        steps.into_iter().map(|step| Approval { host, step }).collect()
+        steps
+            .into_iter()
+            .map(|step| Approval { host, step })
+            .collect()
     }
 }
 
@@ -167,10 +238,19 @@ pub(super) fn is_connected(workspace: &Workspace) -> bool {
 
 /// The project's settings, then the user's.
 pub(super) fn sites(workspace: &Workspace) -> Vec<Site> {
-    [Some(Site::project(workspace.repo().workdir())), Site::user().ok()].into_iter().flatten().collect()
+    [
+        Some(Site::project(workspace.repo().workdir())),
+        Site::user().ok(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 pub(super) fn hosts_with_hooks(workspace: &Workspace) -> Vec<Host> {
     let sites = sites(workspace);
-    Host::ALL.into_iter().filter(|host| sites.iter().any(|site| site.has_hooks(*host))).collect()
+    Host::ALL
+        .into_iter()
+        .filter(|host| sites.iter().any(|site| site.has_hooks(*host)))
+        .collect()
 }

@@ -68,18 +68,35 @@ pub fn forget(workspace: &Workspace, task: &TaskName) -> Result<()> {
 }
 
 pub(super) fn excerpt(workspace: &Workspace, text: &str, length: usize) -> Option<String> {
-    Some(one_line(&workspace.screen().text(&clip(text, SCREENED_LENGTH)).text, length)).filter(|text| !text.is_empty())
+    Some(one_line(
+        &workspace.screen().text(&clip(text, SCREENED_LENGTH)).text,
+        length,
+    ))
+    .filter(|text| !text.is_empty())
 }
 
 impl Exchange {
-    pub(super) fn new(session: &SessionKey, task: Option<TaskName>, prompt: Option<String>) -> Self {
+    pub(super) fn new(
+        session: &SessionKey,
+        task: Option<TaskName>,
+        prompt: Option<String>,
+    ) -> Self {
         let changed = ChangedFiles::default();
-        Self { session: session.clone(), task, prompt, reply: None, ending: Ending::Unfinished, time: now(), changed }
+        Self {
+            session: session.clone(),
+            task,
+            prompt,
+            reply: None,
+            ending: Ending::Unfinished,
+            time: now(),
+            changed,
+        }
     }
 
     fn lines(&self) -> Vec<String> {
         let said = [("Asked", &self.prompt), ("Replied", &self.reply)].into_iter();
-        said.filter_map(|(verb, text)| Some(format!("{verb}: {}", text.as_ref()?))).collect()
+        said.filter_map(|(verb, text)| Some(format!("{verb}: {}", text.as_ref()?)))
+            .collect()
     }
 }
 
@@ -94,7 +111,9 @@ impl ChangedFiles {
 
     fn add_to(&self, table: &mut Table) {
         let paths = self.paths.iter().map(|path| one_line(path, 80));
-        let names: Vec<String> = paths.chain((self.more > 0).then(|| format!("and {} more", self.more))).collect();
+        let names: Vec<String> = paths
+            .chain((self.more > 0).then(|| format!("and {} more", self.more)))
+            .collect();
         if !names.is_empty() {
             table.row("Changed", names.join(", "));
         }
@@ -103,14 +122,27 @@ impl ChangedFiles {
 
 impl Recap {
     pub(super) fn of(workspace: &Workspace, task: Option<&TaskName>) -> Self {
-        let Activity { exchange, omitted, problem, .. } = Activity::read(workspace);
+        let Activity {
+            exchange,
+            omitted,
+            problem,
+            ..
+        } = Activity::read(workspace);
         let exchange = exchange.filter(|exchange| exchange.task.as_ref() == task);
-        Self { exchange, not_autosaved: omitted, hook_problem: problem }
+        Self {
+            exchange,
+            not_autosaved: omitted,
+            hook_problem: problem,
+        }
     }
 
     /// What `handoff --recap` sends.
     pub fn to_text(&self) -> String {
-        self.exchange.iter().flat_map(Exchange::lines).collect::<Vec<_>>().join("\n")
+        self.exchange
+            .iter()
+            .flat_map(Exchange::lines)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub fn rows(&self) -> String {
@@ -128,13 +160,30 @@ impl Recap {
                 Ending::Failed => "; the turn failed",
                 Ending::RateLimited => "; the turn died on a rate limit",
             };
-            table.row("Recap", format!("claimed, from {}, {}{ending}", exchange.session.host, age(exchange.time)));
-            exchange.lines().iter().for_each(|line| table.row("Recap", line));
+            table.row(
+                "Recap",
+                format!(
+                    "claimed, from {}, {}{ending}",
+                    exchange.session.host,
+                    age(exchange.time)
+                ),
+            );
+            exchange
+                .lines()
+                .iter()
+                .for_each(|line| table.row("Recap", line));
         }
-        changed.or(self.exchange.as_ref().map(|exchange| &exchange.changed)).inspect(|changed| changed.add_to(table));
+        changed
+            .or(self.exchange.as_ref().map(|exchange| &exchange.changed))
+            .inspect(|changed| changed.add_to(table));
         for file in &self.not_autosaved {
-            table.row("Unsaved", one_line(&format!("{} {}", file.path, file.reason), 160));
+            table.row(
+                "Unsaved",
+                one_line(&format!("{} {}", file.path, file.reason), 160),
+            );
         }
-        self.hook_problem.iter().for_each(|problem| table.row("Hooks", one_line(problem, 300)));
+        self.hook_problem
+            .iter()
+            .for_each(|problem| table.row("Hooks", one_line(problem, 300)));
     }
 }

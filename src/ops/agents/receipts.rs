@@ -24,7 +24,8 @@ pub struct LiveReceipt {
 }
 
 fn logs(workspace: &Workspace) -> [PathBuf; 2] {
-    ["receipts.earlier.jsonl", "receipts.jsonl"].map(|name| workspace.repo().worktree_state_dir().join(name))
+    ["receipts.earlier.jsonl", "receipts.jsonl"]
+        .map(|name| workspace.repo().worktree_state_dir().join(name))
 }
 
 pub fn append(workspace: &Workspace, receipt: &LiveReceipt) -> Result<()> {
@@ -37,6 +38,11 @@ pub fn append(workspace: &Workspace, receipt: &LiveReceipt) -> Result<()> {
 
 /// Oldest first.
 pub fn read(workspace: &Workspace) -> Vec<LiveReceipt> {
-    let bytes = logs(workspace).map(|log| fs::read(log).unwrap_or_default()).concat();
-    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    let bytes = logs(workspace)
+        .map(|log| fs::read(log).unwrap_or_default())
+        .concat();
+    bytes
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
 }

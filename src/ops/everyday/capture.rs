@@ -28,16 +28,21 @@ pub struct Captured {
 /// Changes the current task. With an objective and no task to change, it starts one.
 pub fn capture(workspace: &Workspace, changes: &Changes) -> Result<Captured> {
     if *changes == Changes::default() {
-        return Err(
-            Error::refused("there is nothing to capture").hint("`git continuity capture -h` lists what can be given")
-        );
+        return Err(Error::refused("there is nothing to capture")
+            .hint("`git continuity capture -h` lists what can be given"));
     }
     let changes = workspace.screened(changes)?;
     let name = match &workspace.caller.task {
-        Some(name) => Some(name.clone())
-            .filter(|name| changes.objective.is_none() || !matches!(workspace.store.read(name), Ok(None))),
+        Some(name) => Some(name.clone()).filter(|name| {
+            changes.objective.is_none() || !matches!(workspace.store.read(name), Ok(None))
+        }),
         // The checkpoint is read once, under the lock.
-        None => match workspace.store.worktree_state().current.filter(|_| changes.objective.is_none()) {
+        None => match workspace
+            .store
+            .worktree_state()
+            .current
+            .filter(|_| changes.objective.is_none())
+        {
             Some(name) => Some(name),
             None => workspace
                 .current_task()?
@@ -53,8 +58,14 @@ pub fn capture(workspace: &Workspace, changes: &Changes) -> Result<Captured> {
 }
 
 /// Applies screened changes to a task, which is created if it does not exist and they have an objective.
-pub fn apply(workspace: &Workspace, name: &TaskName, changes: &Changes, private_if_new: bool) -> Result<Captured> {
-    let (mut differences, mut started) = (Vec::new(), false);
+pub fn apply(
+    workspace: &Workspace,
+    name: &TaskName,
+    changes: &Changes,
+    private_if_new: bool,
+) -> Result<Captured> {
+    let mut differences = Vec::new();
+    let mut started = false;
     let saved = workspace.store.upsert(name, private_if_new, |stored| {
         let blank = Checkpoint::new("");
         let before = stored.or(changes.objective.as_ref().map(|_| &blank)).ok_or_else(|| no_such_task(name))?;
@@ -87,14 +98,22 @@ pub fn apply(workspace: &Workspace, name: &TaskName, changes: &Changes, private_
 /// Refuses more of what is never cut than a receiver can be given. Refusing it here keeps a handoff from having to.
 fn require_readable(name: &TaskName, before: &Checkpoint, after: &Checkpoint) -> Result<()> {
     let essentials = |c: &Checkpoint| {
-        serde_json::to_vec(&(&c.objective, &c.next_action, &c.criteria, &c.checks)).map_or(0, |bytes| bytes.len())
+        serde_json::to_vec(&(&c.objective, &c.next_action, &c.criteria, &c.checks))
+            .map_or(0, |bytes| bytes.len())
     };
     let size = essentials(after);
     // An entry takes a few times its own size once it is judged, so a small task needs no measuring.
     if size < 4096 || size <= essentials(before) {
         return Ok(());
     }
-    Brief::new(Some(name), &"0".repeat(64 + RESERVED_BYTES), after, &Observed::default()).context().map(drop)
+    Brief::new(
+        Some(name),
+        &"0".repeat(64 + RESERVED_BYTES),
+        after,
+        &Observed::default(),
+    )
+    .context()
+    .map(drop)
 }
 
 fn subject(differences: &[Difference]) -> String {
@@ -104,7 +123,11 @@ fn subject(differences: &[Difference]) -> String {
         .collect();
     names.dedup();
     match differences {
-        [Difference { after: Some(text), .. }] => format!("capture {}: {text}", names.join(", ")),
+        [
+            Difference {
+                after: Some(text), ..
+            },
+        ] => format!("capture {}: {text}", names.join(", ")),
         _ => format!("capture {}", names.join(", ")),
     }
 }

@@ -32,13 +32,20 @@ pub fn close(workspace: &Workspace, request: &Close, watcher: &mut dyn Watcher) 
     let mut task = workspace.task()?;
     let name = task.name.clone();
     if !task.checkpoint.is_open() {
-        return Ok(Closed { task: name, checkpoint_id: task.id, status: task.checkpoint.status, changed: false });
+        return Ok(Closed {
+            task: name,
+            checkpoint_id: task.id,
+            status: task.checkpoint.status,
+            changed: false,
+        });
     }
     if !request.accept.ids.is_empty() {
         let accept = workspace.screened(&request.accept)?;
         task = store
             .update(&name, |checkpoint| {
-                accept.apply(checkpoint, &[], &workspace.tool).map(|()| Change::new("accept", &workspace.tool))
+                accept
+                    .apply(checkpoint, &[], &workspace.tool)
+                    .map(|()| Change::new("accept", &workspace.tool))
             })?
             .task;
     }
@@ -47,14 +54,21 @@ pub fn close(workspace: &Workspace, request: &Close, watcher: &mut dyn Watcher) 
     }
     let checked_after = store.worktree_state().checked_after;
     let saved = store.update(&name, |checkpoint| {
-        let observed = if request.abandon { Observed::default() } else { store.observe(checkpoint)? };
+        let observed = if request.abandon {
+            Observed::default()
+        } else {
+            store.observe(checkpoint)?
+        };
         let missing = lifecycle::missing_to_complete(
             checkpoint,
             &observed,
             checked_after.get(&name) == Some(&checkpoint.latest_transfer()),
         );
         lifecycle::close(checkpoint, &missing, request.abandon)?;
-        Ok(Change::new(format!("close: {}", canonical::variant_name(&checkpoint.status)), &workspace.tool))
+        Ok(Change::new(
+            format!("close: {}", canonical::variant_name(&checkpoint.status)),
+            &workspace.tool,
+        ))
     })?;
     launch::void(workspace, &name)?;
     exchange::mention_leftover_package(workspace, &name);
@@ -70,12 +84,30 @@ pub fn close(workspace: &Workspace, request: &Close, watcher: &mut dyn Watcher) 
 fn run_outstanding(workspace: &Workspace, task: &Task, watcher: &mut dyn Watcher) -> Result<()> {
     let checkpoint = &task.checkpoint;
     let is_transferred = lifecycle::was_transferred(checkpoint);
-    if is_transferred && checkpoint.review.as_ref().is_none_or(|review| !review.discrepancies.is_empty()) {
-        return review::review(workspace, &Review { run: true, ..Review::default() }, watcher).map(drop);
+    if is_transferred
+        && checkpoint
+            .review
+            .as_ref()
+            .is_none_or(|review| !review.discrepancies.is_empty())
+    {
+        return review::review(
+            workspace,
+            &Review {
+                run: true,
+                ..Review::default()
+            },
+            watcher,
+        )
+        .map(drop);
     }
     let observed = workspace.store.observe(checkpoint)?;
     let is_unchecked_here = is_transferred
-        && workspace.store.worktree_state().checked_after.get(&task.name) != Some(&checkpoint.latest_transfer());
+        && workspace
+            .store
+            .worktree_state()
+            .checked_after
+            .get(&task.name)
+            != Some(&checkpoint.latest_transfer());
     let is_reworded = checkpoint
         .criteria
         .iter()

@@ -29,14 +29,28 @@ pub struct Initialized {
 pub fn init(workspace: &Workspace, request: &Init) -> Result<Initialized> {
     let remote = workspace.store.choose_remote(request.remote.as_deref())?;
     let started = match &request.changes.objective {
-        Some(_) => Some(start(workspace, &workspace.screened(&request.changes)?, request.private)?),
-        None if request.private || workspace.caller.task.is_some() || request.changes != Changes::default() => {
-            return Err(Error::refused("a new task needs an objective").hint("run `git continuity init \"OBJECTIVE\"`"));
+        Some(_) => Some(start(
+            workspace,
+            &workspace.screened(&request.changes)?,
+            request.private,
+        )?),
+        None if request.private
+            || workspace.caller.task.is_some()
+            || request.changes != Changes::default() =>
+        {
+            return Err(Error::refused("a new task needs an objective")
+                .hint("run `git continuity init \"OBJECTIVE\"`"));
         }
         None => None,
     };
-    let private = started.as_ref().is_some_and(|started| workspace.store.is_private(&started.task));
-    Ok(Initialized { started, private, connection: connect(workspace, remote.as_deref())? })
+    let private = started
+        .as_ref()
+        .is_some_and(|started| workspace.store.is_private(&started.task));
+    Ok(Initialized {
+        started,
+        private,
+        connection: connect(workspace, remote.as_deref())?,
+    })
 }
 
 /// Starts a task from screened changes that have an objective, and makes it current. Starting the same one again
@@ -63,19 +77,33 @@ fn name_for(workspace: &Workspace, objective: &str) -> Result<TaskName> {
             .read(name)?
             .filter(|task| !task.is_purged() && task.checkpoint.objective != objective)
         {
-            Some(_) => Err(Error::refused(format!("there is already a task called {name}, with another objective"))
-                .hint(format!("choose another name, or go on with it: git continuity switch {name}"))),
+            Some(_) => Err(Error::refused(format!(
+                "there is already a task called {name}, with another objective"
+            ))
+            .hint(format!(
+                "choose another name, or go on with it: git continuity switch {name}"
+            ))),
             None => Ok(name.clone()),
         };
     }
     let slug = TaskName::slug(objective);
-    let (mut name, mut attempt) = (slug.clone(), 0);
+    let mut name = slug.clone();
+    let mut attempt = 0;
     loop {
         match workspace.store.read(&name) {
             Ok(None) => return Ok(name),
-            Ok(Some(task)) if task.checkpoint.is_open() && task.checkpoint.objective == objective => return Ok(name),
+            Ok(Some(task))
+                if task.checkpoint.is_open() && task.checkpoint.objective == objective =>
+            {
+                return Ok(name);
+            }
             Err(error) if attempt > 1000 => return Err(error),
-            _ => (name, attempt) = (slug.suffixed(&format!("{attempt} {objective}")), attempt + 1),
+            _ => {
+                (name, attempt) = (
+                    slug.suffixed(&format!("{attempt} {objective}")),
+                    attempt + 1,
+                )
+            }
         }
     }
 }
@@ -104,10 +132,15 @@ pub fn connect(workspace: &Workspace, remote: Option<&str>) -> Result<Connection
         ));
     }
     if connection.configured && store.are_hook_files_managed() {
-        let silent: Vec<&str> =
-            HOOKS.iter().map(|(hook, _)| *hook).filter(|hook| store.hook_route(hook) == HookRoute::None).collect();
+        let silent: Vec<&str> = HOOKS
+            .iter()
+            .map(|(hook, _)| *hook)
+            .filter(|hook| store.hook_route(hook) == HookRoute::None)
+            .collect();
         if silent.is_empty() {
-            workspace.notice("Your hook files were left alone; git runs our hooks from its configuration.");
+            workspace.notice(
+                "Your hook files were left alone; git runs our hooks from its configuration.",
+            );
         }
         for hook in silent {
             workspace.notice(format!(

@@ -29,7 +29,8 @@ pub struct Listed {
 pub fn list(workspace: &Workspace, include_closed: bool) -> Result<Vec<Listed>> {
     let current = workspace.store.worktree_state().current;
     let mut listed = workspace.store.map_all(|store, task| {
-        (include_closed || task.checkpoint.is_open()).then(|| summarise(store, task, current.as_ref()))
+        (include_closed || task.checkpoint.is_open())
+            .then(|| summarise(store, task, current.as_ref()))
     })?;
     listed.sort_by_key(|entry| std::cmp::Reverse(entry.time));
     Ok(listed)

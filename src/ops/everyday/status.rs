@@ -91,16 +91,23 @@ pub enum HandoffState {
 
 pub fn status(workspace: &Workspace) -> Result<Status> {
     let Some(task) = workspace.current_task()? else {
-        return Ok(Status::Idle { task: None, open_tasks: list::list(workspace, false)? });
+        return Ok(Status::Idle {
+            task: None,
+            open_tasks: list::list(workspace, false)?,
+        });
     };
     let observed = workspace.store.observe(&task.checkpoint)?;
-    Ok(Status::Task(Box::new(of_task(workspace, &task, &observed)?)))
+    Ok(Status::Task(Box::new(of_task(
+        workspace, &task, &observed,
+    )?)))
 }
 
 /// The status of a task whose files have been looked at already.
 pub fn of_task(workspace: &Workspace, task: &Task, observed: &Observed) -> Result<TaskStatus> {
-    let (store, checkpoint) = (&workspace.store, &task.checkpoint);
-    let (sharing, contact) = (sharing(workspace, task)?, store.contact());
+    let store = &workspace.store;
+    let checkpoint = &task.checkpoint;
+    let sharing = sharing(workspace, task)?;
+    let contact = store.contact();
     Ok(TaskStatus {
         brief: Brief::new(Some(&task.name), &task.id, checkpoint, observed),
         missing: lifecycle::missing_to_prepare(checkpoint, observed),
@@ -109,7 +116,11 @@ pub fn of_task(workspace: &Workspace, task: &Task, observed: &Observed) -> Resul
             .into_iter()
             .map(|handoff| describe(workspace, task, handoff, HANDOFF_REACH))
             .collect(),
-        discrepancies: checkpoint.review.iter().flat_map(|review| review.discrepancies.clone()).collect(),
+        discrepancies: checkpoint
+            .review
+            .iter()
+            .flat_map(|review| review.discrepancies.clone())
+            .collect(),
         teamwork: teams::teamwork(workspace, task, observed)?,
         recap: agents::recap(workspace, &task.name),
         sharing,
@@ -124,7 +135,10 @@ pub fn of_task(workspace: &Workspace, task: &Task, observed: &Observed) -> Resul
 pub fn sharing(workspace: &Workspace, task: &Task) -> Result<Sharing> {
     Ok(if workspace.store.is_private(&task.name) {
         Sharing::Private
-    } else if task.is_ahead() || task.tips.is_empty() || !workspace.store.unsent_snapshots(task)?.is_empty() {
+    } else if task.is_ahead()
+        || task.tips.is_empty()
+        || !workspace.store.unsent_snapshots(task)?.is_empty()
+    {
         Sharing::Unsent
     } else {
         Sharing::Sent
@@ -132,19 +146,31 @@ pub fn sharing(workspace: &Workspace, task: &Task) -> Result<Sharing> {
 }
 
 /// `reach` is how many commits back to look for who made it, and when.
-pub fn describe(workspace: &Workspace, task: &Task, handoff: &Handoff, reach: usize) -> HandoffStatus {
+pub fn describe(
+    workspace: &Workspace,
+    task: &Task,
+    handoff: &Handoff,
+    reach: usize,
+) -> HandoffStatus {
     let store = &workspace.store;
     let record = store.record_of_handoff(task, &handoff.id, reach);
     // Verifying starts a program, which is only worth it where someone may act on the answer.
-    let signed = record.as_ref().filter(|record| record.commit.is_signed && !store.repo.is_unattended());
+    let signed = record
+        .as_ref()
+        .filter(|record| record.commit.is_signed && !store.repo.is_unattended());
     let signer = signed.and_then(|record| {
         let signer = store.repo.signer_of(&record.commit)?;
-        Some(Signer { trusted: signer.trusted && is_as_made(workspace, record, handoff), ..signer })
+        Some(Signer {
+            trusted: signer.trusted && is_as_made(workspace, record, handoff),
+            ..signer
+        })
     });
     let commit = record.map(|record| record.commit);
     let state = match () {
         () if !handoff.taken_by.is_empty() => HandoffState::PickedUp,
-        () if !task.checkpoint.is_open() || handoff.expired || !store.is_reachable(handoff) => HandoffState::Ended,
+        () if !task.checkpoint.is_open() || handoff.expired || !store.is_reachable(handoff) => {
+            HandoffState::Ended
+        }
         () if store.is_contained(handoff).unwrap_or(false) => HandoffState::Contained,
         () => HandoffState::Waiting,
     };
@@ -168,7 +194,23 @@ pub fn describe(workspace: &Workspace, task: &Task, handoff: &Handoff, reach: us
 
 /// A signature covers the handoff as its commit has it, and anyone who can push may have changed it since.
 fn is_as_made(workspace: &Workspace, record: &Record, handoff: &Handoff) -> bool {
-    let Handoff { handle, taken_by, expired, .. } = handoff.clone();
-    let made = workspace.store.checkpoint_in(record).ok().and_then(|(then, _)| then.handoff(&handoff.id).cloned());
-    made.is_some_and(|made| Handoff { handle, taken_by, expired, ..made } == *handoff)
+    let Handoff {
+        handle,
+        taken_by,
+        expired,
+        ..
+    } = handoff.clone();
+    let made = workspace
+        .store
+        .checkpoint_in(record)
+        .ok()
+        .and_then(|(then, _)| then.handoff(&handoff.id).cloned());
+    made.is_some_and(|made| {
+        Handoff {
+            handle,
+            taken_by,
+            expired,
+            ..made
+        } == *handoff
+    })
 }

@@ -34,13 +34,20 @@ pub fn sync(workspace: &Workspace) -> Result<Synced> {
     }
     if let Err(problem) = fetched {
         store.note_contact(|contact| contact.problem = Some(problem.to_string()));
-        return Ok(Synced { remote, received, delivery: Delivery { problem: Some(problem), ..Delivery::default() } });
+        return Ok(Synced {
+            remote,
+            received,
+            delivery: Delivery {
+                problem: Some(problem),
+                ..Delivery::default()
+            },
+        });
     }
-    let named = workspace
-        .caller
-        .task
-        .as_ref()
-        .map(|name| store.integrate(name).map(|integrated| integrated.renamed.unwrap_or_else(|| name.clone())));
+    let named = workspace.caller.task.as_ref().map(|name| {
+        store
+            .integrate(name)
+            .map(|integrated| integrated.renamed.unwrap_or_else(|| name.clone()))
+    });
     let named = named.transpose()?;
     received.extend(store.integrate_all()?);
     received.sort();
@@ -48,13 +55,25 @@ pub fn sync(workspace: &Workspace) -> Result<Synced> {
     let tasks = named.map_or_else(|| store.unsent_tasks(), |name| Ok(vec![name]))?;
     store.note_contact(|contact| contact.refuses_notes = false);
     let delivery = store.send(&remote, &tasks, patience);
-    for name in store.repo.refs_under(layout::CLAIMS)?.into_keys().filter(|_| delivery.problem.is_none()) {
-        name.parse().iter().for_each(|name| teams::settle_claims(workspace, &remote, name));
+    for name in store
+        .repo
+        .refs_under(layout::CLAIMS)?
+        .into_keys()
+        .filter(|_| delivery.problem.is_none())
+    {
+        name.parse()
+            .iter()
+            .for_each(|name| teams::settle_claims(workspace, &remote, name));
     }
-    Ok(Synced { delivery, remote, received })
+    Ok(Synced {
+        delivery,
+        remote,
+        received,
+    })
 }
 
 pub fn no_remote() -> Error {
-    Error::refused("this clone has no remote called origin")
-        .hint("choose a remote with `git continuity init --remote NAME`, or use `git continuity export`")
+    Error::refused("this clone has no remote called origin").hint(
+        "choose a remote with `git continuity init --remote NAME`, or use `git continuity export`",
+    )
 }

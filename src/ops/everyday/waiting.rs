@@ -23,7 +23,11 @@ pub struct Waiting {
 /// The task's newest handoff that waits, other than this worktree's own.
 pub fn of_task(workspace: &Workspace, task: &Task, state: &WorktreeState) -> Option<Waiting> {
     let held = state.held_handoffs(&task.name);
-    let newest = workspace.store.waiting_handoffs(task).into_iter().rfind(|handoff| !held.contains(&handoff.id))?;
+    let newest = workspace
+        .store
+        .waiting_handoffs(task)
+        .into_iter()
+        .rfind(|handoff| !held.contains(&handoff.id))?;
     Some(Waiting {
         task: task.name.clone(),
         handoff: Some(status::describe(workspace, task, newest, COMMITS_SEARCHED)),
@@ -37,18 +41,36 @@ pub fn fetched(workspace: &Workspace) -> Result<Vec<Waiting>> {
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let (state, branch) = (store.worktree_state(), store.repo.head()?.branch);
+    let state = store.worktree_state();
+    let branch = store.repo.head()?.branch;
     let is_other_task = |name: &TaskName| Some(name) != state.current.as_ref();
     names.sort_by_key(is_other_task);
     let read = |name: TaskName| match store.read(&name).ok().flatten() {
-        task if store.repo.is_partial() && task.as_ref().is_none_or(|task| task.relation == Relation::Unreadable) => {
-            Some(Waiting { task: name, handoff: None })
+        task if store.repo.is_partial()
+            && task
+                .as_ref()
+                .is_none_or(|task| task.relation == Relation::Unreadable) =>
+        {
+            Some(Waiting {
+                task: name,
+                handoff: None,
+            })
         }
         task => of_task(workspace, &task?, &state),
     };
-    let mut waiting: Vec<Waiting> = names.into_iter().take(TASKS_READ).filter_map(read).collect();
+    let mut waiting: Vec<Waiting> = names
+        .into_iter()
+        .take(TASKS_READ)
+        .filter_map(read)
+        .collect();
     waiting.sort_by_key(|entry| {
-        (is_other_task(&entry.task), entry.handoff.as_ref().is_none_or(|handoff| handoff.branch != branch))
+        (
+            is_other_task(&entry.task),
+            entry
+                .handoff
+                .as_ref()
+                .is_none_or(|handoff| handoff.branch != branch),
+        )
     });
     Ok(waiting)
 }

@@ -35,7 +35,8 @@ pub struct Bundled {
 fn header_of(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
     if path.is_file() {
-        let _ = std::fs::File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+        let _ =
+            std::fs::File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
     }
     start
 }
@@ -50,12 +51,19 @@ pub(super) fn holds_task(path: &Path) -> bool {
 }
 
 pub fn export_bundle(workspace: &Workspace, file: &Path) -> Result<Bundled> {
-    let (store, repo) = (&workspace.store, workspace.repo());
+    let store = &workspace.store;
+    let repo = workspace.repo();
     let task = workspace.task()?;
-    if file.metadata().is_ok_and(|present| !present.is_file() || present.len() > 0) && !holds_task(file) {
-        return Err(
-            Error::refused(format!("{} exists and is not a task's bundle", file.display())).hint("give another file")
-        );
+    if file
+        .metadata()
+        .is_ok_and(|present| !present.is_file() || present.len() > 0)
+        && !holds_task(file)
+    {
+        return Err(Error::refused(format!(
+            "{} exists and is not a task's bundle",
+            file.display()
+        ))
+        .hint("give another file"));
     }
     let withheld = hand_off_work(workspace, &task, file)?;
     let _lock = store.lock()?;
@@ -63,15 +71,31 @@ pub fn export_bundle(workspace: &Workspace, file: &Path) -> Result<Bundled> {
     let task = outgoing_task(workspace, &task.name)?;
     let snapshots = outgoing_snapshots(workspace, &task, remote.as_deref())?;
     let mut refs = vec![layout::task(&task.name)];
-    refs.extend(snapshots.iter().map(|snapshot| layout::snapshot(&task.name, snapshot.id)));
-    let published = remote.as_ref().map(|remote| repo.refs_under(&format!("refs/remotes/{remote}/"))).transpose()?;
+    refs.extend(
+        snapshots
+            .iter()
+            .map(|snapshot| layout::snapshot(&task.name, snapshot.id)),
+    );
+    let published = remote
+        .as_ref()
+        .map(|remote| repo.refs_under(&format!("refs/remotes/{remote}/")))
+        .transpose()?;
     let published: Vec<ObjectId> = published.unwrap_or_default().into_values().collect();
-    files::write(file, &repo.bundle(&refs, &published)?, files::PLAIN, Durability::Flushed)?;
+    files::write(
+        file,
+        &repo.bundle(&refs, &published)?,
+        files::PLAIN,
+        Durability::Flushed,
+    )?;
     Ok(Bundled {
         task: task.name,
         checkpoint_id: task.id,
         file: file.into(),
-        files: snapshots.iter().flat_map(|snapshot| snapshot.paths()).map(|path| paths::to_text(path)).collect(),
+        files: snapshots
+            .iter()
+            .flat_map(|snapshot| snapshot.paths())
+            .map(|path| paths::to_text(path))
+            .collect(),
         withheld,
         builds_on: remote.filter(|_| !published.is_empty() && !snapshots.is_empty()),
     })
@@ -80,15 +104,23 @@ pub fn export_bundle(workspace: &Workspace, file: &Path) -> Result<Bundled> {
 /// Records a handoff of this worktree's files, unless they are not this task's, or its work waits elsewhere.
 fn hand_off_work(workspace: &Workspace, task: &Task, file: &Path) -> Result<Vec<Withheld>> {
     let mut state = workspace.store.worktree_state();
-    let held = state.held.remove(&task.name).map(|held| held.handoffs).unwrap_or_default();
+    let held = state
+        .held
+        .remove(&task.name)
+        .map(|held| held.handoffs)
+        .unwrap_or_default();
     let waiting = workspace.store.waiting_handoffs(task);
     let own = waiting.iter().find(|handoff| held.contains(&handoff.id));
-    let is_worked_on_here = workspace.caller.task.is_none() || state.current.as_ref() == Some(&task.name);
+    let is_worked_on_here =
+        workspace.caller.task.is_none() || state.current.as_ref() == Some(&task.name);
     if !task.checkpoint.is_open() || !is_worked_on_here || (own.is_none() && !waiting.is_empty()) {
         return Ok(Vec::new());
     }
     // An earlier bundle in the worktree would otherwise be carried inside this one.
-    let inside = workspace.repo().relative(&workspace.caller.folder, &file.to_string_lossy()).is_ok();
+    let inside = workspace
+        .repo()
+        .relative(&workspace.caller.folder, &file.to_string_lossy())
+        .is_ok();
     let earlier = if inside { files::read(file)? } else { None };
     earlier.iter().try_for_each(|_| files::remove(file))?;
     let request = HandOff {
@@ -100,7 +132,9 @@ fn hand_off_work(workspace: &Workspace, task: &Task, file: &Path) -> Result<Vec<
         ..HandOff::default()
     };
     let handed_off = handoff(workspace, &request);
-    earlier.iter().try_for_each(|bytes| files::write(file, bytes, files::PLAIN, Durability::Flushed))?;
+    earlier
+        .iter()
+        .try_for_each(|bytes| files::write(file, bytes, files::PLAIN, Durability::Flushed))?;
     Ok(handed_off?.withheld)
 }
 
@@ -108,23 +142,34 @@ fn hand_off_work(workspace: &Workspace, task: &Task, file: &Path) -> Result<Vec<
 pub(super) fn import_bundle(arrivals: &Arrivals<'_>, file: &Path) -> Result<Vec<Result<Arrived>>> {
     let workspace = arrivals.workspace;
     if file.metadata().context("read the bundle")?.len() > LARGEST {
-        return Err(Error::refused(format!("it is larger than the limit of {}", limits::in_units(LARGEST))));
+        return Err(Error::refused(format!(
+            "it is larger than the limit of {}",
+            limits::in_units(LARGEST)
+        )));
     }
     let _lock = workspace.store.lock()?;
     let refs = workspace.repo().unbundle(file)?;
-    let tasks: Vec<(TaskName, ObjectId)> =
-        refs.iter().filter_map(|(name, tip)| Some((name.strip_prefix(layout::TASKS)?.parse().ok()?, *tip))).collect();
+    let tasks: Vec<(TaskName, ObjectId)> = refs
+        .iter()
+        .filter_map(|(name, tip)| Some((name.strip_prefix(layout::TASKS)?.parse().ok()?, *tip)))
+        .collect();
     if tasks.is_empty() {
-        return Err(
-            Error::refused("the bundle holds no task").hint("make one with `git continuity export --bundle FILE`")
-        );
+        return Err(Error::refused("the bundle holds no task")
+            .hint("make one with `git continuity export --bundle FILE`"));
     }
-    let is_foreign = |name: &&String| !name.starts_with(layout::TASKS) && !name.starts_with(layout::SNAPSHOTS);
+    let is_foreign =
+        |name: &&String| !name.starts_with(layout::TASKS) && !name.starts_with(layout::SNAPSHOTS);
     let others: Vec<&String> = refs.keys().filter(is_foreign).collect();
     if !others.is_empty() {
-        workspace.notice(format!("Left for `git fetch`, since they are no tasks: {}.", name_some(&others)));
+        workspace.notice(format!(
+            "Left for `git fetch`, since they are no tasks: {}.",
+            name_some(&others)
+        ));
     }
-    Ok(tasks.iter().map(|(name, tip)| import_task(arrivals, name, *tip, &refs)).collect())
+    Ok(tasks
+        .iter()
+        .map(|(name, tip)| import_task(arrivals, name, *tip, &refs))
+        .collect())
 }
 
 fn import_task(

@@ -22,16 +22,27 @@ pub(super) fn store(workspace: &Workspace, foreign: &Foreign) -> Result<(TaskNam
     let objective = changes.objective.take().map(|text| input::tidy(&text));
     let label = foreign.part.as_deref().unwrap_or(&foreign.tool);
     let objective = objective.unwrap_or_else(|| format!("Continue the work described in {label}"));
-    let (id, digest) =
-        (EntryId::derive('e', &(&foreign.tool, &foreign.part, &objective)), canonical::short_digest(foreign));
-    let record_in = |task: &Task| task.checkpoint.evidence.iter().find(|entry| entry.id == id).cloned();
+    let id = EntryId::derive('e', &(&foreign.tool, &foreign.part, &objective));
+    let digest = canonical::short_digest(foreign);
+    let record_in = |task: &Task| {
+        task.checkpoint
+            .evidence
+            .iter()
+            .find(|entry| entry.id == id)
+            .cloned()
+    };
     let task = match &workspace.caller.task {
         Some(name) => workspace.store.read(name)?.filter(|task| !task.is_purged()),
-        None => workspace.store.read_all()?.into_iter().find(|task| record_in(task).is_some()),
+        None => workspace
+            .store
+            .read_all()?
+            .into_iter()
+            .find(|task| record_in(task).is_some()),
     };
     // What has been edited, removed or closed here since must stay so.
-    let is_imported =
-        |task: &&Task| record_in(task).is_some_and(|entry| entry.extra.get(DIGEST) == Some(&digest.clone().into()));
+    let is_imported = |task: &&Task| {
+        record_in(task).is_some_and(|entry| entry.extra.get(DIGEST) == Some(&digest.clone().into()))
+    };
     if let Some(task) = task.as_ref().filter(is_imported) {
         return Ok((task.name.clone(), false));
     }
@@ -42,13 +53,26 @@ pub(super) fn store(workspace: &Workspace, foreign: &Foreign) -> Result<(TaskNam
     let captured = match task {
         Some(task) => {
             if task.checkpoint.objective != objective && record_in(&task).is_none() {
-                changes.notes.push(format!("Objective in {}: {objective}", foreign.tool).into());
+                changes
+                    .notes
+                    .push(format!("Objective in {}: {objective}", foreign.tool).into());
             }
             capture::apply(&source, &task.name, &changes, false)
         }
-        None => init::start(&source, &Changes { objective: Some(objective), ..changes }, false),
+        None => init::start(
+            &source,
+            &Changes {
+                objective: Some(objective),
+                ..changes
+            },
+            false,
+        ),
     };
-    source.store.take_notices().into_iter().for_each(|notice| workspace.notice(notice));
+    source
+        .store
+        .take_notices()
+        .into_iter()
+        .for_each(|notice| workspace.notice(notice));
     captured.map(|captured| (captured.task, captured.changed))
 }
 

@@ -54,11 +54,18 @@ pub fn import(workspace: &Workspace, path: Option<&Path>) -> Result<Import> {
             ..sources_under(workspace, workspace.repo().workdir())?
         },
     };
-    let arrivals =
-        Arrivals { workspace, remote: remote.as_deref(), intake: Intake::Keep, name: workspace.caller.task.as_ref() };
+    let arrivals = Arrivals {
+        workspace,
+        remote: remote.as_deref(),
+        intake: Intake::Keep,
+        name: workspace.caller.task.as_ref(),
+    };
     let ours = |source: &str, format: &str, arrived: Result<Arrived>| {
         let arrived = arrived.map_err(|error| error.about(source))?;
-        Ok(Imported { purged: arrived.is_purged, ..Imported::new(source, format, arrived.task, arrived.changed) })
+        Ok(Imported {
+            purged: arrived.is_purged,
+            ..Imported::new(source, format, arrived.task, arrived.changed)
+        })
     };
     let mut outcomes: Vec<Result<Imported>> = Vec::new();
     outcomes.extend(
@@ -69,7 +76,11 @@ pub fn import(workspace: &Workspace, path: Option<&Path>) -> Result<Import> {
     );
     for file in &sources.bundles {
         let tasks = bundle::import_bundle(&arrivals, file).unwrap_or_else(|error| vec![Err(error)]);
-        outcomes.extend(tasks.into_iter().map(|arrived| ours(&label(workspace, file), "bundle", arrived)));
+        outcomes.extend(
+            tasks
+                .into_iter()
+                .map(|arrived| ours(&label(workspace, file), "bundle", arrived)),
+        );
     }
     for path in &sources.foreign {
         let label = label(workspace, path);
@@ -84,7 +95,8 @@ pub fn import(workspace: &Workspace, path: Option<&Path>) -> Result<Import> {
     }
     if import.imported.is_empty() && import.failures.len() < 2 {
         return Err(import.failures.pop().unwrap_or_else(|| {
-            Error::refused("found nothing to import").hint("give a path; `git continuity import -h` lists what is read")
+            Error::refused("found nothing to import")
+                .hint("give a path; `git continuity import -h` lists what is read")
         }));
     }
     settle(workspace, &mut import.imported)?;
@@ -108,12 +120,28 @@ impl Imported {
 
 /// Sees which handoffs wait, and makes a task current if just one open one came with news.
 fn settle(workspace: &Workspace, imported: &mut [Imported]) -> Result<()> {
-    let (store, mut candidates) = (&workspace.store, BTreeSet::new());
-    let has_current = workspace.chosen_task()?.is_some_and(|task| task.checkpoint.is_open());
+    let store = &workspace.store;
+    let mut candidates = BTreeSet::new();
+    let has_current = workspace
+        .chosen_task()?
+        .is_some_and(|task| task.checkpoint.is_open());
     for imported in imported {
-        let Some(task) = store.read(&imported.task)?.filter(|task| task.checkpoint.is_open()) else { continue };
-        let held = store.worktree_state().held.remove(&task.name).map(|held| held.handoffs).unwrap_or_default();
-        imported.handoff_waits = store.waiting_handoffs(&task).iter().any(|handoff| !held.contains(&handoff.id));
+        let Some(task) = store
+            .read(&imported.task)?
+            .filter(|task| task.checkpoint.is_open())
+        else {
+            continue;
+        };
+        let held = store
+            .worktree_state()
+            .held
+            .remove(&task.name)
+            .map(|held| held.handoffs)
+            .unwrap_or_default();
+        imported.handoff_waits = store
+            .waiting_handoffs(&task)
+            .iter()
+            .any(|handoff| !held.contains(&handoff.id));
         candidates.extend((imported.changed || !has_current).then_some(task.name));
     }
     if let Some(only) = candidates.first().filter(|_| candidates.len() == 1) {
@@ -151,32 +179,71 @@ fn exported_from(workspace: &Workspace, path: &Path) -> Option<TaskName> {
 }
 
 fn label(workspace: &Workspace, path: &Path) -> String {
-    path.strip_prefix(workspace.repo().workdir()).unwrap_or(path).display().to_string()
+    path.strip_prefix(workspace.repo().workdir())
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
 /// The path is one that the user gave, so if it is a symlink, they mean what it points to.
 fn sources_at(workspace: &Workspace, typed: &Path) -> Result<Sources> {
-    let path = workspace.caller.folder.join(typed).canonicalize().context(format_args!("read {}", typed.display()))?;
+    let path = workspace
+        .caller
+        .folder
+        .join(typed)
+        .canonicalize()
+        .context(format_args!("read {}", typed.display()))?;
     let store = &workspace.store;
-    let ours = [crate::store::package::MANIFEST, layout::HANDOFF_FILE, layout::CHECKPOINT_FILE, REPLY];
-    let folder = path.parent().filter(|_| ours.iter().any(|name| path.ends_with(name))).unwrap_or(&path);
+    let ours = [
+        crate::store::package::MANIFEST,
+        layout::HANDOFF_FILE,
+        layout::CHECKPOINT_FILE,
+        REPLY,
+    ];
+    let folder = path
+        .parent()
+        .filter(|_| ours.iter().any(|name| path.ends_with(name)))
+        .unwrap_or(&path);
     // Other projects have a manifest too.
-    let is_package = |found: &Found| folder.join(layout::CHECKPOINT_FILE).exists() || store.manifest_of(found).is_ok();
-    if let Some(package) = store.package_in(folder, label(workspace, folder))?.filter(is_package) {
-        return Ok(Sources { packages: vec![package], ..Sources::default() });
+    let is_package = |found: &Found| {
+        folder.join(layout::CHECKPOINT_FILE).exists() || store.manifest_of(found).is_ok()
+    };
+    if let Some(package) = store
+        .package_in(folder, label(workspace, folder))?
+        .filter(is_package)
+    {
+        return Ok(Sources {
+            packages: vec![package],
+            ..Sources::default()
+        });
     }
     if bundle::is_bundle_file(&path) {
-        return Ok(Sources { bundles: vec![path], ..Sources::default() });
+        return Ok(Sources {
+            bundles: vec![path],
+            ..Sources::default()
+        });
     }
     if !path.is_dir() || formats::is_state_folder(&path) {
-        return Ok(Sources { foreign: vec![path], ..Sources::default() });
+        return Ok(Sources {
+            foreign: vec![path],
+            ..Sources::default()
+        });
     }
     let mut sources = sources_under(workspace, &path)?;
     // A folder such as `.handoff` is on the way to a state, and not the top of a project.
     for top in path.ancestors().skip(1).take(2) {
-        sources.foreign.extend(formats::discover(top).into_iter().filter(|found| found.starts_with(&path)));
+        sources.foreign.extend(
+            formats::discover(top)
+                .into_iter()
+                .filter(|found| found.starts_with(&path)),
+        );
     }
-    sources.packages.extend(store.packages_under(&path)?.into_iter().filter(|found| store.manifest_of(found).is_ok()));
+    sources.packages.extend(
+        store
+            .packages_under(&path)?
+            .into_iter()
+            .filter(|found| store.manifest_of(found).is_ok()),
+    );
     Ok(sources)
 }
 
@@ -184,6 +251,12 @@ fn sources_at(workspace: &Workspace, typed: &Path) -> Result<Sources> {
 fn sources_under(workspace: &Workspace, top: &Path) -> Result<Sources> {
     let ours = top.join(layout::WORKTREE_FOLDER);
     let mut bundles = [formats::children(top), formats::children(&ours)].concat();
-    bundles.retain(|path| path.extension().is_some_and(|end| end == "bundle") && bundle::holds_task(path));
-    Ok(Sources { packages: workspace.store.packages_under(&ours)?, bundles, foreign: formats::discover(top) })
+    bundles.retain(|path| {
+        path.extension().is_some_and(|end| end == "bundle") && bundle::holds_task(path)
+    });
+    Ok(Sources {
+        packages: workspace.store.packages_under(&ours)?,
+        bundles,
+        foreign: formats::discover(top),
+    })
 }

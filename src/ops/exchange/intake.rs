@@ -26,13 +26,32 @@ pub(super) struct Arrived {
 }
 
 /// Looks in the worktree and on the remote's fetched branches. No package can fail the pickup of another task.
-pub fn take_in_packages(workspace: &Workspace, remote: Option<&str>, only_shows: bool) -> Result<()> {
-    let intake = if only_shows { Intake::Preview } else { Intake::Keep };
+pub fn take_in_packages(
+    workspace: &Workspace,
+    remote: Option<&str>,
+    only_shows: bool,
+) -> Result<()> {
+    let intake = if only_shows {
+        Intake::Preview
+    } else {
+        Intake::Keep
+    };
     let packages = workspace.store.find_packages(remote, !only_shows)?;
-    for (package, outcome) in (Arrivals { workspace, remote, intake, name: None }).take_in(&packages) {
+    for (package, outcome) in (Arrivals {
+        workspace,
+        remote,
+        intake,
+        name: None,
+    })
+    .take_in(&packages)
+    {
         match outcome {
             Ok(arrived) if arrived.changed => {
-                workspace.notice(format!("{} {}.", if only_shows { "Read" } else { "Took in" }, package.label));
+                workspace.notice(format!(
+                    "{} {}.",
+                    if only_shows { "Read" } else { "Took in" },
+                    package.label
+                ));
             }
             Ok(_) => {}
             Err(error) => workspace.notice(skipped(&package.label, &error)),
@@ -48,9 +67,13 @@ pub(super) fn skipped(label: &str, error: &Error) -> String {
 impl Arrivals<'_> {
     /// All checkpoints go first, since only together do they say which handoffs are still wanted.
     pub fn take_in(&self, packages: &[Found]) -> Vec<(Found, Result<Arrived>)> {
-        let merged: Vec<_> = packages.iter().map(|package| (package.clone(), self.checkpoints(package))).collect();
+        let merged: Vec<_> = packages
+            .iter()
+            .map(|package| (package.clone(), self.checkpoints(package)))
+            .collect();
         let rest = |(package, merged): (Found, Result<(Arrived, Manifest)>)| {
-            let arrived = merged.and_then(|(arrived, manifest)| self.cargo(&package, &manifest, arrived));
+            let arrived =
+                merged.and_then(|(arrived, manifest)| self.cargo(&package, &manifest, arrived));
             (package, arrived)
         };
         merged.into_iter().map(rest).collect()
@@ -64,10 +87,17 @@ impl Arrivals<'_> {
         tip: ObjectId,
         provide: impl FnOnce() -> Result<()>,
     ) -> Result<Arrived> {
-        let (workspace, store) = (self.workspace, &self.workspace.store);
+        let workspace = self.workspace;
+        let store = &self.workspace.store;
         let wanted = self.name.unwrap_or(name);
         let (task, is_new) = match store.home_of(wanted, root)? {
-            Home::Purged(task) => return Ok(Arrived { task, changed: false, is_purged: true }),
+            Home::Purged(task) => {
+                return Ok(Arrived {
+                    task,
+                    changed: false,
+                    is_purged: true,
+                });
+            }
             Home::Known(task) => (task, false),
             Home::New(task) => (task, true),
         };
@@ -78,15 +108,22 @@ impl Arrivals<'_> {
             store.take_in(&task, root, tip, self.intake)?;
         }
         if is_new && task != *wanted {
-            workspace.notice(format!("A different task is called {wanted} here, so the one that came is {task}."));
+            workspace.notice(format!(
+                "A different task is called {wanted} here, so the one that came is {task}."
+            ));
         }
-        Ok(Arrived { task, changed, is_purged: false })
+        Ok(Arrived {
+            task,
+            changed,
+            is_purged: false,
+        })
     }
 
     fn checkpoints(&self, package: &Found) -> Result<(Arrived, Manifest)> {
         let store = &self.workspace.store;
         let manifest = store.manifest_of(package)?;
-        let (root, tip) = (store.id_in_package(&manifest.root)?, store.id_in_package(&manifest.tip)?);
+        let root = store.id_in_package(&manifest.root)?;
+        let tip = store.id_in_package(&manifest.tip)?;
         let mut events = None;
         let arrived = self.history(&manifest.task, root, tip, || {
             let noted = events.insert(store.rebuild_history(package)?);
@@ -106,22 +143,35 @@ impl Arrivals<'_> {
         if arrived.is_purged {
             return Ok(arrived);
         }
-        let (store, name) = (&self.workspace.store, &arrived.task);
+        let store = &self.workspace.store;
+        let name = &arrived.task;
         // An answer can make the snapshot needless, so that comes before any complaint about it.
-        let (mut unbuilt, has_reply) = (Vec::new(), store.package_document(package, REPLY)?.is_some());
-        for id in self.wanted_snapshots(name)?.into_iter().filter(|id| manifest.snapshots.contains(&(*id).into())) {
+        let mut unbuilt = Vec::new();
+        let has_reply = store.package_document(package, REPLY)?.is_some();
+        for id in self
+            .wanted_snapshots(name)?
+            .into_iter()
+            .filter(|id| manifest.snapshots.contains(&(*id).into()))
+        {
             match store.rebuild_snapshot(package, id) {
                 // A stand-in is of no use to another clone.
-                Ok(rebuilt) => arrived.changed |= self.admit(name, rebuilt, rebuilt == id).map(|()| true)?,
+                Ok(rebuilt) => {
+                    arrived.changed |= self.admit(name, rebuilt, rebuilt == id).map(|()| true)?
+                }
                 Err(error) => unbuilt.push((id, error)),
             }
         }
         if has_reply {
-            arrived.changed |= reply::take_in(self, package, manifest, name).map_err(|error| error.about(REPLY))?;
+            arrived.changed |= reply::take_in(self, package, manifest, name)
+                .map_err(|error| error.about(REPLY))?;
             arrived.changed |= self.rebuild_clean_snapshots(name)?;
         }
         self.mention_edited_checkpoint(package, manifest, name)?;
-        let wanted = if unbuilt.is_empty() { Vec::new() } else { self.wanted_snapshots(name)? };
+        let wanted = if unbuilt.is_empty() {
+            Vec::new()
+        } else {
+            self.wanted_snapshots(name)?
+        };
         match unbuilt.into_iter().find(|(id, _)| wanted.contains(id)) {
             Some((_, error)) => Err(error.about("its checkpoints are here, but not its edits")),
             None => Ok(arrived),
@@ -130,9 +180,16 @@ impl Arrivals<'_> {
 
     /// The snapshots of the task's live handoffs that this clone does not hold.
     pub fn wanted_snapshots(&self, name: &TaskName) -> Result<Vec<ObjectId>> {
-        let (store, mut wanted) = (&self.workspace.store, Vec::new());
+        let store = &self.workspace.store;
+        let mut wanted = Vec::new();
         for handoff in store.require(name)?.checkpoint.live_handoffs() {
-            let Some(id) = handoff.snapshot.as_ref().and_then(|id| store.repo.object_id(id)) else { continue };
+            let Some(id) = handoff
+                .snapshot
+                .as_ref()
+                .and_then(|id| store.repo.object_id(id))
+            else {
+                continue;
+            };
             if !store.holds_snapshot(name, id)? {
                 wanted.push(id);
             }
@@ -144,15 +201,25 @@ impl Arrivals<'_> {
         if self.intake == Intake::Preview {
             return Ok(());
         }
-        self.workspace.store.admit_snapshot(name, snapshot, self.remote.filter(|_| may_travel))
+        self.workspace
+            .store
+            .admit_snapshot(name, snapshot, self.remote.filter(|_| may_travel))
     }
 
     /// A reply's handoff has no edits, so its snapshot follows from its commit in any clone.
     fn rebuild_clean_snapshots(&self, name: &TaskName) -> Result<bool> {
-        let (store, wanted, mut changed) = (&self.workspace.store, self.wanted_snapshots(name)?, false);
+        let store = &self.workspace.store;
+        let wanted = self.wanted_snapshots(name)?;
+        let mut changed = false;
         for handoff in store.require(name)?.checkpoint.live_handoffs() {
-            let base = handoff.base_commit.as_ref().and_then(|id| store.repo.object_id(id));
-            let clean = base.filter(|id| store.repo.has_object(*id)).map(|id| store.clean_snapshot(id)).transpose()?;
+            let base = handoff
+                .base_commit
+                .as_ref()
+                .and_then(|id| store.repo.object_id(id));
+            let clean = base
+                .filter(|id| store.repo.has_object(*id))
+                .map(|id| store.clean_snapshot(id))
+                .transpose()?;
             if let Some(clean) = clean.filter(|id| wanted.contains(id)) {
                 self.admit(name, clean, true)?;
                 changed = true;
@@ -162,11 +229,20 @@ impl Arrivals<'_> {
     }
 
     /// That file is a copy to read, and someone who answered in it should hear that nobody will.
-    fn mention_edited_checkpoint(&self, package: &Found, manifest: &Manifest, name: &TaskName) -> Result<()> {
+    fn mention_edited_checkpoint(
+        &self,
+        package: &Found,
+        manifest: &Manifest,
+        name: &TaskName,
+    ) -> Result<()> {
         let store = &self.workspace.store;
-        let Ok(Some(copy)) = store.package_document(package, layout::CHECKPOINT_FILE) else { return Ok(()) };
-        let parsed = input::json(&copy).and_then(|json| input::typed::<Checkpoint>(json, "a checkpoint"));
-        let is_intact = parsed.is_ok_and(|checkpoint| canonical::digest(&checkpoint) == manifest.checkpoint_id);
+        let Ok(Some(copy)) = store.package_document(package, layout::CHECKPOINT_FILE) else {
+            return Ok(());
+        };
+        let parsed =
+            input::json(&copy).and_then(|json| input::typed::<Checkpoint>(json, "a checkpoint"));
+        let is_intact =
+            parsed.is_ok_and(|checkpoint| canonical::digest(&checkpoint) == manifest.checkpoint_id);
         if !is_intact && store.require(name)?.checkpoint.is_open() {
             self.workspace.notice(format!(
                 "{}/{} was edited, and such edits are not read. An answer belongs in {REPLY}.",

@@ -20,7 +20,10 @@ pub struct Written {
 
 pub fn export_markdown(workspace: &Workspace, file: &Path) -> Result<Written> {
     let task = workspace.task()?;
-    let inside = workspace.repo().relative(&workspace.caller.folder, &file.to_string_lossy()).ok();
+    let inside = workspace
+        .repo()
+        .relative(&workspace.caller.folder, &file.to_string_lossy())
+        .ok();
     let mut observed = workspace.store.observe(&task.checkpoint)?;
     // Writing the file must not change what it says, so it counts neither against evidence nor against the phase.
     observed.drift.retain(|_, paths| {
@@ -28,9 +31,15 @@ pub fn export_markdown(workspace: &Workspace, file: &Path) -> Result<Written> {
         paths.retain(|path| Some(path) != inside.as_ref());
         is_unnamed || !paths.is_empty()
     });
-    let brief =
-        Brief { phase: task.checkpoint.phase, ..Brief::new(Some(&task.name), &task.id, &task.checkpoint, &observed) };
-    let present = if file.symlink_metadata().is_ok() { formats::read_file(file)? } else { Vec::new() };
+    let brief = Brief {
+        phase: task.checkpoint.phase,
+        ..Brief::new(Some(&task.name), &task.id, &task.checkpoint, &observed)
+    };
+    let present = if file.symlink_metadata().is_ok() {
+        formats::read_file(file)?
+    } else {
+        Vec::new()
+    };
     let content = input::text(&present)
         .and_then(|present| exported::update(present, &task.name, &brief))
         .map_err(|error| error.about(file.display()))?;
@@ -45,5 +54,10 @@ pub fn export_markdown(workspace: &Workspace, file: &Path) -> Result<Written> {
             );
         }
     }
-    Ok(Written { task: task.name, checkpoint_id: task.id, file: file.into(), changed })
+    Ok(Written {
+        task: task.name,
+        checkpoint_id: task.id,
+        file: file.into(),
+        changed,
+    })
 }

@@ -42,7 +42,9 @@ pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
     let mut snapshots = outgoing_snapshots(workspace, &task, remote.as_deref())?;
     // The patch is for one handoff, and this worktree's own is the one that fits the branch.
     let handoff = store.held_or_newest(&task.name, &task.checkpoint.live_handoffs());
-    let is_own = |snapshot: &Snapshot| handoff.is_some_and(|handoff| handoff.snapshot == Some(snapshot.id.into()));
+    let is_own = |snapshot: &Snapshot| {
+        handoff.is_some_and(|handoff| handoff.snapshot == Some(snapshot.id.into()))
+    };
     snapshots.sort_by_key(is_own);
     let own = snapshots.last().filter(|snapshot| is_own(snapshot));
     let patched = own.filter(|snapshot| !snapshot.edits.is_empty());
@@ -50,12 +52,25 @@ pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
     let contents = store.package_contents(&task, &snapshots, patched, document)?;
     let changed = store.write_package(&task.name, &contents)?;
     let screened = own.and_then(|snapshot| snapshot.base);
-    let commands = [commit_command(workspace, &task.name, &contents)?, push_command(workspace, remote, screened)?];
+    let commands = [
+        commit_command(workspace, &task.name, &contents)?,
+        push_command(workspace, remote, screened)?,
+    ];
     Ok(Package {
         folder: path_of(&task.name),
-        files: own.map(|snapshot| snapshot.paths().into_iter().map(|path| paths::to_text(path)).collect()),
+        files: own.map(|snapshot| {
+            snapshot
+                .paths()
+                .into_iter()
+                .map(|path| paths::to_text(path))
+                .collect()
+        }),
         changed,
-        command: commands.into_iter().flatten().collect::<Vec<_>>().join(" && "),
+        command: commands
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" && "),
         task: task.name,
         checkpoint_id: task.id,
     })
@@ -65,52 +80,96 @@ pub fn write_package(workspace: &Workspace, task: &Task) -> Result<Package> {
 fn take_in_replaced(workspace: &Workspace, name: &TaskName, remote: Option<&str>) -> Result<()> {
     let place = layout::in_worktree_folder(workspace.repo(), &folder_of(name))?;
     let Some(package) = workspace.store.package_in(&place, path_of(name))? else {
-        let own = [layout::HANDOFF_FILE, REPLY].into_iter().find(|file| place.join(file).exists());
-        return own.filter(|_| !place.join(".gitattributes").exists()).map_or(Ok(()), |file| {
-            Err(Error::refused(format!("{}/{file} is not part of a package", path_of(name))).hint("move it elsewhere"))
-        });
+        let own = [layout::HANDOFF_FILE, REPLY]
+            .into_iter()
+            .find(|file| place.join(file).exists());
+        return own
+            .filter(|_| !place.join(".gitattributes").exists())
+            .map_or(Ok(()), |file| {
+                Err(
+                    Error::refused(format!("{}/{file} is not part of a package", path_of(name)))
+                        .hint("move it elsewhere"),
+                )
+            });
     };
-    let arrivals = Arrivals { workspace, remote, intake: Intake::Keep, name: None };
+    let arrivals = Arrivals {
+        workspace,
+        remote,
+        intake: Intake::Keep,
+        name: None,
+    };
     match arrivals.take_in(&[package]).pop() {
-        Some((package, Err(error))) if place.join(REPLY).exists() => Err(error
-            .about(package.label)
-            .hint(format!("its {REPLY} would be lost: mend the package, or move that file"))),
+        Some((package, Err(error))) if place.join(REPLY).exists() => {
+            Err(error.about(package.label).hint(format!(
+                "its {REPLY} would be lost: mend the package, or move that file"
+            )))
+        }
         Some((package, Err(error))) => {
-            workspace.notice(format!("{} It is replaced.", skipped(&package.label, &Error { hint: None, ..error })));
+            workspace.notice(format!(
+                "{} It is replaced.",
+                skipped(&package.label, &Error::failed(error.to_string()))
+            ));
             Ok(())
         }
         _ => Ok(()),
     }
 }
 
-fn commit_command(workspace: &Workspace, name: &TaskName, contents: &Contents) -> Result<Option<String>> {
+fn commit_command(
+    workspace: &Workspace,
+    name: &TaskName,
+    contents: &Contents,
+) -> Result<Option<String>> {
     let repo = workspace.repo();
     let committed = repo.tree_of(repo.head()?.commit)?;
     let mut is_committed = true;
     for (file, content) in contents {
         let there = repo.file_at(committed, format!("{}/{file}", path_of(name)).as_bytes())?;
-        is_committed &= there.map(|node| node.id) == content.as_ref().map(|bytes| repo.blob_id(bytes)).transpose()?;
+        is_committed &= there.map(|node| node.id)
+            == content
+                .as_ref()
+                .map(|bytes| repo.blob_id(bytes))
+                .transpose()?;
     }
     if repo.operation()?.is_some() && !is_committed {
         workspace
             .notice("git commits no folder alone in the middle of a merge: finish it first, or use `export --bundle`.");
     }
-    let (folder, sparse) = (pathspec(name), if repo.flag("core.sparseCheckout") { " --sparse" } else { "" });
+    let folder = pathspec(name);
+    let sparse = if repo.flag("core.sparseCheckout") {
+        " --sparse"
+    } else {
+        ""
+    };
     // Forced, in case the project ignores the folder. With a path, the commit leaves all else that is staged as it is.
-    Ok((!is_committed).then(|| format!("git add -f{sparse} {folder} && git commit -m \"Hand off {name}\" -- {folder}")))
+    Ok((!is_committed).then(|| {
+        format!("git add -f{sparse} {folder} && git commit -m \"Hand off {name}\" -- {folder}")
+    }))
 }
 
 /// `screened` is a commit whose history has passed screening already.
-fn push_command(workspace: &Workspace, remote: Option<String>, screened: Option<ObjectId>) -> Result<Option<String>> {
+fn push_command(
+    workspace: &Workspace,
+    remote: Option<String>,
+    screened: Option<ObjectId>,
+) -> Result<Option<String>> {
     let head = workspace.repo().head()?;
     let (Some(remote), Some(_)) = (remote, head.branch) else {
-        workspace.notice("The command does not push, since this checkout has no remote or is on no branch.");
+        workspace.notice(
+            "The command does not push, since this checkout has no remote or is on no branch.",
+        );
         return Ok(None);
     };
     let unscreened = head.commit.filter(|commit| Some(*commit) != screened);
-    if let Some(found) = unscreened.map(|tip| workspace.store.secret_behind(tip, Some(&remote))).transpose()?.flatten()
+    if let Some(found) = unscreened
+        .map(|tip| workspace.store.secret_behind(tip, Some(&remote)))
+        .transpose()?
+        .flatten()
     {
-        workspace.notice(format!("The command does not push, since {} {}.", found.path, found.reason));
+        workspace.notice(format!(
+            "The command does not push, since {} {}.",
+            found.path, found.reason
+        ));
         return Ok(None);
     }
     Ok(Some(format!("git push {} HEAD", shell_word(&remote))))
@@ -118,15 +177,26 @@ fn push_command(workspace: &Workspace, remote: Option<String>, screened: Option<
 
 /// A clone that has nothing but the package would take the task for open.
 pub fn mention_leftover_package(workspace: &Workspace, task: &TaskName) {
-    let (repo, folder, pathspec) = (workspace.repo(), path_of(task), pathspec(task));
-    if !matches!(workspace.store.package_in(&repo.workdir().join(&folder), String::new()), Ok(Some(_))) {
+    let repo = workspace.repo();
+    let folder = path_of(task);
+    let pathspec = pathspec(task);
+    if !matches!(
+        workspace
+            .store
+            .package_in(&repo.workdir().join(&folder), String::new()),
+        Ok(Some(_))
+    ) {
         return;
     }
     let committed = || repo.node_at(repo.tree_of(repo.head()?.commit)?, folder.as_bytes());
     let command = if matches!(committed(), Ok(Some(_))) {
-        format!("git rm -rf {pathspec} && git commit -m \"Remove the package of {task}\" -- {pathspec}")
+        format!(
+            "git rm -rf {pathspec} && git commit -m \"Remove the package of {task}\" -- {pathspec}"
+        )
     } else {
         format!("git rm -rf --ignore-unmatch {pathspec} && git clean -fdx {pathspec}")
     };
-    workspace.notice(format!("Its package is still in {folder}. Remove it with:\n{command}"));
+    workspace.notice(format!(
+        "Its package is still in {folder}. Remove it with:\n{command}"
+    ));
 }

@@ -16,32 +16,74 @@ use serde_json::json;
 
 /// Applies the reply to the checkpoint that it answers, so that it merges with what happened here meanwhile.
 /// Returns false for one that was taken in before, by any clone.
-pub(super) fn take_in(arrivals: &Arrivals<'_>, package: &Found, manifest: &Manifest, name: &TaskName) -> Result<bool> {
-    let (workspace, store) = (arrivals.workspace, &arrivals.workspace.store);
+pub(super) fn take_in(
+    arrivals: &Arrivals<'_>,
+    package: &Found,
+    manifest: &Manifest,
+    name: &TaskName,
+) -> Result<bool> {
+    let workspace = arrivals.workspace;
+    let store = &arrivals.workspace.store;
     let bytes = store.package_document(package, REPLY)?.unwrap_or_default();
     let text = input::tidy(input::text(&bytes)?);
     // History remembers it, since every entry that it adds can be removed again.
     let subject = format!("reply {}", canonical::short_digest(&text));
     let task = store.require(name)?;
-    if text.is_empty() || store.history(&task).any(|record| record.subject() == subject) {
+    if text.is_empty()
+        || store
+            .history(&task)
+            .any(|record| record.subject() == subject)
+    {
         return Ok(false);
     }
-    let Foreign { tool, mut changes, .. } = workspace.screened(&markdown::read_reply(&text)?)?;
+    let Foreign {
+        tool, mut changes, ..
+    } = workspace.screened(&markdown::read_reply(&text)?)?;
     let parent = store.record(store.id_in_package(&manifest.tip)?)?;
     let (mut checkpoint, _) = store.checkpoint_in(&parent)?;
-    changes.items.iter_mut().for_each(|item| recognise(&checkpoint, Kind::Items, item));
-    changes.blockers.iter_mut().for_each(|blocker| recognise(&checkpoint, Kind::Blockers, blocker));
-    let claim = changes.summary.clone().unwrap_or_else(|| "Answered the package".into());
-    changes.evidence.push(Draft::of([("text", claim.into()), ("provenance", REPLY.into())]));
+    changes
+        .items
+        .iter_mut()
+        .for_each(|item| recognise(&checkpoint, Kind::Items, item));
+    changes
+        .blockers
+        .iter_mut()
+        .for_each(|blocker| recognise(&checkpoint, Kind::Blockers, blocker));
+    let claim = changes
+        .summary
+        .clone()
+        .unwrap_or_else(|| "Answered the package".into());
+    changes.evidence.push(Draft::of([
+        ("text", claim.into()),
+        ("provenance", REPLY.into()),
+    ]));
     changes.apply(&mut checkpoint, &tool)?;
 
     let mut change = Change::new(subject, &tool);
-    if let Some(commit) = committed_in(store, package, manifest)?.filter(|_| task.checkpoint.is_open()) {
+    if let Some(commit) =
+        committed_in(store, package, manifest)?.filter(|_| task.checkpoint.is_open())
+    {
         let live = checkpoint.live_handoffs();
-        let is_patched = |handoff: &&&Handoff| handoff.snapshot.as_ref() == manifest.snapshots.last();
-        let answered = live.iter().find(is_patched).or(live.last()).copied().cloned();
-        if answered.as_ref().map_or(Ok(true), |handoff| builds_on(store, commit, handoff))? {
-            change.handoff = Some(hand_back(store, &mut checkpoint, answered, commit, package, &tool)?);
+        let is_patched =
+            |handoff: &&&Handoff| handoff.snapshot.as_ref() == manifest.snapshots.last();
+        let answered = live
+            .iter()
+            .find(is_patched)
+            .or(live.last())
+            .copied()
+            .cloned();
+        if answered
+            .as_ref()
+            .map_or(Ok(true), |handoff| builds_on(store, commit, handoff))?
+        {
+            change.handoff = Some(hand_back(
+                store,
+                &mut checkpoint,
+                answered,
+                commit,
+                package,
+                &tool,
+            )?);
         } else {
             workspace.notice(format!(
                 "The commits that came with {}/{REPLY} lack the handed-off edits, so they are left for `git pull` or `git merge`.",
@@ -56,10 +98,18 @@ pub(super) fn take_in(arrivals: &Arrivals<'_>, package: &Found, manifest: &Manif
 /// An entry that was copied from the brief with its handle, as in `i2 Handle a minus sign`, is that entry.
 fn recognise(checkpoint: &Checkpoint, kind: Kind, draft: &mut Draft) {
     let Draft::Fields(fields) = draft else { return };
-    let text = fields.get("text").and_then(|text| text.as_str()).unwrap_or_default();
+    let text = fields
+        .get("text")
+        .and_then(|text| text.as_str())
+        .unwrap_or_default();
     let (handle, rest) = text.split_once([' ', ':']).unwrap_or((text, ""));
-    let Ok((_, id)) = checkpoint.resolve(handle, &[kind]) else { return };
-    let known = checkpoint.list(kind).fields(&id).and_then(|mut known| known.remove("text"));
+    let Ok((_, id)) = checkpoint.resolve(handle, &[kind]) else {
+        return;
+    };
+    let known = checkpoint
+        .list(kind)
+        .fields(&id)
+        .and_then(|mut known| known.remove("text"));
     let is_same = |known: &str| rest.trim().is_empty() || rest.trim().starts_with(known);
     if known.is_some_and(|known| known.as_str().is_some_and(is_same)) {
         fields.remove("text");
@@ -71,23 +121,34 @@ fn recognise(checkpoint: &Checkpoint, kind: Kind, draft: &mut Draft) {
 fn committed_in(store: &Store, package: &Found, manifest: &Manifest) -> Result<Option<ObjectId>> {
     let path = format!("{}/{REPLY}", path_of(&manifest.task));
     let is_committed = matches!(package.files, Files::Tree(_))
-        || store.repo.file_at(store.repo.tree_of(package.carrier)?, path.as_bytes())?.is_some();
+        || store
+            .repo
+            .file_at(store.repo.tree_of(package.carrier)?, path.as_bytes())?
+            .is_some();
     Ok(package.carrier.filter(|_| is_committed))
 }
 
 /// Whether the patch was applied, as far as files can tell. If not, the sender's edits must not give way.
 fn builds_on(store: &Store, commit: ObjectId, handoff: &Handoff) -> Result<bool> {
-    let Some(snapshot) = store.snapshot_of(handoff).map(|id| store.read_snapshot(id)).transpose()? else {
+    let Some(snapshot) = store
+        .snapshot_of(handoff)
+        .map(|id| store.read_snapshot(id))
+        .transpose()?
+    else {
         return Ok(true);
     };
-    let (repo, tree) = (&store.repo, store.repo.tree_of(Some(commit))?);
+    let repo = &store.repo;
+    let tree = store.repo.tree_of(Some(commit))?;
     for path in snapshot.edits.keys() {
         if repo.file_at(tree, path)? == repo.file_at(snapshot.base_tree, path)? {
             return Ok(false);
         }
     }
     // A conflict means that the edits were taken further.
-    Ok(repo.merge_trees(snapshot.base_tree, tree, snapshot.working_tree)?.ok().is_none_or(|merged| merged == tree))
+    Ok(repo
+        .merge_trees(snapshot.base_tree, tree, snapshot.working_tree)?
+        .ok()
+        .is_none_or(|merged| merged == tree))
 }
 
 /// Records the handoff that the writer would have made with this program, so that `pickup` brings the commits.
@@ -100,10 +161,17 @@ fn hand_back(
     by: &ToolName,
 ) -> Result<EntryId> {
     let answered = answered.map(|handoff| handoff.id);
-    for handoff in checkpoint.handoffs.iter_mut().filter(|handoff| Some(&handoff.id) == answered.as_ref()) {
+    for handoff in checkpoint
+        .handoffs
+        .iter_mut()
+        .filter(|handoff| Some(&handoff.id) == answered.as_ref())
+    {
         handoff.taken_by.insert(by.clone());
     }
-    let branch = package.branch.clone().filter(|name| crate::model::screen::find_secrets(name.as_bytes()).is_empty());
+    let branch = package
+        .branch
+        .clone()
+        .filter(|name| crate::model::screen::find_secrets(name.as_bytes()).is_empty());
     let handoff = json!({
         "files": work_only(&store.repo, store.repo.tree_of(Some(commit))?)?.to_string(),
         "terms": review::terms(checkpoint),

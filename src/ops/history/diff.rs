@@ -28,15 +28,32 @@ pub struct WordChange {
 pub fn diff(workspace: &Workspace, from: Option<&str>, to: Option<&str>) -> Result<Compared> {
     let later = show(workspace, to)?;
     let earlier = match from {
-        Some(from) => show(workspace, Some(from)).map(|shown| Some((shown.checkpoint, shown.id)))?,
+        Some(from) => {
+            show(workspace, Some(from)).map(|shown| Some((shown.checkpoint, shown.id)))?
+        }
         None => {
-            let previous = workspace.store.history(&workspace.task()?).find(|record| record.stated_id() != later.id);
-            previous.map(|record| workspace.store.checkpoint_in(&record)).transpose()?
+            let previous = workspace
+                .store
+                .history(&workspace.task()?)
+                .find(|record| record.stated_id() != later.id);
+            previous
+                .map(|record| workspace.store.checkpoint_in(&record))
+                .transpose()?
         }
     };
-    let (before, from) = earlier.map_or((Checkpoint::new(""), None), |(checkpoint, id)| (checkpoint, Some(id)));
+    let (before, from) = earlier.map_or((Checkpoint::new(""), None), |(checkpoint, id)| {
+        (checkpoint, Some(id))
+    });
     let changes = diff::between(&before, &later.checkpoint)
         .into_iter()
-        .map(|difference| WordChange { words: words_of(&difference), difference });
-    Ok(Compared { task: later.task, from, to: later.id, changes: changes.collect() })
+        .map(|difference| WordChange {
+            words: words_of(&difference),
+            difference,
+        });
+    Ok(Compared {
+        task: later.task,
+        from,
+        to: later.id,
+        changes: changes.collect(),
+    })
 }

@@ -43,11 +43,22 @@ pub struct Dropped {
 
 pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     let store = &workspace.store;
-    let retention_days =
-        request.older_than_days.or(store.repo.number("continuity.retentionDays")?).unwrap_or(DEFAULT_RETENTION_DAYS);
-    let cutoff = now().saturating_sub(i64::try_from(retention_days).unwrap_or(i64::MAX).saturating_mul(86_400));
-    let mut collected = Collected { dry_run: request.dry_run, retention_days, ..Collected::default() };
-    let (remote, patience) = (store.remote(), store.repo.patience()?);
+    let retention_days = request
+        .older_than_days
+        .or(store.repo.number("continuity.retentionDays")?)
+        .unwrap_or(DEFAULT_RETENTION_DAYS);
+    let cutoff = now().saturating_sub(
+        i64::try_from(retention_days)
+            .unwrap_or(i64::MAX)
+            .saturating_mul(86_400),
+    );
+    let mut collected = Collected {
+        dry_run: request.dry_run,
+        retention_days,
+        ..Collected::default()
+    };
+    let remote = store.remote();
+    let patience = store.repo.patience()?;
     // Whether a handoff still waits can only be judged from what the remote has now.
     collected.problem = remote
         .as_deref()
@@ -56,12 +67,25 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     let tasks = store.read_all()?;
 
     let kept = store.kept_snapshots()?;
-    let stale: Vec<&KeptSnapshot> =
-        kept.iter().filter(|save| save.entry.time <= cutoff && !is_needed(workspace, save, &kept, &tasks)).collect();
-    collected.local_saves =
-        stale.iter().map(|save| Dropped { task: save.task.clone(), id: save.entry.commit.into() }).collect();
+    let stale: Vec<&KeptSnapshot> = kept
+        .iter()
+        .filter(|save| save.entry.time <= cutoff && !is_needed(workspace, save, &kept, &tasks))
+        .collect();
+    collected.local_saves = stale
+        .iter()
+        .map(|save| Dropped {
+            task: save.task.clone(),
+            id: save.entry.commit.into(),
+        })
+        .collect();
     if !request.dry_run {
-        store.repo.keep(&[], &stale.iter().map(|save| save.entry.clone()).collect::<Vec<_>>())?;
+        store.repo.keep(
+            &[],
+            &stale
+                .iter()
+                .map(|save| save.entry.clone())
+                .collect::<Vec<_>>(),
+        )?;
         if stale.iter().any(|save| save.purpose == Purpose::Aside) {
             let _ = store.repo.renew_commit_graph();
         }
@@ -73,25 +97,39 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     let mut expired = Vec::new();
     for task in &tasks {
         let doomed = spent_snapshots(workspace, task, cutoff)?;
-        collected.snapshots.extend(doomed.iter().map(|id| Dropped { task: Some(task.name.clone()), id: (*id).into() }));
+        collected.snapshots.extend(doomed.iter().map(|id| Dropped {
+            task: Some(task.name.clone()),
+            id: (*id).into(),
+        }));
         if !request.dry_run && !doomed.is_empty() {
             mark_expired(workspace, task, &doomed)?;
             expired.push(task.name.clone());
         }
     }
     if !request.dry_run {
-        collected.problem = delete(workspace, remote.as_deref(), &collected.snapshots, &expired).err();
+        collected.problem =
+            delete(workspace, remote.as_deref(), &collected.snapshots, &expired).err();
     }
     Ok(collected)
 }
 
-fn is_needed(workspace: &Workspace, save: &KeptSnapshot, all: &[KeptSnapshot], tasks: &[Task]) -> bool {
-    let task = tasks.iter().find(|task| Some(&task.name) == save.task.as_ref());
+fn is_needed(
+    workspace: &Workspace,
+    save: &KeptSnapshot,
+    all: &[KeptSnapshot],
+    tasks: &[Task],
+) -> bool {
+    let task = tasks
+        .iter()
+        .find(|task| Some(&task.name) == save.task.as_ref());
     let id = GitId::from(save.entry.commit);
     // A handoff whose snapshot was kept back names none, and this is the one that it would have had.
     let is_awaited = |task: &Task| {
         let names_it = |handoff: &&Handoff| {
-            handoff.snapshot.as_ref().map_or(save.purpose == Purpose::Handoff, |snapshot| *snapshot == id)
+            handoff
+                .snapshot
+                .as_ref()
+                .map_or(save.purpose == Purpose::Handoff, |snapshot| *snapshot == id)
         };
         workspace.store.waiting_handoffs(task).iter().any(names_it)
     };
@@ -101,7 +139,8 @@ fn is_needed(workspace: &Workspace, save: &KeptSnapshot, all: &[KeptSnapshot], t
         .is_some_and(|latest| latest.entry == save.entry);
     let is_committed = || {
         let store = &workspace.store;
-        let (head, snapshot) = (store.repo.head().ok()?.commit?, store.read_snapshot(save.entry.commit).ok()?);
+        let head = store.repo.head().ok()?.commit?;
+        let snapshot = store.read_snapshot(save.entry.commit).ok()?;
         store.contains_snapshot(head, &snapshot).ok()
     };
     task.is_some_and(is_awaited)
@@ -113,33 +152,58 @@ fn is_needed(workspace: &Workspace, save: &KeptSnapshot, all: &[KeptSnapshot], t
 
 /// The task's snapshots that were taken, are contained in a later one or in the branch, or whose task is closed.
 fn spent_snapshots(workspace: &Workspace, task: &Task, cutoff: i64) -> Result<BTreeSet<ObjectId>> {
-    let (store, checkpoint) = (&workspace.store, &task.checkpoint);
+    let store = &workspace.store;
+    let checkpoint = &task.checkpoint;
     let folder = layout::snapshots_of(&task.name);
-    let on_remote: BTreeSet<ObjectId> = store.repo.refs_under(&layout::fetched(&folder))?.into_values().collect();
-    let mut present: BTreeSet<ObjectId> =
-        store.repo.refs_under(&folder)?.into_values().chain(on_remote.iter().copied()).collect();
+    let on_remote: BTreeSet<ObjectId> = store
+        .repo
+        .refs_under(&layout::fetched(&folder))?
+        .into_values()
+        .collect();
+    let mut present: BTreeSet<ObjectId> = store
+        .repo
+        .refs_under(&folder)?
+        .into_values()
+        .chain(on_remote.iter().copied())
+        .collect();
     if present.is_empty() || task.is_purged() {
         return Ok(present);
     }
     let snapshot_id = |handoff: &Handoff| store.repo.object_id(handoff.snapshot.as_ref()?);
-    for latest in checkpoint.latest_handoffs().into_iter().filter(|handoff| !handoff.expired) {
+    for latest in checkpoint
+        .latest_handoffs()
+        .into_iter()
+        .filter(|handoff| !handoff.expired)
+    {
         let is_waiting = store.waiting_handoffs(task).contains(&latest);
         // Its retention runs from the last sign of life, since whoever took it may have vanished.
         if is_waiting || task.time().is_none_or(|time| time > cutoff) {
             present.retain(|id| Some(*id) != snapshot_id(latest));
         }
         // What came before is only contained in it if everything has been carried, and has arrived.
-        let is_whole = checkpoint.handoffs.iter().all(|handoff| handoff.withheld.is_empty())
-            && snapshot_id(latest).is_some_and(|id| on_remote.contains(&id) || on_remote.is_empty());
+        let is_whole = checkpoint
+            .handoffs
+            .iter()
+            .all(|handoff| handoff.withheld.is_empty())
+            && snapshot_id(latest)
+                .is_some_and(|id| on_remote.contains(&id) || on_remote.is_empty());
         if is_waiting && !is_whole {
-            present.retain(|id| checkpoint.handoffs.iter().all(|earlier| snapshot_id(earlier) != Some(*id)));
+            present.retain(|id| {
+                checkpoint
+                    .handoffs
+                    .iter()
+                    .all(|earlier| snapshot_id(earlier) != Some(*id))
+            });
         }
     }
     // A snapshot that no checkpoint names may have arrived just ahead of its own, and stays.
     let mut made: BTreeMap<ObjectId, i64> = BTreeMap::new();
     for record in store.history(task) {
         let Some(id) = record.handoff() else { continue };
-        let snapshot = store.checkpoint_in(&record).ok().and_then(|(then, _)| snapshot_id(then.handoff(&id)?));
+        let snapshot = store
+            .checkpoint_in(&record)
+            .ok()
+            .and_then(|(then, _)| snapshot_id(then.handoff(&id)?));
         snapshot.map(|snapshot| made.entry(snapshot).or_insert(record.commit.time));
         if present.iter().all(|id| made.contains_key(id)) {
             break;
@@ -152,32 +216,69 @@ fn spent_snapshots(workspace: &Workspace, task: &Task, cutoff: i64) -> Result<BT
 /// Tells other clones not to offer or resend these snapshots.
 fn mark_expired(workspace: &Workspace, task: &Task, doomed: &BTreeSet<ObjectId>) -> Result<()> {
     workspace.store.update(&task.name, |checkpoint| {
-        let latest: Vec<_> = checkpoint.latest_handoffs().into_iter().map(|handoff| handoff.id.clone()).collect();
-        for handoff in checkpoint.handoffs.iter_mut().filter(|handoff| latest.contains(&handoff.id)) {
-            handoff.expired |= doomed.iter().any(|id| handoff.snapshot == Some((*id).into()));
+        let latest: Vec<_> = checkpoint
+            .latest_handoffs()
+            .into_iter()
+            .map(|handoff| handoff.id.clone())
+            .collect();
+        for handoff in checkpoint
+            .handoffs
+            .iter_mut()
+            .filter(|handoff| latest.contains(&handoff.id))
+        {
+            handoff.expired |= doomed
+                .iter()
+                .any(|id| handoff.snapshot == Some((*id).into()));
         }
         Ok(Change::new("gc", &workspace.tool))
     })?;
     Ok(())
 }
 
-fn delete(workspace: &Workspace, remote: Option<&str>, dropped: &[Dropped], expired: &[TaskName]) -> Result<()> {
+fn delete(
+    workspace: &Workspace,
+    remote: Option<&str>,
+    dropped: &[Dropped],
+    expired: &[TaskName],
+) -> Result<()> {
     let store = &workspace.store;
-    let (mut here, mut there) = (Vec::new(), Vec::new());
-    for name in dropped.iter().filter_map(|dropped| Some(layout::snapshot(dropped.task.as_ref()?, &dropped.id))) {
-        there.extend(store.repo.read_ref(&layout::fetched(&name))?.map(|_| PushRef {
-            name: name.clone(),
+    let mut here = Vec::new();
+    let mut there = Vec::new();
+    for name in dropped
+        .iter()
+        .filter_map(|dropped| Some(layout::snapshot(dropped.task.as_ref()?, &dropped.id)))
+    {
+        there.extend(
+            store
+                .repo
+                .read_ref(&layout::fetched(&name))?
+                .map(|_| PushRef {
+                    name: name.clone(),
+                    to: None,
+                    replacing: None,
+                }),
+        );
+        here.push(RefMove {
+            from: store.repo.read_ref(&name)?,
+            name,
             to: None,
-            replacing: None,
-        }));
-        here.push(RefMove { from: store.repo.read_ref(&name)?, name, to: None });
+        });
     }
     if let Some(remote) = remote.filter(|_| !there.is_empty()) {
         let patience = store.repo.patience()?;
-        store.send(remote, expired, patience).problem.map_or(Ok(()), Err)?;
+        store
+            .send(remote, expired, patience)
+            .problem
+            .map_or(Ok(()), Err)?;
         for some in there.chunks(100) {
-            if store.push_refs(remote, some, patience)?.values().any(|result| *result != Pushed::Accepted) {
-                return Err(Error::failed(format!("{remote} refused to delete a snapshot")));
+            if store
+                .push_refs(remote, some, patience)?
+                .values()
+                .any(|result| *result != Pushed::Accepted)
+            {
+                return Err(Error::failed(format!(
+                    "{remote} refused to delete a snapshot"
+                )));
             }
         }
     }

@@ -22,14 +22,18 @@ pub struct Logged {
 pub fn log(workspace: &Workspace, most: Option<usize>) -> Result<Vec<Logged>> {
     let task = workspace.task()?;
     let events = workspace.store.events(&task.name)?;
-    let logged = workspace.store.history(&task).take(most.unwrap_or(usize::MAX)).map(|record| Logged {
-        checkpoint_id: record.stated_id().into(),
-        tool: record.tool(),
-        subject: record.subject(),
-        events: events.on(record.commit.id),
-        commit: record.commit.id.into(),
-        time: record.commit.time,
-        author: record.commit.author_name,
-    });
+    let logged = workspace
+        .store
+        .history(&task)
+        .take(most.unwrap_or(usize::MAX))
+        .map(|record| Logged {
+            checkpoint_id: record.stated_id().into(),
+            tool: record.tool(),
+            subject: record.subject(),
+            events: events.on(record.commit.id),
+            commit: record.commit.id.into(),
+            time: record.commit.time,
+            author: record.commit.author_name,
+        });
     Ok(logged.collect())
 }

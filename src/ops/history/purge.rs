@@ -25,16 +25,29 @@ pub struct Purged {
 pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
     let store = &workspace.store;
     drop(store.lock()?);
-    let (remote, patience) = (store.choose_remote(None)?, store.repo.patience()?);
-    let problem = remote.as_deref().and_then(|remote| store.fetch(remote, &[], false, patience).err());
+    let remote = store.choose_remote(None)?;
+    let patience = store.repo.patience()?;
+    let problem = remote
+        .as_deref()
+        .and_then(|remote| store.fetch(remote, &[], false, patience).err());
     if store.refs_of(name)? == TaskRefs::default() {
         return Err(problem.unwrap_or_else(|| no_such_task(name)));
     }
     // If the remote's task only shares the name, it is someone else's, and ours has never left.
-    if store.read(name).ok().flatten().is_some_and(|task| task.relation == Relation::Unrelated) {
-        let own = store.integrate(name)?.renamed.unwrap_or_else(|| name.clone());
-        return Err(Error::refused(format!("two different tasks were called {name}, so nothing was purged"))
-            .hint(format!("yours is {own} now; purge the one that you mean")));
+    if store
+        .read(name)
+        .ok()
+        .flatten()
+        .is_some_and(|task| task.relation == Relation::Unrelated)
+    {
+        let own = store
+            .integrate(name)?
+            .renamed
+            .unwrap_or_else(|| name.clone());
+        return Err(Error::refused(format!(
+            "two different tasks were called {name}, so nothing was purged"
+        ))
+        .hint(format!("yours is {own} now; purge the one that you mean")));
     }
     store.entomb(name)?;
     launch::void(workspace, name)?;
@@ -46,7 +59,9 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
         state.current.take_if(|current| current == name);
         state.held.remove(name);
     })?;
-    let snapshots_there = store.repo.refs_under(&layout::fetched(&layout::snapshots_of(name)))?;
+    let snapshots_there = store
+        .repo
+        .refs_under(&layout::fetched(&layout::snapshots_of(name)))?;
     let was_sent = store.refs_of(name)?.fetched.is_some() || !snapshots_there.is_empty();
     let remote = remote.filter(|_| was_sent || (problem.is_some() && !store.is_private(name)));
     let problem = match &remote {
@@ -59,10 +74,19 @@ pub fn purge(workspace: &Workspace, name: &TaskName) -> Result<Purged> {
     };
     // The task is gone whatever comes of this, and `git gc` does it too.
     let _ = store.repo.renew_commit_graph();
-    Ok(Purged { task: name.clone(), remote, problem })
+    Ok(Purged {
+        task: name.clone(),
+        remote,
+        problem,
+    })
 }
 
-fn wipe_remote(workspace: &Workspace, name: &TaskName, remote: &str, patience: Patience) -> Result<()> {
+fn wipe_remote(
+    workspace: &Workspace,
+    name: &TaskName,
+    remote: &str,
+    patience: Patience,
+) -> Result<()> {
     let store = &workspace.store;
     for _ in 0..ROUNDS {
         let refs = store.refs_of(name)?;
@@ -77,13 +101,23 @@ fn wipe_remote(workspace: &Workspace, name: &TaskName, remote: &str, patience: P
             .into_keys()
             .map(|id| layout::snapshot(name, id));
         let claims = layout::claims(name);
-        let claims = store.repo.read_ref(&layout::fetched(&claims))?.map(|_| claims);
-        pushes.extend(snapshots.chain(claims).map(|name| PushRef { name, to: None, replacing: None }));
+        let claims = store
+            .repo
+            .read_ref(&layout::fetched(&claims))?
+            .map(|_| claims);
+        pushes.extend(snapshots.chain(claims).map(|name| PushRef {
+            name,
+            to: None,
+            replacing: None,
+        }));
         if pushes.is_empty() {
             return Ok(());
         }
         let results = store.push_refs(remote, &pushes, patience)?;
-        if let Some(Pushed::Refused(reason)) = results.values().find(|result| matches!(result, Pushed::Refused(_))) {
+        if let Some(Pushed::Refused(reason)) = results
+            .values()
+            .find(|result| matches!(result, Pushed::Refused(_)))
+        {
             return Err(Error::failed(format!("{remote} refused: {reason}"))
                 .hint("ask its administrator to allow the forced push, or to delete the refs"));
         }

@@ -17,9 +17,7 @@ use serde::Serialize;
 #[serde(untagged)]
 pub enum Restored {
     /// Nothing was named, so these are on offer.
-    Choices {
-        autosaves: Vec<Autosave>,
-    },
+    Choices { autosaves: Vec<Autosave> },
     Checkpoint {
         task: TaskName,
         from: String,
@@ -35,7 +33,11 @@ pub enum Restored {
 }
 
 pub fn restore(workspace: &Workspace, wanted: Option<&str>) -> Result<Restored> {
-    let Some(wanted) = wanted else { return Ok(Restored::Choices { autosaves: autosaves(workspace)? }) };
+    let Some(wanted) = wanted else {
+        return Ok(Restored::Choices {
+            autosaves: autosaves(workspace)?,
+        });
+    };
     let mut kept = workspace.store.kept_snapshots()?;
     let is_meant = |kept: &KeptSnapshot| match wanted {
         "autosave" => kept.is_own_autosave(),
@@ -54,10 +56,18 @@ fn restore_checkpoint(workspace: &Workspace, wanted: &str) -> Result<Restored> {
     let (_, earlier, from) = workspace.store.find_checkpoint(&task, wanted)?;
     let saved = workspace.store.update(&task.name, |checkpoint| {
         *checkpoint = checkpoint.rewound_to(earlier)?;
-        Ok(Change::new(format!("restore {}", canonical::abbreviate(&from)), &workspace.tool))
+        Ok(Change::new(
+            format!("restore {}", canonical::abbreviate(&from)),
+            &workspace.tool,
+        ))
     })?;
     launch::void_unless_prepared(workspace, &saved.task, None)?;
-    Ok(Restored::Checkpoint { task: task.name, from, checkpoint_id: saved.task.id, changed: saved.changed })
+    Ok(Restored::Checkpoint {
+        task: task.name,
+        from,
+        checkpoint_id: saved.task.id,
+        changed: saved.changed,
+    })
 }
 
 /// The present edits are autosaved first, so that replacing them loses nothing.
@@ -65,17 +75,27 @@ fn restore_files(workspace: &Workspace, id: ObjectId) -> Result<Restored> {
     let store = &workspace.store;
     let _lock = store.lock()?;
     let snapshot = store.read_snapshot(id)?;
-    let scan = store.repo.scan(&ScanOptions { keep_content: true, is_thorough: true, ..ScanOptions::default() })?;
+    let scan = store.repo.scan(&ScanOptions {
+        keep_content: true,
+        is_thorough: true,
+        ..ScanOptions::default()
+    })?;
     let previous = Some(store.snapshot(&scan, &scan.uncarried)?).filter(|_| !scan.is_clean());
     let mut incoming = Incoming::alone(snapshot, scan.head.branch.clone());
     incoming.earlier.extend(previous);
     let plan = store.plan_restore(&scan, &incoming, None)?;
     if plan.head != scan.head {
-        return Err(Error::refused("that autosave was made on commits that this branch does not have")
-            .hint("switch to the branch that it was made on"));
+        return Err(Error::refused(
+            "that autosave was made on commits that this branch does not have",
+        )
+        .hint("switch to the branch that it was made on"));
     }
     let task = store.worktree_state().current;
-    let previous = if plan.checkout.is_empty() { None } else { autosave(workspace, &scan, task.as_ref())?.snapshot };
+    let previous = if plan.checkout.is_empty() {
+        None
+    } else {
+        autosave(workspace, &scan, task.as_ref())?.snapshot
+    };
     store.repo.check_out(&plan.checkout, &scan)?;
     Ok(Restored::Files {
         autosave: id.into(),

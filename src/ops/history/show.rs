@@ -22,8 +22,16 @@ pub fn show(workspace: &Workspace, wanted: Option<&str>) -> Result<Shown> {
     match wanted.filter(|wanted| wanted.len() < 4 || !task.id.starts_with(wanted)) {
         Some(wanted) => {
             let (_, checkpoint, id) = workspace.store.find_checkpoint(&task, wanted)?;
-            Ok(Shown { task: task.name, id, checkpoint })
+            Ok(Shown {
+                task: task.name,
+                id,
+                checkpoint,
+            })
         }
-        None => Ok(Shown { task: task.name, id: task.id, checkpoint: task.checkpoint }),
+        None => Ok(Shown {
+            task: task.name,
+            id: task.id,
+            checkpoint: task.checkpoint,
+        }),
     }
 }

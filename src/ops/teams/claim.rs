@@ -53,15 +53,29 @@ pub fn claim(workspace: &Workspace, request: &ItemRequest) -> Result<Claimed> {
     for _ in 0..ATTEMPTS {
         let lock = store.lock()?;
         require_open(&task.name, &task.checkpoint)?;
-        let (mut claims, reader) = (store.claims(&task)?, Reader::of(workspace));
+        let mut claims = store.claims(&task)?;
+        let reader = Reader::of(workspace);
         let chosen = choose(&task, &claims, &reader, request);
-        let item = chosen.or_else(|error| store.save_claims(&task, &claims).and(Err(error)))?.clone();
-        let own = claims.live(&item.id).filter(|claim| reader.owns(claim)).cloned();
-        let replaced = claims.held.get(&item.id).filter(|claim| !reader.owns(claim)).cloned();
+        let item = chosen
+            .or_else(|error| store.save_claims(&task, &claims).and(Err(error)))?
+            .clone();
+        let own = claims
+            .live(&item.id)
+            .filter(|claim| reader.owns(claim))
+            .cloned();
+        let replaced = claims
+            .held
+            .get(&item.id)
+            .filter(|claim| !reader.owns(claim))
+            .cloned();
         let claim = match &own {
             // Renewing only past a quarter of the timeout keeps a repeated command from writing anything.
             Some(own) if now().saturating_sub(own.renewed) <= (timeout / 4).into() => own.clone(),
-            Some(own) => Claim { renewed: now(), timeout, ..own.clone() },
+            Some(own) => Claim {
+                renewed: now(),
+                timeout,
+                ..own.clone()
+            },
             None => Claim {
                 tool: workspace.tool.clone(),
                 holder: store.become_holder()?,
@@ -71,14 +85,22 @@ pub fn claim(workspace: &Workspace, request: &ItemRequest) -> Result<Claimed> {
                 taken_from: claims.live(&item.id).map(|claim| claim.holder.clone()),
             },
         };
-        claims.held.retain(|id, _| task.checkpoint.item(id).is_none_or(|item| !item.is_finished()));
+        claims.held.retain(|id, _| {
+            task.checkpoint
+                .item(id)
+                .is_none_or(|item| !item.is_finished())
+        });
         claims.held.insert(item.id.clone(), claim.clone());
         store.save_claims(&task, &claims)?;
         drop(lock);
 
         task = standing.settle(workspace, &task)?;
         let claims = store.claims(&task)?;
-        if !claims.held.get(&item.id).is_some_and(|held| held.is_same_hold(&claim)) {
+        if !claims
+            .held
+            .get(&item.id)
+            .is_some_and(|held| held.is_same_hold(&claim))
+        {
             continue;
         }
         if store.worktree_state().current.is_none() {
@@ -86,10 +108,18 @@ pub fn claim(workspace: &Workspace, request: &ItemRequest) -> Result<Claimed> {
         }
         let overlaps = overlaps(&task.checkpoint, &item, &claims, &Reader::of(workspace));
         for Overlap { item, files, claim } in &overlaps {
-            workspace.notice(format!("warning: {item}, held by {claim}, also touches {}", name_some(files)));
+            workspace.notice(format!(
+                "warning: {item}, held by {claim}, also touches {}",
+                name_some(files)
+            ));
         }
         return Ok(Claimed {
-            item: ItemBrief::new(&task.checkpoint, &item, true, &store.observe(&task.checkpoint)?),
+            item: ItemBrief::new(
+                &task.checkpoint,
+                &item,
+                true,
+                &store.observe(&task.checkpoint)?,
+            ),
             task: task.name,
             claim,
             changed: own.is_none(),
@@ -104,16 +134,27 @@ pub fn claim(workspace: &Workspace, request: &ItemRequest) -> Result<Claimed> {
 
 pub(super) fn find_item<'c>(checkpoint: &'c Checkpoint, typed: &str) -> Result<&'c Item> {
     let (_, id) = checkpoint.resolve(typed, &[Kind::Items])?;
-    checkpoint.item(&id).ok_or_else(|| Error::refused(format!("{typed} is not an item")))
+    checkpoint
+        .item(&id)
+        .ok_or_else(|| Error::refused(format!("{typed} is not an item")))
 }
 
 /// The refusal of an item that someone else holds.
 pub(super) fn held_by_other(label: &str, claim: &Claim, claims: &Claims) -> Error {
-    let active = claims.activity.last(claim).map(|time| format!(", last active {}", age(time))).unwrap_or_default();
+    let active = claims
+        .activity
+        .last(claim)
+        .map(|time| format!(", last active {}", age(time)))
+        .unwrap_or_default();
     Error::refused(format!("{label} is held by {claim}{active}"))
 }
 
-fn choose<'t>(task: &'t Task, claims: &Claims, reader: &Reader, request: &ItemRequest) -> Result<&'t Item> {
+fn choose<'t>(
+    task: &'t Task,
+    claims: &Claims,
+    reader: &Reader,
+    request: &ItemRequest,
+) -> Result<&'t Item> {
     let checkpoint = &task.checkpoint;
     let Some(typed) = &request.item else {
         return reader.item(checkpoint, claims).filter(|item| checkpoint.is_workable(item)).ok_or_else(|| {
@@ -124,8 +165,13 @@ fn choose<'t>(task: &'t Task, claims: &Claims, reader: &Reader, request: &ItemRe
     let item = find_item(checkpoint, typed)?;
     let label = checkpoint.label_of(item);
     if item.is_finished() {
-        return Err(Error::refused(format!("{label} is {}", canonical::variant_name(&item.state)))
-            .hint(format!("to open it again: git continuity capture --set {label} state pending")));
+        return Err(Error::refused(format!(
+            "{label} is {}",
+            canonical::variant_name(&item.state)
+        ))
+        .hint(format!(
+            "to open it again: git continuity capture --set {label} state pending"
+        )));
     }
     match claims.live(&item.id) {
         _ if request.force => Ok(item),
@@ -134,29 +180,45 @@ fn choose<'t>(task: &'t Task, claims: &Claims, reader: &Reader, request: &ItemRe
             .hint("`git continuity claim` takes the next free item; --force takes this one over")),
         None if checkpoint.is_workable(item) => Ok(item),
         None => {
-            let blocker = checkpoint.blockers_of(item).first().map(|blocker| checkpoint.label_of(*blocker));
+            let blocker = checkpoint
+                .blockers_of(item)
+                .first()
+                .map(|blocker| checkpoint.label_of(*blocker));
             let (cause, remedy) = blocker.map_or_else(
                 || (String::new(), format!("--set {label} state pending")),
                 |blocker| (format!(" by {blocker}"), format!("--resolve {blocker}")),
             );
-            Err(Error::refused(format!("{label} is blocked{cause}"))
-                .hint(format!("unblock it with `git continuity capture {remedy}`, or claim it with --force")))
+            Err(
+                Error::refused(format!("{label} is blocked{cause}")).hint(format!(
+                    "unblock it with `git continuity capture {remedy}`, or claim it with --force"
+                )),
+            )
         }
     }
 }
 
 fn overlaps(checkpoint: &Checkpoint, own: &Item, claims: &Claims, reader: &Reader) -> Vec<Overlap> {
     let overlap = |other: &Item| {
-        let claim = claims.live(&other.id).filter(|claim| !reader.owns(claim) && !other.is_finished())?;
+        let claim = claims
+            .live(&other.id)
+            .filter(|claim| !reader.owns(claim) && !other.is_finished())?;
         let within = |inner: &Item, outer: &Item| -> Vec<String> {
-            let is_covered =
-                |path: &&String| outer.files.iter().any(|scope| is_within(path.as_bytes(), scope.as_bytes()));
+            let is_covered = |path: &&String| {
+                outer
+                    .files
+                    .iter()
+                    .any(|scope| is_within(path.as_bytes(), scope.as_bytes()))
+            };
             inner.files.iter().filter(is_covered).cloned().collect()
         };
         let mut files = [within(own, other), within(other, own)].concat();
         files.sort();
         files.dedup();
-        (!files.is_empty()).then(|| Overlap { item: checkpoint.label_of(other), files, claim: claim.clone() })
+        (!files.is_empty()).then(|| Overlap {
+            item: checkpoint.label_of(other),
+            files,
+            claim: claim.clone(),
+        })
     };
     checkpoint.items.iter().filter_map(overlap).collect()
 }

@@ -21,7 +21,11 @@ impl Selection {
     pub fn of(self, workspace: &crate::ops::Workspace) -> Result<Vec<Listed>> {
         let mut tasks = list(workspace, self.include_closed)?;
         // A task without a time is still in the outbox, so as new as can be.
-        tasks.retain(|task| task.time.zip(self.since).is_none_or(|(time, since)| time >= since));
+        tasks.retain(|task| {
+            task.time
+                .zip(self.since)
+                .is_none_or(|(time, since)| time >= since)
+        });
         Ok(tasks)
     }
 }
@@ -46,17 +50,32 @@ pub fn everywhere(caller: &Caller, selection: Selection) -> Result<Everywhere> {
     let mut registered = registry::registered()?;
     // Of a clone's worktrees, the main one speaks for it.
     registered.sort_by_key(|entry| entry.git_dir.parent() != Some(&entry.worktree));
-    let (mut found, mut seen) = (Everywhere::default(), BTreeSet::new());
+    let mut found = Everywhere::default();
+    let mut seen = BTreeSet::new();
     for entry in registered {
-        let folder = if entry.worktree.join(".git").exists() { &entry.worktree } else { &entry.git_dir };
+        let folder = if entry.worktree.join(".git").exists() {
+            &entry.worktree
+        } else {
+            &entry.git_dir
+        };
         if !folder.exists() {
             continue;
         }
         let listed = open_exactly(caller, folder).and_then(|workspace| {
             let is_new = seen.insert(workspace.repo().common_dir().to_owned());
-            let tasks = if is_new { selection.of(&workspace)? } else { Vec::new() };
+            let tasks = if is_new {
+                selection.of(&workspace)?
+            } else {
+                Vec::new()
+            };
             let folder = workspace.repo().workdir().display().to_string();
-            found.notices.extend(workspace.store.take_notices().iter().map(|notice| format!("{folder}: {notice}")));
+            found.notices.extend(
+                workspace
+                    .store
+                    .take_notices()
+                    .iter()
+                    .map(|notice| format!("{folder}: {notice}")),
+            );
             Ok(Repository { folder, tasks })
         });
         match listed {
@@ -65,6 +84,8 @@ pub fn everywhere(caller: &Caller, selection: Selection) -> Result<Everywhere> {
             Err(error) => found.problems.push(Problem::new(folder, error)),
         }
     }
-    found.repositories.sort_by_key(|repository| std::cmp::Reverse(repository.tasks.first().and_then(|task| task.time)));
+    found.repositories.sort_by_key(|repository| {
+        std::cmp::Reverse(repository.tasks.first().and_then(|task| task.time))
+    });
     Ok(found)
 }

@@ -22,7 +22,12 @@ pub struct IndexFiles {
 
 /// The index names local paths, so its folder ignores itself: git neither lists nor adds it, and no snapshot has it.
 pub fn write_index(survey: &Survey, overview: &Overview) -> Result<IndexFiles> {
-    let at_top = survey.clones.iter().flatten().map(Workspace::repo).find(|repo| repo.workdir() == survey.top);
+    let at_top = survey
+        .clones
+        .iter()
+        .flatten()
+        .map(Workspace::repo)
+        .find(|repo| repo.workdir() == survey.top);
     let folder = match at_top {
         Some(repo) => layout::in_worktree_folder(repo, FOLDER)?,
         None => survey.top.join(layout::WORKTREE_FOLDER).join(FOLDER),
@@ -30,11 +35,15 @@ pub fn write_index(survey: &Survey, overview: &Overview) -> Result<IndexFiles> {
     files::create_ignored_folder(&folder)?;
     let write = |name: &str, content: String| {
         let path = folder.join(name);
-        files::write(&path, content.as_bytes(), files::PLAIN, Durability::Cached).map(|()| path.display().to_string())
+        files::write(&path, content.as_bytes(), files::PLAIN, Durability::Cached)
+            .map(|()| path.display().to_string())
     };
     Ok(IndexFiles {
         markdown: write(MARKDOWN, overview.to_markdown())?,
-        json: write(JSON, serde_json::to_string_pretty(overview).context("encode the index")? + "\n")?,
+        json: write(
+            JSON,
+            serde_json::to_string_pretty(overview).context("encode the index")? + "\n",
+        )?,
     })
 }
 
@@ -49,11 +58,19 @@ pub fn forget_index(workspace: &Workspace, purged: &TaskName) -> Result<()> {
         task: TaskName,
     }
     // None is ever written through a symlink.
-    let Ok(json) = layout::in_worktree_folder(workspace.repo(), &format!("{FOLDER}/{JSON}")) else { return Ok(()) };
-    if files::read_state::<Index>(&json).tasks.iter().any(|line| line.task == *purged) {
+    let Ok(json) = layout::in_worktree_folder(workspace.repo(), &format!("{FOLDER}/{JSON}")) else {
+        return Ok(());
+    };
+    if files::read_state::<Index>(&json)
+        .tasks
+        .iter()
+        .any(|line| line.task == *purged)
+    {
         files::remove(&json.with_file_name(MARKDOWN))?;
         files::remove(&json)?;
-        workspace.notice("Removed the index that listed it; `git continuity handoff --all` writes a new one.");
+        workspace.notice(
+            "Removed the index that listed it; `git continuity handoff --all` writes a new one.",
+        );
     }
     Ok(())
 }

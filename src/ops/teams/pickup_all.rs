@@ -16,12 +16,23 @@ pub struct Agenda {
 
 pub fn pickup_all(caller: &Caller) -> Result<Agenda> {
     let mut survey = Survey::of(caller)?;
-    for first in survey.clones.iter().filter_map(|worktrees| worktrees.first()) {
-        survey.problems.extend(catch_up(first).err().map(|error| Problem::new(first.repo().workdir(), error)));
+    for first in survey
+        .clones
+        .iter()
+        .filter_map(|worktrees| worktrees.first())
+    {
+        survey.problems.extend(
+            catch_up(first)
+                .err()
+                .map(|error| Problem::new(first.repo().workdir(), error)),
+        );
     }
     let mut overview = survey.overview();
     overview.checkouts.retain(CheckoutLine::is_local_only);
-    Ok(Agenda { overview, notices: survey.take_notices() })
+    Ok(Agenda {
+        overview,
+        notices: survey.take_notices(),
+    })
 }
 
 /// Fetches our refs alone. The branches of a repository that merely lies here are not ours to move.

@@ -12,7 +12,10 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const LONGEST_ANSWER: usize = 1 << 16;
 
 pub fn add_to(checkouts: &mut [CheckoutLine]) {
-    let mut asked: Vec<_> = checkouts.iter_mut().filter(|line| line.has_remote && line.work.branch.is_some()).collect();
+    let mut asked: Vec<_> = checkouts
+        .iter_mut()
+        .filter(|line| line.has_remote && line.work.branch.is_some())
+        .collect();
     for some in asked.chunks_mut(AT_ONCE) {
         std::thread::scope(|scope| {
             for line in some {
@@ -30,11 +33,17 @@ fn of_current_branch(folder: &str) -> Option<PullRequest> {
         pull_request: PullRequest,
     }
     let mut gh = Command::new("gh");
-    gh.args(["pr", "view", "--json", "number,title,url,state"]).current_dir(folder).stdin(Stdio::null());
+    gh.args(["pr", "view", "--json", "number,title,url,state"])
+        .current_dir(folder)
+        .stdin(Stdio::null());
     // GH_REPO would have it answer for one repository in every folder, and forced colour would spoil the JSON.
-    gh.env("GH_PROMPT_DISABLED", "1").env_remove("GH_REPO").env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE");
+    gh.env("GH_PROMPT_DISABLED", "1")
+        .env_remove("GH_REPO")
+        .env_remove("GH_FORCE_TTY")
+        .env_remove("CLICOLOR_FORCE");
     let mut running = Running::start(platform::detach(&mut gh)).ok()?;
-    let (start, mut json) = (Instant::now(), Vec::new());
+    let start = Instant::now();
+    let mut json = Vec::new();
     while start.elapsed() < PATIENCE && json.len() < LONGEST_ANSWER {
         match running.progress().ok()? {
             Progress::Output(Stream::Stdout, chunk) => json.extend(chunk),

@@ -38,7 +38,9 @@ impl Standing {
         {
             return Ok((task, Self::Private));
         }
-        let Some(remote) = store.choose_remote(None)? else { return Ok((workspace.task()?, Self::NoRemote)) };
+        let Some(remote) = store.choose_remote(None)? else {
+            return Ok((workspace.task()?, Self::NoRemote));
+        };
         match store.fetch(&remote, &[], false, store.repo.patience()?) {
             Ok(()) => {
                 let name = workspace.task()?.name;
@@ -52,7 +54,8 @@ impl Standing {
     /// Sends the claims, after any checkpoints: those have the item, and show that its holder is active.
     /// Returns the task, which the remote may have moved on.
     pub(super) fn settle(&mut self, workspace: &Workspace, task: &Task) -> Result<Task> {
-        let (store, mut name) = (&workspace.store, task.name.clone());
+        let store = &workspace.store;
+        let mut name = task.name.clone();
         if let Self::Settled { remote } = self {
             let patience = store.repo.patience()?;
             if store.remote().is_none() {
@@ -64,7 +67,10 @@ impl Standing {
                 Default::default()
             };
             name = delivery.renamed.remove(&name).unwrap_or(name);
-            if let Some(problem) = delivery.problem.or_else(|| store.settle_claims(remote, &name, patience).err()) {
+            if let Some(problem) = delivery
+                .problem
+                .or_else(|| store.settle_claims(remote, &name, patience).err())
+            {
                 *self = Self::Unsent { problem };
             }
         }
@@ -75,7 +81,13 @@ impl Standing {
 /// After a push that got through: finishes what the remote has not accepted of this clone's claims.
 pub fn settle_claims(workspace: &Workspace, remote: &str, task: &TaskName) {
     let store = &workspace.store;
-    if let Err(problem) = store.repo.patience().and_then(|patience| store.settle_claims(remote, task, patience)) {
-        workspace.notice(format!("The claims on {task} are still provisional, since {problem}"));
+    if let Err(problem) = store
+        .repo
+        .patience()
+        .and_then(|patience| store.settle_claims(remote, task, patience))
+    {
+        workspace.notice(format!(
+            "The claims on {task} are still provisional, since {problem}"
+        ));
     }
 }

@@ -22,17 +22,24 @@ pub struct Survey {
 impl Survey {
     pub fn of(caller: &Caller) -> Result<Self> {
         if caller.task.is_some() {
-            return Err(Error::refused("--all is about every task, and --task names one").hint("leave one of them out"));
+            return Err(
+                Error::refused("--all is about every task, and --task names one")
+                    .hint("leave one of them out"),
+            );
         }
         let top = match Repo::discover(&caller.folder) {
             Ok(repo) => repo.workdir().to_owned(),
             Err(_) => std::path::absolute(&caller.folder).context("resolve the current folder")?,
         };
-        let (mut clones, mut problems) = (BTreeMap::<PathBuf, Vec<Workspace>>::new(), Vec::new());
+        let mut clones = BTreeMap::<PathBuf, Vec<Workspace>>::new();
+        let mut problems = Vec::new();
         let mut folders = checkouts::find_under(&top);
         if folders.is_empty() {
-            return Err(Error::refused(format!("there is no git repository in or under {}", top.display()))
-                .hint("run this in a repository, or in a folder that holds some"));
+            return Err(Error::refused(format!(
+                "there is no git repository in or under {}",
+                top.display()
+            ))
+            .hint("run this in a repository, or in a folder that holds some"));
         }
         folders.reverse();
         let mut seen = BTreeSet::new();
@@ -43,47 +50,80 @@ impl Survey {
             let opened = open_exactly(caller, &folder).and_then(|workspace| {
                 // A clone's worktrees usually lie beside it. One that merely has a worktree here is not ours to visit.
                 if folder == top || !workspace.repo().is_linked_worktree() {
-                    let worktrees = workspace.repo().worktrees()?.into_iter().map(|(folder, _)| folder);
-                    folders.splice(0..0, worktrees.filter(|folder| folder.join(".git").exists()));
+                    let worktrees = workspace
+                        .repo()
+                        .worktrees()?
+                        .into_iter()
+                        .map(|(folder, _)| folder);
+                    folders.splice(
+                        0..0,
+                        worktrees.filter(|folder| folder.join(".git").exists()),
+                    );
                 }
                 Ok(workspace)
             });
             match opened {
-                Ok(workspace) => clones.entry(workspace.repo().common_dir().into()).or_default().push(workspace),
+                Ok(workspace) => clones
+                    .entry(workspace.repo().common_dir().into())
+                    .or_default()
+                    .push(workspace),
                 Err(error) => problems.push(Problem::new(&folder, error)),
             }
         }
         let mut clones: Vec<_> = clones.into_values().collect();
         for worktrees in &mut clones {
-            worktrees.sort_by_key(|here| (here.repo().workdir() != top, here.repo().is_linked_worktree()));
+            worktrees.sort_by_key(|here| {
+                (
+                    here.repo().workdir() != top,
+                    here.repo().is_linked_worktree(),
+                )
+            });
         }
-        Ok(Self { top, clones, problems })
+        Ok(Self {
+            top,
+            clones,
+            problems,
+        })
     }
 
     pub fn has_worktree(&self, folder: &Path) -> bool {
-        self.clones.iter().flatten().any(|workspace| workspace.repo().workdir() == folder)
+        self.clones
+            .iter()
+            .flatten()
+            .any(|workspace| workspace.repo().workdir() == folder)
     }
 
     /// The open tasks, newest first, and every checkout.
     pub fn overview(&self) -> Overview {
-        let mut overview =
-            Overview { folder: self.top.display().to_string(), problems: self.problems.clone(), ..Overview::default() };
+        let mut overview = Overview {
+            folder: self.top.display().to_string(),
+            problems: self.problems.clone(),
+            ..Overview::default()
+        };
         for worktrees in &self.clones {
             let mut checkouts = Vec::new();
             for workspace in worktrees {
                 match Checkout::of(workspace) {
                     Ok(checkout) => checkouts.push(checkout),
-                    Err(error) => overview.problems.push(Problem::new(workspace.repo().workdir(), error)),
+                    Err(error) => overview
+                        .problems
+                        .push(Problem::new(workspace.repo().workdir(), error)),
                 }
             }
             if let Some(first) = checkouts.first()
                 && let Err(error) = task_line::add_all(first, &checkouts, &mut overview.tasks)
             {
-                overview.problems.push(Problem::new(first.workspace.repo().workdir(), error));
+                overview
+                    .problems
+                    .push(Problem::new(first.workspace.repo().workdir(), error));
             }
-            overview.checkouts.extend(checkouts.into_iter().map(Checkout::into_line));
+            overview
+                .checkouts
+                .extend(checkouts.into_iter().map(Checkout::into_line));
         }
-        overview.tasks.sort_by_key(|task| std::cmp::Reverse(task.last_activity));
+        overview
+            .tasks
+            .sort_by_key(|task| std::cmp::Reverse(task.last_activity));
         overview
     }
 
@@ -91,7 +131,11 @@ impl Survey {
     pub fn take_notices(&self) -> Vec<String> {
         let of = |workspace: &Workspace| {
             let place = crate::views::overview::place(&self.top, workspace.repo().workdir());
-            workspace.store.take_notices().into_iter().map(move |notice| format!("{place}: {notice}"))
+            workspace
+                .store
+                .take_notices()
+                .into_iter()
+                .map(move |notice| format!("{place}: {notice}"))
         };
         self.clones.iter().flatten().flat_map(of).collect()
     }
@@ -100,11 +144,18 @@ impl Survey {
 /// Opens the worktree at `folder`, and never one that only lies above it.
 pub fn open_exactly(caller: &Caller, folder: &Path) -> Result<Workspace> {
     let workdir = Repo::open(folder)?.workdir().to_owned();
-    let workspace = Workspace::open(Caller { folder: workdir.clone(), task: None, ..caller.clone() })?;
+    let workspace = Workspace::open(Caller {
+        folder: workdir.clone(),
+        task: None,
+        ..caller.clone()
+    })?;
     if workspace.repo().workdir() == workdir {
         return Ok(workspace);
     }
-    Err(Error::refused("git's environment points at another repository").hint("unset GIT_DIR and GIT_WORK_TREE"))
+    Err(
+        Error::refused("git's environment points at another repository")
+            .hint("unset GIT_DIR and GIT_WORK_TREE"),
+    )
 }
 
 /// A worktree, looked at.
@@ -124,12 +175,19 @@ impl<'w> Checkout<'w> {
         let work = store.repo.local_work(&worktree.scan)?;
         let task = match workspace.chosen_task()? {
             // Everyone works on the default branch, so a task that is merely on it need not be this work.
-            None if !store.is_default_branch(work.branch.as_deref(), store.remote().as_deref())? => {
+            None if !store
+                .is_default_branch(work.branch.as_deref(), store.remote().as_deref())? =>
+            {
                 workspace.task_of_branch()?
             }
             chosen => chosen,
         };
-        Ok(Self { workspace, task: task.filter(|task| task.checkpoint.is_open()), work, files: worktree.tree })
+        Ok(Self {
+            workspace,
+            task: task.filter(|task| task.checkpoint.is_open()),
+            work,
+            files: worktree.tree,
+        })
     }
 
     fn into_line(self) -> CheckoutLine {

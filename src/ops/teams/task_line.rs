@@ -15,20 +15,39 @@ use crate::views::words::shell_word;
 use std::collections::btree_map::{BTreeMap, Entry};
 
 /// Adds the open tasks of one clone, each seen from the worktree that works on it, or else from `first`.
-pub fn add_all(first: &Checkout<'_>, checkouts: &[Checkout<'_>], lines: &mut Vec<TaskLine>) -> Result<()> {
+pub fn add_all(
+    first: &Checkout<'_>,
+    checkouts: &[Checkout<'_>],
+    lines: &mut Vec<TaskLine>,
+) -> Result<()> {
     let mut scanned = BTreeMap::new();
-    for task in first.workspace.store.read_all()?.into_iter().filter(|task| task.checkpoint.is_open()) {
-        let works_on_it = |checkout: &&Checkout<'_>| checkout.task.as_ref().is_some_and(|own| own.name == task.name);
-        let has_its_branch = |checkout: &&Checkout<'_>| checkout.work.branch == task.checkpoint.branch;
-        let home = checkouts.iter().find(works_on_it).or_else(|| checkouts.iter().find(has_its_branch));
+    for task in first
+        .workspace
+        .store
+        .read_all()?
+        .into_iter()
+        .filter(|task| task.checkpoint.is_open())
+    {
+        let works_on_it = |checkout: &&Checkout<'_>| {
+            checkout
+                .task
+                .as_ref()
+                .is_some_and(|own| own.name == task.name)
+        };
+        let has_its_branch =
+            |checkout: &&Checkout<'_>| checkout.work.branch == task.checkpoint.branch;
+        let home = checkouts
+            .iter()
+            .find(works_on_it)
+            .or_else(|| checkouts.iter().find(has_its_branch));
         let workspace = home.unwrap_or(first).workspace;
         let observed = match scanned.entry(workspace.repo().workdir()) {
             // Only the result of a run can go stale, so without one the files need no look.
             _ if task.checkpoint.runs().next().is_none() => Observed::default(),
             Entry::Occupied(worktree) => Worktree::observe(worktree.get(), &task.checkpoint)?,
-            Entry::Vacant(place) => {
-                place.insert(workspace.store.look(&options_for(&task.checkpoint))?).observe(&task.checkpoint)?
-            }
+            Entry::Vacant(place) => place
+                .insert(workspace.store.look(&options_for(&task.checkpoint))?)
+                .observe(&task.checkpoint)?,
         };
         lines.push(line(workspace, &task, &observed)?);
     }
@@ -36,10 +55,15 @@ pub fn add_all(first: &Checkout<'_>, checkouts: &[Checkout<'_>], lines: &mut Vec
 }
 
 fn line(workspace: &Workspace, task: &Task, observed: &Observed) -> Result<TaskLine> {
-    let (store, checkpoint) = (&workspace.store, &task.checkpoint);
-    let criteria = checkpoint.criteria.iter().map(|criterion| CriterionRow::new(checkpoint, criterion, observed));
-    let open_criteria: Vec<_> =
-        criteria.filter(|row| row.accepted.is_none() && row.verdict.state != State::Verified).collect();
+    let store = &workspace.store;
+    let checkpoint = &task.checkpoint;
+    let criteria = checkpoint
+        .criteria
+        .iter()
+        .map(|criterion| CriterionRow::new(checkpoint, criterion, observed));
+    let open_criteria: Vec<_> = criteria
+        .filter(|row| row.accepted.is_none() && row.verdict.state != State::Verified)
+        .collect();
     let wait = |blocker: &Blocker| Wait {
         blocker: checkpoint.label_of(blocker),
         text: blocker.text.clone(),
@@ -50,14 +74,20 @@ fn line(workspace: &Workspace, task: &Task, observed: &Observed) -> Result<TaskL
             .collect(),
     };
     let waits_on: Vec<Wait> = checkpoint.standing_blockers().map(wait).collect();
-    let item = teamwork(workspace, task, observed)?.item.filter(|item| !item.blocked);
+    let item = teamwork(workspace, task, observed)?
+        .item
+        .filter(|item| !item.blocked);
     let actionable = if checkpoint.items.iter().all(Item::is_finished) {
         waits_on.iter().all(|wait| wait.person.is_none())
     } else {
         item.is_some()
     };
     let folder = workspace.repo().workdir().display().to_string();
-    let resume_command = format!("git -C {} continuity pickup {}", shell_word(&folder), task.name);
+    let resume_command = format!(
+        "git -C {} continuity pickup {}",
+        shell_word(&folder),
+        task.name
+    );
     let sharing = sharing(workspace, task)?;
     Ok(TaskLine {
         task: task.name.clone(),
@@ -66,7 +96,11 @@ fn line(workspace: &Workspace, task: &Task, observed: &Observed) -> Result<TaskL
         next_action: checkpoint.next_action.clone(),
         next_item: item.map(|item| format!("{}  {}", item.handle, item.text)),
         progress: Progress {
-            items_finished: checkpoint.items.iter().filter(|item| item.is_finished()).count(),
+            items_finished: checkpoint
+                .items
+                .iter()
+                .filter(|item| item.is_finished())
+                .count(),
             items: checkpoint.items.len(),
             criteria_met: checkpoint.criteria.len() - open_criteria.len(),
             criteria: checkpoint.criteria.len(),

@@ -19,16 +19,34 @@ pub struct Audited {
 }
 
 pub fn audit(workspace: &Workspace, accept: &Accept) -> Result<Audited> {
-    let (task, accept, by) = (workspace.open_task()?, workspace.screened(accept)?, &workspace.tool);
+    let task = workspace.open_task()?;
+    let accept = workspace.screened(accept)?;
+    let by = &workspace.tool;
     let worktree = workspace.store.look(&options_for(&task.checkpoint))?;
     let mut report = Report::default();
     let saved = workspace.store.update(&task.name, |checkpoint| {
-        let (observed, leaks) = (worktree.observe(checkpoint)?, screened::leaks(checkpoint));
-        accept.apply(checkpoint, &audit::audit(checkpoint, &observed, &leaks).violations, by)?;
+        let observed = worktree.observe(checkpoint)?;
+        let leaks = screened::leaks(checkpoint);
+        accept.apply(
+            checkpoint,
+            &audit::audit(checkpoint, &observed, &leaks).violations,
+            by,
+        )?;
         report = audit::audit(checkpoint, &observed, &leaks);
         lifecycle::advance(checkpoint, Step::Audit(&report), &observed, by)?;
-        Ok(Change::new(if report.passed { "audit: passed" } else { "audit: failed" }, by))
+        Ok(Change::new(
+            if report.passed {
+                "audit: passed"
+            } else {
+                "audit: failed"
+            },
+            by,
+        ))
     })?;
     launch::void_unless_prepared(workspace, &saved.task, None)?;
-    Ok(Audited { task: task.name, checkpoint_id: saved.task.id, report })
+    Ok(Audited {
+        task: task.name,
+        checkpoint_id: saved.task.id,
+        report,
+    })
 }

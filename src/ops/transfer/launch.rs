@@ -37,15 +37,27 @@ pub fn offer(
     continues_session: bool,
 ) -> Result<Option<Launch>> {
     void(workspace, &task.name)?;
-    let Some((tool, launcher)) = handoff.to.as_ref().and_then(|tool| Some((tool, Launcher::of(tool)?))) else {
+    let Some((tool, launcher)) = handoff
+        .to
+        .as_ref()
+        .and_then(|tool| Some((tool, Launcher::of(tool)?)))
+    else {
         return Ok(None);
     };
-    let mut launch = Launch { tool: tool.clone(), command: None, file: None, continues_session, missing: Vec::new() };
-    launch.missing.extend((!handoff.missing.is_empty()).then(|| "a ready task".into()));
-    launch.missing.extend(
-        (!handoff.has_lineage)
-            .then(|| "verified lineage (no agent session identified itself; see `git continuity lineage -h`)".into()),
-    );
+    let mut launch = Launch {
+        tool: tool.clone(),
+        command: None,
+        file: None,
+        continues_session,
+        missing: Vec::new(),
+    };
+    launch
+        .missing
+        .extend((!handoff.missing.is_empty()).then(|| "a ready task".into()));
+    launch.missing.extend((!handoff.has_lineage).then(|| {
+        "verified lineage (no agent session identified itself; see `git continuity lineage -h`)"
+            .into()
+    }));
     if launch.missing.is_empty() {
         match write(workspace, task, observed, launcher, continues_session) {
             Ok((file, command)) => (launch.file, launch.command) = (Some(file), Some(command)),
@@ -84,33 +96,53 @@ fn write(
     if repo.relative(&workspace.caller.folder, ".")? == "." {
         return Ok((file, command));
     }
-    let top = repo.workdir().to_str().filter(|top| !top.contains(char::is_control));
-    let top =
-        top.ok_or_else(|| Error::refused("this folder's name cannot go in a command; run handoff in the top folder"))?;
+    let top = repo
+        .workdir()
+        .to_str()
+        .filter(|top| !top.contains(char::is_control));
+    let top = top.ok_or_else(|| {
+        Error::refused("this folder's name cannot go in a command; run handoff in the top folder")
+    })?;
     Ok((file, format!("cd {} && {command}", shell_word(top))))
 }
 
 pub fn exists(workspace: &Workspace, name: &TaskName) -> bool {
-    let path = workspace.repo().workdir().join(layout::WORKTREE_FOLDER).join(TASK_FILE);
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+    let path = workspace
+        .repo()
+        .workdir()
+        .join(layout::WORKTREE_FOLDER)
+        .join(TASK_FILE);
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
         && std::fs::read(path).is_ok_and(|named| named == name.as_bytes())
 }
 
 /// Removes the task's prompt, so that its launch command has nothing outdated to pass on.
 pub fn void(workspace: &Workspace, name: &TaskName) -> Result<()> {
-    if exists(workspace, name) { remove_prompts(workspace) } else { Ok(()) }
+    if exists(workspace, name) {
+        remove_prompts(workspace)
+    } else {
+        Ok(())
+    }
 }
 
 /// Voids the prompt if the task is no longer prepared. The files are scanned only if there is a prompt at stake.
-pub fn void_unless_prepared(workspace: &Workspace, task: &Task, observed: Option<&Observed>) -> Result<()> {
+pub fn void_unless_prepared(
+    workspace: &Workspace,
+    task: &Task,
+    observed: Option<&Observed>,
+) -> Result<()> {
     if !exists(workspace, &task.name) {
         return Ok(());
     }
-    let observed =
-        observed.map_or_else(|| workspace.store.observe(&task.checkpoint), |observed| Ok(observed.clone()))?;
+    let observed = observed.map_or_else(
+        || workspace.store.observe(&task.checkpoint),
+        |observed| Ok(observed.clone()),
+    )?;
     if !lifecycle::is_ready(&task.checkpoint, &observed) {
         remove_prompts(workspace)?;
-        workspace.notice("The task is no longer as it was prepared, so its launch prompt was removed.");
+        workspace
+            .notice("The task is no longer as it was prepared, so its launch prompt was removed.");
     }
     Ok(())
 }

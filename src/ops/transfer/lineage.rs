@@ -34,21 +34,35 @@ pub struct LineageReport {
 
 /// The caller's session: from its host's input or variables, or else the one that this worktree's hooks last saw.
 fn session(workspace: &Workspace, provider: Option<&ToolName>) -> Result<Option<Session>> {
-    let host =
-        provider.cloned().or_else(|| Some(workspace.tool.clone()).filter(detect::is_known)).or_else(detect::host);
+    let host = provider
+        .cloned()
+        .or_else(|| Some(workspace.tool.clone()).filter(detect::is_known))
+        .or_else(detect::host);
     let is_meant = |session: &Session| host.as_ref().is_none_or(|host| *host == session.provider);
-    match workspace.caller.session.clone().filter(is_meant).or_else(|| detect::session(host.as_ref()?)) {
+    match workspace
+        .caller
+        .session
+        .clone()
+        .filter(is_meant)
+        .or_else(|| detect::session(host.as_ref()?))
+    {
         Some(session) => Ok(Some(session)),
         None => Ok(workspace.lineage()?.last_sighted()?.filter(is_meant)),
     }
 }
 
 fn session_for(workspace: &Workspace, query: &Query) -> Result<Option<Session>> {
-    let Some(id) = &query.piped_id else { return session(workspace, query.provider.as_ref()) };
-    let provider =
-        query.provider.clone().or_else(|| Some(workspace.tool.clone()).filter(|tool| *tool != ToolName::default()));
+    let Some(id) = &query.piped_id else {
+        return session(workspace, query.provider.as_ref());
+    };
+    let provider = query
+        .provider
+        .clone()
+        .or_else(|| Some(workspace.tool.clone()).filter(|tool| *tool != ToolName::default()));
     Session::new(
-        provider.ok_or_else(|| Error::refused("a session id needs its provider").hint("add --provider NAME"))?,
+        provider.ok_or_else(|| {
+            Error::refused("a session id needs its provider").hint("add --provider NAME")
+        })?,
         id,
     )
     .map(Some)
@@ -60,14 +74,16 @@ pub fn link_caller(workspace: &Workspace, task: &TaskName, relation: Relation) -
     let link = || -> Result<bool> {
         let lineage = workspace.lineage()?;
         match session(workspace, None)? {
-            Some(session) => lineage.link(task, relation, &session.provider, Some(&session)).map(|_| true),
+            Some(session) => lineage
+                .link(task, relation, &session.provider, Some(&session))
+                .map(|_| true),
             None => {
-                let is_ours =
-                    |known: &Receipt| workspace.tool == ToolName::default() || known.provider == workspace.tool;
-                Ok(lineage
-                    .receipts(task)?
-                    .iter()
-                    .any(|known| known.relation == relation && known.receipt.is_some() && is_ours(known)))
+                let is_ours = |known: &Receipt| {
+                    workspace.tool == ToolName::default() || known.provider == workspace.tool
+                };
+                Ok(lineage.receipts(task)?.iter().any(|known| {
+                    known.relation == relation && known.receipt.is_some() && is_ours(known)
+                }))
             }
         }
     };
@@ -78,22 +94,36 @@ pub fn link_caller(workspace: &Workspace, task: &TaskName, relation: Relation) -
 }
 
 pub fn capture(workspace: &Workspace, query: &Query) -> Result<LineageReport> {
-    let (task, session) = (workspace.task()?.name, session_for(workspace, query)?);
-    let provider =
-        session.as_ref().map(|session| &session.provider).or(query.provider.as_ref()).unwrap_or(&workspace.tool);
+    let task = workspace.task()?.name;
+    let session = session_for(workspace, query)?;
+    let provider = session
+        .as_ref()
+        .map(|session| &session.provider)
+        .or(query.provider.as_ref())
+        .unwrap_or(&workspace.tool);
     workspace.require_harmless("provider", provider)?;
-    let receipt =
-        workspace.lineage()?.link(&task, query.relation.unwrap_or(Relation::Source), provider, session.as_ref())?;
+    let receipt = workspace.lineage()?.link(
+        &task,
+        query.relation.unwrap_or(Relation::Source),
+        provider,
+        session.as_ref(),
+    )?;
     Ok(report(task, vec![receipt]))
 }
 
 /// Whether the session at hand is on record for the task. With none at hand, whether any is.
 pub fn verify(workspace: &Workspace, query: &Query) -> Result<LineageReport> {
     let mut found = status(workspace, query)?;
-    if let Some(session) = session_for(workspace, query)?.filter(|_| found.state == LineageState::Verified) {
+    if let Some(session) =
+        session_for(workspace, query)?.filter(|_| found.state == LineageState::Verified)
+    {
         let expected = Some(workspace.lineage()?.receipt_for(&session)?);
         found.receipts.retain(|known| known.receipt == expected);
-        found.state = if found.receipts.is_empty() { LineageState::Mismatch } else { LineageState::Verified };
+        found.state = if found.receipts.is_empty() {
+            LineageState::Mismatch
+        } else {
+            LineageState::Verified
+        };
     }
     Ok(found)
 }
@@ -102,8 +132,13 @@ pub fn status(workspace: &Workspace, query: &Query) -> Result<LineageReport> {
     let task = workspace.task()?.name;
     let mut receipts = workspace.lineage()?.receipts(&task)?;
     receipts.retain(|known| {
-        query.provider.iter().all(|provider| *provider == known.provider)
-            && query.relation.is_none_or(|relation| relation == known.relation)
+        query
+            .provider
+            .iter()
+            .all(|provider| *provider == known.provider)
+            && query
+                .relation
+                .is_none_or(|relation| relation == known.relation)
     });
     Ok(report(task, receipts))
 }
@@ -114,5 +149,9 @@ fn report(task: TaskName, receipts: Vec<Receipt>) -> LineageReport {
     } else {
         LineageState::Unavailable
     };
-    LineageReport { task, state, receipts }
+    LineageReport {
+        task,
+        state,
+        receipts,
+    }
 }

@@ -23,7 +23,14 @@ pub struct Accept {
 }
 
 impl Accept {
-    pub fn apply(&self, checkpoint: &mut Checkpoint, findings: &[Finding], by: &ToolName) -> Result<()> {
-        self.ids.iter().try_for_each(|id| checkpoint.accept(id, &self.reason, findings, by))
+    pub fn apply(
+        &self,
+        checkpoint: &mut Checkpoint,
+        findings: &[Finding],
+        by: &ToolName,
+    ) -> Result<()> {
+        self.ids
+            .iter()
+            .try_for_each(|id| checkpoint.accept(id, &self.reason, findings, by))
     }
 }

@@ -14,12 +14,24 @@ use crate::views::brief::Brief;
 pub const SUBJECT: &str = "prepare the switch to";
 
 /// `changes` are made first, and only if the task can then be prepared. Returns the handoff context.
-pub fn prepare_switch(workspace: &Workspace, target: &ToolName, changes: &Changes) -> Result<Brief> {
-    let (task, changes, by) = (workspace.open_task()?, workspace.screened(changes)?, &workspace.tool);
+pub fn prepare_switch(
+    workspace: &Workspace,
+    target: &ToolName,
+    changes: &Changes,
+) -> Result<Brief> {
+    let task = workspace.open_task()?;
+    let changes = workspace.screened(changes)?;
+    let by = &workspace.tool;
     workspace.require_harmless("tool name", target)?;
     let worktree = workspace.store.look(&options_for(&task.checkpoint))?;
     let context = |id: &str, checkpoint: &_| {
-        Brief::new(Some(&task.name), id, checkpoint, &worktree.observe(checkpoint)?).context()
+        Brief::new(
+            Some(&task.name),
+            id,
+            checkpoint,
+            &worktree.observe(checkpoint)?,
+        )
+        .context()
     };
     let saved = workspace.store.update(&task.name, |checkpoint| {
         let before = checkpoint.clone();
@@ -29,7 +41,14 @@ pub fn prepare_switch(workspace: &Workspace, target: &ToolName, changes: &Change
             workspace.stamp_here(checkpoint)?;
             checkpoint.source_tool = Some(by.clone());
         }
-        lifecycle::advance(checkpoint, Step::Prepare { target: Some(target.clone()) }, &observed, by)?;
+        lifecycle::advance(
+            checkpoint,
+            Step::Prepare {
+                target: Some(target.clone()),
+            },
+            &observed,
+            by,
+        )?;
         context(&task.id, checkpoint)?;
         Ok(Change::new(format!("{SUBJECT} {target}"), by))
     })?;

@@ -22,8 +22,10 @@ pub struct Recorded {
 }
 
 pub fn record_sync(workspace: &Workspace, reported: &ReportedSync) -> Result<Recorded> {
-    let (store, by) = (&workspace.store, &workspace.tool);
-    let (task, reported) = (workspace.task()?, workspace.screened(reported)?);
+    let store = &workspace.store;
+    let by = &workspace.tool;
+    let task = workspace.task()?;
+    let reported = workspace.screened(reported)?;
     let _lock = store.lock()?;
     let mut key = String::new();
     let saved = store.update(&task.name, |checkpoint| {
@@ -32,13 +34,27 @@ pub fn record_sync(workspace: &Workspace, reported: &ReportedSync) -> Result<Rec
         if checkpoint.syncs.len() > known {
             lifecycle::advance(checkpoint, Step::Sync, &Observed::default(), by)?;
         }
-        Ok(Change::new(format!("sync to {}: {}", reported.target_tool, canonical::variant_name(&reported.status)), by))
+        Ok(Change::new(
+            format!(
+                "sync to {}: {}",
+                reported.target_tool,
+                canonical::variant_name(&reported.status)
+            ),
+            by,
+        ))
     })?;
     if saved.changed {
-        let (source, target) = (&reported.source_tool, Some(&reported.target_tool));
+        let source = &reported.source_tool;
+        let target = Some(&reported.target_tool);
         store.add_event(
             &saved.task,
-            &NewEvent { kind: EventKind::Mirror, source, target, status: reported.status, key: &key },
+            &NewEvent {
+                kind: EventKind::Mirror,
+                source,
+                target,
+                status: reported.status,
+                key: &key,
+            },
         )?;
     }
     Ok(Recorded {

@@ -10,7 +10,9 @@ pub fn recover(workspace: &Workspace, recovery: Recovery) -> Result<Captured> {
     let mut changes = recovery.into_changes()?;
     let task = match &workspace.caller.task {
         Some(name) => workspace.store.read(name)?,
-        None => workspace.current_task()?.filter(|task| task.checkpoint.is_open()),
+        None => workspace
+            .current_task()?
+            .filter(|task| task.checkpoint.is_open()),
     };
     if task.is_none() && changes.objective.is_none() {
         changes.objective.clone_from(&changes.summary);

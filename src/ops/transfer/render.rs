@@ -21,10 +21,16 @@ pub struct Rendered {
 pub fn render(workspace: &Workspace, target: Option<&ToolName>) -> Result<Rendered> {
     let task = workspace.open_task()?;
     let prepared_for = task.checkpoint.target_tool.as_ref();
-    if let Some(target) = target.filter(|target| task.checkpoint.prepared.is_some() && prepared_for != Some(target)) {
+    if let Some(target) =
+        target.filter(|target| task.checkpoint.prepared.is_some() && prepared_for != Some(target))
+    {
         let prepared_for = prepared_for.map_or("no tool in particular", |tool| tool);
-        return Err(Error::refused(format!("the task is prepared for {prepared_for}, not for {target}"))
-            .hint(format!("run `git continuity prepare-switch --target-tool {target}`")));
+        return Err(Error::refused(format!(
+            "the task is prepared for {prepared_for}, not for {target}"
+        ))
+        .hint(format!(
+            "run `git continuity prepare-switch --target-tool {target}`"
+        )));
     }
     let prompt = prompt(&task, &workspace.store.observe(&task.checkpoint)?)?;
     Ok(Rendered {
@@ -48,15 +54,16 @@ pub fn prompt(task: &Task, observed: &Observed) -> Result<String> {
             .iter()
             .map(|gap| format!("\n- missing {gap}"))
             .collect();
-        return Err(
-            Error::refused(format!("{cause}{missing}")).hint("run `git continuity prepare-switch --target-tool TOOL`")
-        );
+        return Err(Error::refused(format!("{cause}{missing}"))
+            .hint("run `git continuity prepare-switch --target-tool TOOL`"));
     }
     let brief = Brief::new(Some(&task.name), &task.id, checkpoint, observed);
     // An audit finding about this can be accepted, and a prompt still must not repeat it.
     if let Some(kind) = screened::leaks(checkpoint).first() {
-        return Err(Error::refused(format!("the checkpoint holds an unscreened {kind}"))
-            .hint("type that text again with `git continuity capture`"));
+        return Err(
+            Error::refused(format!("the checkpoint holds an unscreened {kind}"))
+                .hint("type that text again with `git continuity capture`"),
+        );
     }
     launch_prompt(&task.name, &brief)
 }

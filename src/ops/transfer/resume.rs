@@ -19,9 +19,12 @@ pub struct Resumed {
 
 pub fn resume(workspace: &Workspace) -> Result<Resumed> {
     let by = &workspace.tool;
-    let saved = workspace.store.update(&workspace.open_task()?.name, |checkpoint| {
-        lifecycle::advance(checkpoint, Step::Resume, &Observed::default(), by).map(|()| Change::new("resume", by))
-    })?;
+    let saved = workspace
+        .store
+        .update(&workspace.open_task()?.name, |checkpoint| {
+            lifecycle::advance(checkpoint, Step::Resume, &Observed::default(), by)
+                .map(|()| Change::new("resume", by))
+        })?;
     let task = saved.task;
     Ok(Resumed {
         task: task.name,

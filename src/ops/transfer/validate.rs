@@ -34,27 +34,48 @@ pub fn validate_task(workspace: &Workspace) -> Result<Validated> {
     }
     // This is the first thing that a launched agent runs, so it is where an outdated prompt has to show.
     if launch::exists(workspace, &task.name)
-        && !lifecycle::is_ready(&task.checkpoint, &workspace.store.observe(&task.checkpoint)?)
+        && !lifecycle::is_ready(
+            &task.checkpoint,
+            &workspace.store.observe(&task.checkpoint)?,
+        )
     {
         problems.push(
             "its launch prompt is void: the task or the files changed after it was written; hand off again".into(),
         );
     }
-    Ok(Validated { valid: problems.is_empty(), task: Some(task.name), checkpoint_id: Some(task.id), problems })
+    Ok(Validated {
+        valid: problems.is_empty(),
+        task: Some(task.name),
+        checkpoint_id: Some(task.id),
+        problems,
+    })
 }
 
 pub fn validate_bytes(bytes: &[u8]) -> Validated {
-    let (checkpoint_id, problems) = match input::text(bytes).and_then(|text| Checkpoint::from_bytes(text.as_bytes())) {
-        Ok(checkpoint) => (Some(canonical::digest(&checkpoint)), problems_of(&checkpoint)),
-        Err(error) => (None, vec![error.message]),
-    };
-    Validated { valid: problems.is_empty(), task: None, checkpoint_id, problems }
+    let (checkpoint_id, problems) =
+        match input::text(bytes).and_then(|text| Checkpoint::from_bytes(text.as_bytes())) {
+            Ok(checkpoint) => (
+                Some(canonical::digest(&checkpoint)),
+                problems_of(&checkpoint),
+            ),
+            Err(error) => (None, vec![error.explain().message]),
+        };
+    Validated {
+        valid: problems.is_empty(),
+        task: None,
+        checkpoint_id,
+        problems,
+    }
 }
 
 fn problems_of(checkpoint: &Checkpoint) -> Vec<String> {
-    let mut problems: Vec<String> =
-        screened::leaks(checkpoint).iter().map(|kind| format!("it holds an unscreened {kind}")).collect();
-    let too_large = Brief::new(None, &"0".repeat(64), checkpoint, &Observed::default()).context().err();
+    let mut problems: Vec<String> = screened::leaks(checkpoint)
+        .iter()
+        .map(|kind| format!("it holds an unscreened {kind}"))
+        .collect();
+    let too_large = Brief::new(None, &"0".repeat(64), checkpoint, &Observed::default())
+        .context()
+        .err();
     problems.extend(too_large.map(|error| error.in_one_line()));
     problems
 }

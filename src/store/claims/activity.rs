@@ -30,13 +30,19 @@ impl Activity {
     /// In seconds since 1970. Absent if no time of the claim can be believed.
     pub fn last(&self, claim: &Claim) -> Option<i64> {
         let by_tool = self.checkpoints.get(&claim.holder).into_iter().flatten();
-        let written = by_tool.filter(|(tool, _)| claim.is_of(&claim.holder, tool)).map(|(_, time)| *time);
-        written.chain([claim.renewed]).filter(|time| *time <= self.now + CLOCK_SKEW).max()
+        let written = by_tool
+            .filter(|(tool, _)| claim.is_of(&claim.holder, tool))
+            .map(|(_, time)| *time);
+        written
+            .chain([claim.renewed])
+            .filter(|time| *time <= self.now + CLOCK_SKEW)
+            .max()
     }
 
     pub fn has_lapsed(&self, claim: &Claim) -> bool {
         let timeout = claim.timeout.min(self.longest.unwrap_or(LONGEST_TIMEOUT));
-        self.last(claim).is_none_or(|last| self.now.saturating_sub(last) >= timeout.into())
+        self.last(claim)
+            .is_none_or(|last| self.now.saturating_sub(last) >= timeout.into())
     }
 }
 
@@ -44,14 +50,22 @@ impl Claim {
     /// Whether it belongs to this tool in this worktree. Two agents in one worktree are rivals, but a person at the
     /// terminal and the agent that they run there stand for each other.
     pub fn is_of(&self, holder: &Holder, tool: &ToolName) -> bool {
-        self.holder == *holder && (self.tool == *tool || [&self.tool, tool].contains(&&ToolName::default()))
+        self.holder == *holder
+            && (self.tool == *tool || [&self.tool, tool].contains(&&ToolName::default()))
     }
 }
 
 impl Store {
     fn configured_claim_timeout(&self) -> Result<Option<u32>> {
-        let seconds = self.repo.number(SETTING).map_err(|error| error.hint("set it to a number of seconds"))?;
-        Ok(seconds.map(|seconds| u32::try_from(seconds).unwrap_or(u32::MAX).clamp(1, LONGEST_TIMEOUT)))
+        let seconds = self
+            .repo
+            .number(SETTING)
+            .map_err(|error| error.hint("set it to a number of seconds"))?;
+        Ok(seconds.map(|seconds| {
+            u32::try_from(seconds)
+                .unwrap_or(u32::MAX)
+                .clamp(1, LONGEST_TIMEOUT)
+        }))
     }
 
     /// The timeout that new claims carry, in seconds.
@@ -60,7 +74,11 @@ impl Store {
     }
 
     /// Searches the task's history only until each of `claims` has been found in it.
-    pub(super) fn activity<'c>(&self, task: &Task, claims: impl Iterator<Item = &'c Claim>) -> Activity {
+    pub(super) fn activity<'c>(
+        &self,
+        task: &Task,
+        claims: impl Iterator<Item = &'c Claim>,
+    ) -> Activity {
         let mut sought: Vec<&Claim> = claims.collect();
         let mut checkpoints: BTreeMap<Holder, BTreeMap<ToolName, i64>> = BTreeMap::new();
         let mut history = self.history(task).take(REACH).enumerate();
@@ -68,12 +86,24 @@ impl Store {
             && let Some((depth, record)) = history.next()
         {
             sought.retain(|claim| depth < LEAST_REACH || record.commit.time > claim.renewed);
-            let holder = record.commit.trailers(HOLDER_TRAILER).next().map(|text| Holder::try_from(text.to_owned()));
+            let holder = record
+                .commit
+                .trailers(HOLDER_TRAILER)
+                .next()
+                .map(|text| Holder::try_from(text.to_owned()));
             if let (Some(Ok(holder)), Some(tool)) = (holder, record.tool()) {
                 sought.retain(|claim| !claim.is_of(&holder, &tool));
-                checkpoints.entry(holder).or_default().entry(tool).or_insert(record.commit.time);
+                checkpoints
+                    .entry(holder)
+                    .or_default()
+                    .entry(tool)
+                    .or_insert(record.commit.time);
             }
         }
-        Activity { now: now(), longest: self.configured_claim_timeout().ok().flatten(), checkpoints }
+        Activity {
+            now: now(),
+            longest: self.configured_claim_timeout().ok().flatten(),
+            checkpoints,
+        }
     }
 }

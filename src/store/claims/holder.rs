@@ -21,7 +21,11 @@ impl TryFrom<String> for Holder {
 
     fn try_from(text: String) -> Result<Self> {
         let is_valid = text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if is_valid { Ok(Self(text)) } else { Err(Error::damaged("a holder is 12 hexadecimal digits")) }
+        if is_valid {
+            Ok(Self(text))
+        } else {
+            Err(Error::damaged("a holder is 12 hexadecimal digits"))
+        }
     }
 }
 
@@ -39,7 +43,9 @@ impl Store {
     /// This worktree as a holder, once it has claimed anything. The path goes in so that a copy is another holder.
     pub fn holder(&self) -> Option<Holder> {
         let seed = files::read(&self.holder_seed_path()).ok()??;
-        let digest = canonical::sha256(&[&seed, self.repo.workdir().as_os_str().as_encoded_bytes()].concat());
+        let digest = canonical::sha256(
+            &[&seed, self.repo.workdir().as_os_str().as_encoded_bytes()].concat(),
+        );
         Some(Holder(canonical::abbreviate(&digest).into()))
     }
 
@@ -53,6 +59,11 @@ impl Store {
                 Durability::Flushed,
             )?;
         }
-        self.holder().ok_or_else(|| Error::failed(format!("could not read {}", self.holder_seed_path().display())))
+        self.holder().ok_or_else(|| {
+            Error::failed(format!(
+                "could not read {}",
+                self.holder_seed_path().display()
+            ))
+        })
     }
 }

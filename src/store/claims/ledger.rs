@@ -67,23 +67,40 @@ impl Store {
         struct Versioned {
             format_version: u64,
         }
-        let Some(commit) = commit else { return Ok(Ledger::new()) };
-        let bytes =
-            match self.repo.file_at(self.repo.read_commit(commit)?.tree, FILE.as_bytes())?.filter(Node::has_blob) {
-                Some(file) if self.repo.size_of(file.id)? <= limits::DOCUMENT_BYTES as u64 => {
-                    self.repo.read_blob(file.id)?
-                }
-                _ => Vec::new(),
-            };
-        if serde_json::from_slice::<Versioned>(&bytes).is_ok_and(|found| found.format_version > FORMAT_VERSION) {
-            return Err(Error::damaged(format!("the claims on {} are in a newer format", task.name))
-                .hint("install a newer git-continuity"));
-        }
-        let Ok(document) = serde_json::from_slice::<Document>(&bytes) else {
-            self.notice(format!("Ignored malformed claims on {}; the next claim replaces them.", task.name));
+        let Some(commit) = commit else {
             return Ok(Ledger::new());
         };
-        Ok(if document.task_root == root_of(task) { document.claims } else { Ledger::new() })
+        let bytes = match self
+            .repo
+            .file_at(self.repo.read_commit(commit)?.tree, FILE.as_bytes())?
+            .filter(Node::has_blob)
+        {
+            Some(file) if self.repo.size_of(file.id)? <= limits::DOCUMENT_BYTES as u64 => {
+                self.repo.read_blob(file.id)?
+            }
+            _ => Vec::new(),
+        };
+        if serde_json::from_slice::<Versioned>(&bytes)
+            .is_ok_and(|found| found.format_version > FORMAT_VERSION)
+        {
+            return Err(Error::damaged(format!(
+                "the claims on {} are in a newer format",
+                task.name
+            ))
+            .hint("install a newer git-continuity"));
+        }
+        let Ok(document) = serde_json::from_slice::<Document>(&bytes) else {
+            self.notice(format!(
+                "Ignored malformed claims on {}; the next claim replaces them.",
+                task.name
+            ));
+            return Ok(Ledger::new());
+        };
+        Ok(if document.task_root == root_of(task) {
+            document.claims
+        } else {
+            Ledger::new()
+        })
     }
 
     pub(super) fn add_ledger(
@@ -93,9 +110,18 @@ impl Store {
         parent: Option<ObjectId>,
         subject: &str,
     ) -> Result<ObjectId> {
-        let document = Document { format_version: FORMAT_VERSION, task_root: root_of(task), claims };
+        let document = Document {
+            format_version: FORMAT_VERSION,
+            task_root: root_of(task),
+            claims,
+        };
         let file = Node::file(self.repo.add_blob(canonical::to_bytes(&document))?);
         let tree = self.repo.add_folder(Folder::from([(FILE.into(), file)]))?;
-        self.repo.add_commit(tree, parent.as_slice(), &format!("continuity({}): {subject}", task.name), Author::User)
+        self.repo.add_commit(
+            tree,
+            parent.as_slice(),
+            &format!("continuity({}): {subject}", task.name),
+            Author::User,
+        )
     }
 }

@@ -42,7 +42,9 @@ pub type Compared = HashMap<[Option<String>; 2], Content>;
 /// What lines that this clone wrote have to offer. Nothing in them is checked.
 pub fn compared_in(lines: &[u8]) -> Compared {
     let files = parse(lines).flatten().flat_map(|line| line.files);
-    files.filter_map(|file| Some(([file.before, file.after], file.content?))).collect()
+    files
+        .filter_map(|file| Some(([file.before, file.after], file.content?)))
+        .collect()
 }
 
 /// Writes out commits, which must come after their parents.
@@ -52,23 +54,43 @@ pub fn to_lines(
     mut compared: Compared,
     events_on: impl Fn(ObjectId) -> Vec<SyncEvent>,
 ) -> Result<Vec<u8>> {
-    let (mut lines, mut known) = (Vec::new(), HashSet::new());
+    let mut lines = Vec::new();
+    let mut known = HashSet::new();
     for commit in commits {
-        let differences = repo.diff_trees(repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
-        known.extend(differences.values().filter_map(|(before, _)| Some(before.as_ref()?.id)));
+        let differences =
+            repo.diff_trees(repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
+        known.extend(
+            differences
+                .values()
+                .filter_map(|(before, _)| Some(before.as_ref()?.id)),
+        );
         let mut files = Vec::new();
         for (path, (before, after)) in differences {
             let sides = [before, after].map(|node| node.map(|node| node.to_string()));
             let content_of = |node: Node| match compared.remove(&sides) {
                 Some(content) => Ok::<_, Error>(content),
-                None => Ok(Content::after(&bytes_of(repo, before)?, &repo.read_blob(node.id)?)),
+                None => Ok(Content::after(
+                    &bytes_of(repo, before)?,
+                    &repo.read_blob(node.id)?,
+                )),
             };
-            let content = after.filter(|node| node.has_blob() && known.insert(node.id)).map(content_of).transpose()?;
+            let content = after
+                .filter(|node| node.has_blob() && known.insert(node.id))
+                .map(content_of)
+                .transpose()?;
             let [before, after] = sides;
-            files.push(File { path: paths::to_text(&path), before, after, content });
+            files.push(File {
+                path: paths::to_text(&path),
+                before,
+                after,
+                content,
+            });
         }
-        let line =
-            Line { commit: Content::whole(&repo.read_raw_commit(commit.id)?), files, events: events_on(commit.id) };
+        let line = Line {
+            commit: Content::whole(&repo.read_raw_commit(commit.id)?),
+            files,
+            events: events_on(commit.id),
+        };
         lines.extend(canonical::to_bytes(&line));
         lines.push(b'\n');
     }
@@ -76,7 +98,8 @@ pub fn to_lines(
 }
 
 fn bytes_of(repo: &Repo, node: Option<Node>) -> Result<Vec<u8>> {
-    node.filter(Node::has_blob).map_or(Ok(Vec::new()), |node| repo.read_blob(node.id))
+    node.filter(Node::has_blob)
+        .map_or(Ok(Vec::new()), |node| repo.read_blob(node.id))
 }
 
 /// Rebuilds commits in memory. Their ids prove that every byte is as it was written.
@@ -89,7 +112,11 @@ pub struct Replay<'r> {
 
 impl<'r> Replay<'r> {
     pub fn new(repo: &'r Repo) -> Self {
-        Self { repo, expanded: 0, rebuilt: HashMap::new() }
+        Self {
+            repo,
+            expanded: 0,
+            rebuilt: HashMap::new(),
+        }
     }
 
     pub fn history(mut self, lines: &[u8]) -> Result<Noted> {
@@ -103,7 +130,11 @@ impl<'r> Replay<'r> {
     }
 
     /// Returns the commit that each one was rebuilt as. Those whose base this clone lacks are rebuilt on `carrier`.
-    pub fn snapshots(mut self, lines: &[u8], carrier: Option<ObjectId>) -> Result<HashMap<ObjectId, ObjectId>> {
+    pub fn snapshots(
+        mut self,
+        lines: &[u8],
+        carrier: Option<ObjectId>,
+    ) -> Result<HashMap<ObjectId, ObjectId>> {
         for line in parse(lines) {
             self.rebuild(&line?, carrier)?;
         }
@@ -116,10 +147,19 @@ impl<'r> Replay<'r> {
         let raw = line.commit.to_bytes(&[])?;
         let written = repo.parse_commit(&raw)?;
         let parent_here = |parent: &ObjectId| {
-            let here = self.rebuilt.get(parent).copied().or(Some(*parent).filter(|id| repo.has_object(*id)));
-            here.or(carrier).ok_or_else(|| lacking(format!("commit {}", parent.to_hex_with_len(12))))
+            let here = self
+                .rebuilt
+                .get(parent)
+                .copied()
+                .or(Some(*parent).filter(|id| repo.has_object(*id)));
+            here.or(carrier)
+                .ok_or_else(|| lacking(format!("commit {}", parent.to_hex_with_len(12))))
         };
-        let parents: Vec<ObjectId> = written.parents.iter().map(parent_here).collect::<Result<_>>()?;
+        let parents: Vec<ObjectId> = written
+            .parents
+            .iter()
+            .map(parent_here)
+            .collect::<Result<_>>()?;
         let tree = self.tree(repo.tree_of(parents.first().copied())?, &line.files)?;
         let id = if parents != written.parents {
             snapshot::commit(
@@ -141,12 +181,18 @@ impl<'r> Replay<'r> {
     fn tree(&mut self, parent: ObjectId, files: &[File]) -> Result<ObjectId> {
         let repo = self.repo;
         let node = |text: &Option<String>| {
-            let parse = |text| repo.parse_node(text).filter(|node| !node.is_folder()).ok_or_else(altered);
+            let parse = |text| {
+                repo.parse_node(text)
+                    .filter(|node| !node.is_folder())
+                    .ok_or_else(altered)
+            };
             text.as_deref().map(parse).transpose()
         };
         let mut edits = Edits::new();
         for file in files {
-            let (path, before, after) = (paths::from_text(&file.path), node(&file.before)?, node(&file.after)?);
+            let path = paths::from_text(&file.path);
+            let before = node(&file.before)?;
+            let after = node(&file.after)?;
             repo.check_safe_path(path.as_bstr(), false)?;
             if repo.file_at(parent, &path)? != before {
                 return Err(lacking(format!("version of {}", paths::to_text(&path))));
@@ -169,9 +215,16 @@ impl<'r> Replay<'r> {
         let bytes = content.to_bytes(&bytes_of(repo, before)?)?;
         self.expanded += bytes.len() as u64;
         if self.expanded > LARGEST {
-            return Err(Error::damaged(format!("it expands past the limit of {}", limits::in_units(LARGEST))));
+            return Err(Error::damaged(format!(
+                "it expands past the limit of {}",
+                limits::in_units(LARGEST)
+            )));
         }
-        if repo.add_blob(bytes)? == id { Ok(()) } else { Err(altered()) }
+        if repo.add_blob(bytes)? == id {
+            Ok(())
+        } else {
+            Err(altered())
+        }
     }
 }
 
@@ -180,11 +233,14 @@ fn parse(lines: &[u8]) -> impl Iterator<Item = Result<Line>> {
         .lines()
         .zip(1usize..)
         .filter(|(line, _)| !line.trim().is_empty())
-        .map(|(line, number)| serde_json::from_slice(line).map_err(|_| altered().about(format_args!("line {number}"))))
+        .map(|(line, number)| {
+            serde_json::from_slice(line).map_err(|_| altered().about(format_args!("line {number}")))
+        })
 }
 
 fn altered() -> Error {
-    Error::damaged("it is not as it was written").hint("write the package again with `git continuity export`")
+    Error::damaged("it is not as it was written")
+        .hint("write the package again with `git continuity export`")
 }
 
 fn lacking(what: String) -> Error {

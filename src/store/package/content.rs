@@ -36,12 +36,21 @@ impl Content {
         if earlier.len().max(bytes.len()) > COMPARED_BYTES {
             return Self::whole(bytes);
         }
-        let (old, new) = (parts(earlier), parts(bytes));
-        let (mut pieces, mut pending, mut offset) = (Vec::new(), Vec::new(), 0);
+        let old = parts(earlier);
+        let new = parts(bytes);
+        let mut pieces = Vec::new();
+        let mut pending = Vec::new();
+        let mut offset = 0;
         for step in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
-            let length = old.get(step.old_range()).unwrap_or_default().iter().map(|part| part.len()).sum();
+            let length = old
+                .get(step.old_range())
+                .unwrap_or_default()
+                .iter()
+                .map(|part| part.len())
+                .sum();
             if matches!(step, DiffOp::Equal { .. }) && length >= SHORTEST_COPY {
-                pieces.extend((!pending.is_empty()).then(|| literal(&std::mem::take(&mut pending))));
+                pieces
+                    .extend((!pending.is_empty()).then(|| literal(&std::mem::take(&mut pending))));
                 pieces.push(Piece::Copy(offset, length));
             } else {
                 pending.extend(new.get(step.new_range()).unwrap_or_default().concat());
@@ -57,16 +66,22 @@ impl Content {
         for piece in &self.0 {
             match piece {
                 Piece::Text(text) => bytes.extend(text.as_bytes()),
-                Piece::Binary { hex } => bytes.extend(hex::decode(hex).context("decode binary content")?),
+                Piece::Binary { hex } => {
+                    bytes.extend(hex::decode(hex).context("decode binary content")?)
+                }
                 Piece::Copy(offset, length) => bytes.extend(
                     earlier
                         .get(*offset..offset.saturating_add(*length))
-                        .ok_or_else(|| Error::damaged("it copies bytes that the earlier file does not have"))?,
+                        .ok_or_else(|| {
+                            Error::damaged("it copies bytes that the earlier file does not have")
+                        })?,
                 ),
             }
             if bytes.len() as u64 > limits::FILE_BYTES {
                 let limit = limits::in_units(limits::FILE_BYTES);
-                return Err(Error::damaged(format!("a file is larger than the limit of {limit}")));
+                return Err(Error::damaged(format!(
+                    "a file is larger than the limit of {limit}"
+                )));
             }
         }
         Ok(bytes)
@@ -75,12 +90,16 @@ impl Content {
 
 /// Lines; and, since a checkpoint is one line, what stands between closing braces.
 fn parts(bytes: &[u8]) -> Vec<&[u8]> {
-    bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'}' | b']')).collect()
+    bytes
+        .split_inclusive(|byte| matches!(byte, b'\n' | b'}' | b']'))
+        .collect()
 }
 
 fn literal(bytes: &[u8]) -> Piece {
     match bytes.to_str() {
         Ok(text) if !text.contains('\0') => Piece::Text(text.into()),
-        _ => Piece::Binary { hex: hex::encode(bytes) },
+        _ => Piece::Binary {
+            hex: hex::encode(bytes),
+        },
     }
 }

@@ -67,7 +67,11 @@ pub struct Found {
 
 /// The package's folder inside `.continuity/`. No task's name starts with `_`.
 pub fn folder_of(name: &TaskName) -> String {
-    if TAKEN_NAMES.contains(&&**name) { format!("_{name}") } else { name.to_string() }
+    if TAKEN_NAMES.contains(&&**name) {
+        format!("_{name}")
+    } else {
+        name.to_string()
+    }
 }
 
 /// The package's folder from the top of the worktree.
@@ -77,10 +81,20 @@ pub fn path_of(name: &TaskName) -> String {
 
 /// Whether this path is one that writing a package makes again, so that its content is nobody's work.
 pub fn is_generated(path: &[u8]) -> bool {
-    let names = [MANIFEST, PATCH, HISTORY, SNAPSHOTS, ATTRIBUTES, layout::CHECKPOINT_FILE, layout::HANDOFF_FILE];
+    let names = [
+        MANIFEST,
+        PATCH,
+        HISTORY,
+        SNAPSHOTS,
+        ATTRIBUTES,
+        layout::CHECKPOINT_FILE,
+        layout::HANDOFF_FILE,
+    ];
     let mut parts = path.split_str("/");
     parts.next() == Some(layout::WORKTREE_FOLDER.as_bytes())
-        && parts.nth(1).is_some_and(|name| names.iter().any(|known| known.as_bytes() == name))
+        && parts
+            .nth(1)
+            .is_some_and(|name| names.iter().any(|known| known.as_bytes() == name))
         && parts.next().is_none()
 }
 
@@ -89,8 +103,16 @@ impl Store {
     pub fn is_packaged(&self, name: &TaskName) -> bool {
         let answer = || {
             let folder = path_of(name);
-            let tree = self.repo.node_at(self.repo.tree_of(self.repo.head().ok()?.commit).ok()?, folder.as_bytes());
-            let package = Found { files: Files::Tree(tree.ok()??.id), label: folder, carrier: None, branch: None };
+            let tree = self.repo.node_at(
+                self.repo.tree_of(self.repo.head().ok()?.commit).ok()?,
+                folder.as_bytes(),
+            );
+            let package = Found {
+                files: Files::Tree(tree.ok()??.id),
+                label: folder,
+                carrier: None,
+                branch: None,
+            };
             Some(self.manifest_of(&package).ok()?.tip == self.refs_of(name).ok()?.local?.into())
         };
         answer().unwrap_or(false)
@@ -98,9 +120,18 @@ impl Store {
 
     pub fn manifest_of(&self, package: &Found) -> Result<Manifest> {
         let read = || {
-            let json = input::json(&self.required_file(&package.files, MANIFEST, limits::DOCUMENT_BYTES as u64)?)?;
-            if json.get("format_version").and_then(|version| version.as_u64()) > Some(FORMAT_VERSION.into()) {
-                return Err(Error::damaged("it is in a newer format").hint("install a newer git-continuity"));
+            let json = input::json(&self.required_file(
+                &package.files,
+                MANIFEST,
+                limits::DOCUMENT_BYTES as u64,
+            )?)?;
+            if json
+                .get("format_version")
+                .and_then(|version| version.as_u64())
+                > Some(FORMAT_VERSION.into())
+            {
+                return Err(Error::damaged("it is in a newer format")
+                    .hint("install a newer git-continuity"));
             }
             input::typed(json, "a package's manifest")
         };
@@ -109,35 +140,55 @@ impl Store {
 
     /// An id that a manifest names.
     pub fn id_in_package(&self, id: &GitId) -> Result<ObjectId> {
-        self.repo.object_id(id).ok_or_else(|| Error::damaged("it comes from a repository with another hash function"))
+        self.repo
+            .object_id(id)
+            .ok_or_else(|| Error::damaged("it comes from a repository with another hash function"))
     }
 
     /// One of the files that people read and write, if it is there.
     pub fn package_document(&self, package: &Found, name: &str) -> Result<Option<Vec<u8>>> {
-        self.package_file(&package.files, name, limits::DOCUMENT_BYTES as u64).map_err(|error| error.about(name))
+        self.package_file(&package.files, name, limits::DOCUMENT_BYTES as u64)
+            .map_err(|error| error.about(name))
     }
 
     fn required_file(&self, files: &Files, name: &str, limit: u64) -> Result<Vec<u8>> {
-        self.package_file(files, name, limit)?.ok_or_else(|| Error::damaged("the file is missing"))
+        self.package_file(files, name, limit)?
+            .ok_or_else(|| Error::damaged("the file is missing"))
     }
 
     fn package_file(&self, files: &Files, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let admit = |is_file: bool, size: u64| match (is_file, size <= limit) {
-            (false, _) => Err(Error::damaged("it is a symlink or a folder, not a plain file")),
-            (_, false) => Err(Error::damaged(format!("it is larger than the limit of {}", limits::in_units(limit)))),
+            (false, _) => Err(Error::damaged(
+                "it is a symlink or a folder, not a plain file",
+            )),
+            (_, false) => Err(Error::damaged(format!(
+                "it is larger than the limit of {}",
+                limits::in_units(limit)
+            ))),
             _ => Ok(()),
         };
         match files {
             Files::Folder(folder) => {
                 let path = folder.join(name);
-                let Ok(metadata) = path.symlink_metadata() else { return Ok(None) };
+                let Ok(metadata) = path.symlink_metadata() else {
+                    return Ok(None);
+                };
                 admit(metadata.is_file(), metadata.len())?;
                 std::fs::read(path).context("read it").map(Some)
             }
             Files::Tree(tree) => {
-                let Some(node) = self.repo.node_at(*tree, name.as_bytes())? else { return Ok(None) };
+                let Some(node) = self.repo.node_at(*tree, name.as_bytes())? else {
+                    return Ok(None);
+                };
                 let is_file = matches!(node.kind, EntryKind::Blob | EntryKind::BlobExecutable);
-                admit(is_file, if is_file { self.repo.size_of(node.id)? } else { 0 })?;
+                admit(
+                    is_file,
+                    if is_file {
+                        self.repo.size_of(node.id)?
+                    } else {
+                        0
+                    },
+                )?;
                 self.repo.read_blob(node.id).map(Some)
             }
         }

@@ -23,8 +23,11 @@ impl Store {
     }
 
     pub(in crate::store) fn stand_in_for(&self, snapshot: ObjectId) -> Option<ObjectId> {
-        let stand_in = files::read_state::<StandIns>(&self.stand_ins_path()).remove(&snapshot.to_string())?;
-        self.repo.object_id(&stand_in).filter(|id| self.repo.has_object(*id))
+        let stand_in =
+            files::read_state::<StandIns>(&self.stand_ins_path()).remove(&snapshot.to_string())?;
+        self.repo
+            .object_id(&stand_in)
+            .filter(|id| self.repo.has_object(*id))
     }
 
     /// Whether something keeps this snapshot, or its stand-in, from `git gc`.
@@ -39,14 +42,20 @@ impl Store {
     /// A snapshot with a ref has been screened, here or by whoever pushed it.
     pub fn has_ref_for(&self, task: &TaskName, id: ObjectId) -> Result<bool> {
         let name = layout::snapshot(task, id);
-        Ok(self.repo.read_ref(&name)?.or(self.repo.read_ref(&layout::fetched(&name))?) == Some(id))
+        Ok(self
+            .repo
+            .read_ref(&name)?
+            .or(self.repo.read_ref(&layout::fetched(&name))?)
+            == Some(id))
     }
 
     /// Rebuilds one of a package's snapshots in memory, and returns it or its stand-in.
     pub fn rebuild_snapshot(&self, package: &Found, id: ObjectId) -> Result<ObjectId> {
         let rebuild = || {
             let lines = self.required_file(&package.files, SNAPSHOTS, LARGEST)?;
-            let rebuilt = Replay::new(&self.repo).snapshots(&lines, package.carrier)?.remove(&id);
+            let rebuilt = Replay::new(&self.repo)
+                .snapshots(&lines, package.carrier)?
+                .remove(&id);
             rebuilt.ok_or_else(|| Error::damaged("the handoff's snapshot is not in it"))
         };
         let rebuilt = rebuild().map_err(|error| error.about(SNAPSHOTS))?;
@@ -66,12 +75,20 @@ impl Store {
     /// The first commit with a secret among those that `tip` would take to the remote.
     pub fn secret_behind(&self, tip: ObjectId, remote: Option<&str>) -> Result<Option<Withheld>> {
         self.repo.store_objects([tip])?;
-        Ok(self.screening(&[], &Default::default()).ancestry(remote, &[tip])?.objection)
+        Ok(self
+            .screening(&[], &Default::default())
+            .ancestry(remote, &[tip])?
+            .objection)
     }
 
     /// Keeps a snapshot from outside. Only one that passes screening here gets a ref, and so can be pushed.
     /// With no remote to send it to, it stays on this machine unread.
-    pub fn admit_snapshot(&self, task: &TaskName, id: ObjectId, remote: Option<&str>) -> Result<()> {
+    pub fn admit_snapshot(
+        &self,
+        task: &TaskName,
+        id: ObjectId,
+        remote: Option<&str>,
+    ) -> Result<()> {
         self.check_snapshot_size(&self.read_snapshot(id)?)?;
         if remote.is_some() {
             match self.secret_behind(id, remote)? {
@@ -93,12 +110,21 @@ impl Store {
         incoming: &Incoming,
         remote: Option<&str>,
     ) -> Result<Head> {
-        let (repo, snapshot) = (&self.repo, &incoming.snapshot);
-        let branch = incoming.branch.as_deref().filter(|name| is_branch_name(name) && snapshot.operation.is_none());
-        let (Some(remote), Some(branch), Some(base), Some(here)) = (remote, branch, snapshot.base, start.commit) else {
+        let repo = &self.repo;
+        let snapshot = &incoming.snapshot;
+        let branch = incoming
+            .branch
+            .as_deref()
+            .filter(|name| is_branch_name(name) && snapshot.operation.is_none());
+        let (Some(remote), Some(branch), Some(base), Some(here)) =
+            (remote, branch, snapshot.base, start.commit)
+        else {
             return Ok(start);
         };
-        let Some(pushed) = repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?.filter(|tip| *tip != base) else {
+        let Some(pushed) = repo
+            .read_ref(&format!("refs/remotes/{remote}/{branch}"))?
+            .filter(|tip| *tip != base)
+        else {
             return Ok(start);
         };
         let tree = repo.tree_of(Some(pushed))?;
@@ -106,6 +132,13 @@ impl Store {
             && work_only(repo, tree)? == work_only(repo, snapshot.base_tree)?
             && repo.is_ancestor(base, pushed)?
             && repo.is_ancestor(here, pushed)?;
-        Ok(if only_adds_package { Head { commit: Some(pushed), ..start } } else { start })
+        Ok(if only_adds_package {
+            Head {
+                commit: Some(pushed),
+                ..start
+            }
+        } else {
+            start
+        })
     }
 }

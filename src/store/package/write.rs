@@ -2,8 +2,8 @@
 
 use super::commits::{self, Compared};
 use super::{
-    ATTRIBUTES, FORMAT_VERSION, Files, HISTORY, LARGEST, MANIFEST, Manifest, PATCH, REPLY, SNAPSHOTS, folder_of,
-    path_of,
+    ATTRIBUTES, FORMAT_VERSION, Files, HISTORY, LARGEST, MANIFEST, Manifest, PATCH, REPLY,
+    SNAPSHOTS, folder_of, path_of,
 };
 use crate::error::{Context, Error, Result};
 use crate::files::{self, Durability};
@@ -16,7 +16,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Line endings or an LFS filter would change the files on their way, and a patch has spaces at the ends of lines.
-const NO_CONVERSION: &str = "* -text -filter -ident !working-tree-encoding -whitespace\n*.jsonl linguist-generated\n";
+const NO_CONVERSION: &str =
+    "* -text -filter -ident !working-tree-encoding -whitespace\n*.jsonl linguist-generated\n";
 
 /// A package's files by name. Those without content must not be there.
 pub type Contents = BTreeMap<&'static str, Option<Vec<u8>>>;
@@ -31,25 +32,36 @@ impl Store {
         document: String,
     ) -> Result<Contents> {
         let repo = &self.repo;
-        let tip = task.tips.first().ok_or_else(|| Error::refused(format!("{} has not been saved yet", task.name)))?;
+        let tip = task
+            .tips
+            .first()
+            .ok_or_else(|| Error::refused(format!("{} has not been saved yet", task.name)))?;
         let manifest = Manifest {
             format_version: FORMAT_VERSION,
             task: task.name.clone(),
             root: tip.root().into(),
             tip: tip.commit.id.into(),
             checkpoint_id: task.id.clone(),
-            snapshots: snapshots.iter().map(|snapshot| snapshot.id.into()).collect(),
+            snapshots: snapshots
+                .iter()
+                .map(|snapshot| snapshot.id.into())
+                .collect(),
         };
         let mut history: Vec<Commit> = self.history(task).map(|record| record.commit).collect();
         history.reverse();
         let events = self.events(&task.name)?;
-        let history = commits::to_lines(repo, &history, self.compared_before(&task.name), |commit| events.on(commit))?;
+        let history =
+            commits::to_lines(repo, &history, self.compared_before(&task.name), |commit| {
+                events.on(commit)
+            })?;
         let mut parts = Vec::new();
         for snapshot in snapshots {
             parts.extend(self.commits_of(snapshot)?);
         }
         let parts = commits::to_lines(repo, &parts, Compared::new(), |_| Vec::new())?;
-        let patch = patched.map(|snapshot| repo.patch(snapshot.base_tree, snapshot.working_tree)).transpose()?;
+        let patch = patched
+            .map(|snapshot| repo.patch(snapshot.base_tree, snapshot.working_tree))
+            .transpose()?;
         Ok(Contents::from([
             (ATTRIBUTES, Some(NO_CONVERSION.into())),
             (MANIFEST, Some(pretty(&manifest)?)),
@@ -65,7 +77,10 @@ impl Store {
 
     /// Holds the SHA-256 of the history that was last written for the task in this worktree.
     fn history_digest_path(&self, name: &TaskName) -> PathBuf {
-        self.repo.worktree_state_dir().join("packaged").join(&**name)
+        self.repo
+            .worktree_state_dir()
+            .join("packaged")
+            .join(&**name)
     }
 
     /// Comparing each checkpoint with the one before reads the whole history, so the last package is drawn on.
@@ -83,31 +98,51 @@ impl Store {
     /// The commits that make up a snapshot and are not the user's, each after its parents.
     fn commits_of(&self, snapshot: &Snapshot) -> Result<Vec<Commit>> {
         let top = self.repo.read_commit(snapshot.id)?;
-        let index = top.parents.get(1).map(|index| self.repo.read_commit(*index)).transpose()?;
+        let index = top
+            .parents
+            .get(1)
+            .map(|index| self.repo.read_commit(*index))
+            .transpose()?;
         let extras = index.iter().flat_map(|index| index.parents.get(1));
-        let parents = top.parents.iter().filter(|parent| Some(**parent) != snapshot.base);
-        let (unborn, others): (Vec<_>, Vec<_>) = parents.partition(|parent| top.parents.first() == Some(parent));
-        let ids = unborn.into_iter().chain(extras).chain(others).chain([&snapshot.id]);
+        let parents = top
+            .parents
+            .iter()
+            .filter(|parent| Some(**parent) != snapshot.base);
+        let (unborn, others): (Vec<_>, Vec<_>) =
+            parents.partition(|parent| top.parents.first() == Some(parent));
+        let ids = unborn
+            .into_iter()
+            .chain(extras)
+            .chain(others)
+            .chain([&snapshot.id]);
         ids.map(|id| self.repo.read_commit(*id)).collect()
     }
 
     /// Returns whether any file changed.
     pub fn write_package(&self, name: &TaskName, contents: &Contents) -> Result<bool> {
-        let place = |file| layout::in_worktree_folder(&self.repo, &format!("{}/{file}", folder_of(name)));
+        let place =
+            |file| layout::in_worktree_folder(&self.repo, &format!("{}/{file}", folder_of(name)));
         let places: Vec<_> = contents.keys().map(place).collect::<Result<_>>()?;
         let mut changed = false;
         for (path, content) in places.iter().zip(contents.values()) {
             if files::read(path)? != *content {
                 changed = true;
                 match content {
-                    Some(content) => files::write(path, content, files::PLAIN, Durability::Flushed)?,
+                    Some(content) => {
+                        files::write(path, content, files::PLAIN, Durability::Flushed)?
+                    }
                     None => files::remove(path)?,
                 }
             }
         }
         if let Some(Some(history)) = contents.get(HISTORY).filter(|_| changed) {
             let digest = canonical::sha256(history);
-            files::write(&self.history_digest_path(name), digest.as_bytes(), files::PLAIN, Durability::Cached)?;
+            files::write(
+                &self.history_digest_path(name),
+                digest.as_bytes(),
+                files::PLAIN,
+                Durability::Cached,
+            )?;
         }
         Ok(changed)
     }

@@ -33,7 +33,14 @@ pub struct Incoming {
 impl Incoming {
     /// A snapshot that builds on nothing known, for the branch that is checked out.
     pub fn alone(snapshot: Snapshot, branch: Option<String>) -> Self {
-        Self { snapshot, branch, earlier: Vec::new(), held: None, withheld: BTreeSet::new(), unpushed_commits: 0 }
+        Self {
+            snapshot,
+            branch,
+            earlier: Vec::new(),
+            held: None,
+            withheld: BTreeSet::new(),
+            unpushed_commits: 0,
+        }
     }
 }
 
@@ -46,29 +53,55 @@ pub struct Plan {
 
 impl Store {
     /// `remote` tells which branch is the default one, and where the sender's has got to since.
-    pub fn plan_restore(&self, scan: &Scan, incoming: &Incoming, remote: Option<&str>) -> Result<Plan> {
+    pub fn plan_restore(
+        &self,
+        scan: &Scan,
+        incoming: &Incoming,
+        remote: Option<&str>,
+    ) -> Result<Plan> {
         self.check_snapshot_size(&incoming.snapshot)?;
         let outbox = format!("{}/outbox", layout::WORKTREE_FOLDER);
         // What is in the outbox is taken in as this clone's own writing.
-        if incoming.snapshot.paths().iter().any(|path| paths::is_within(&path.to_ascii_lowercase(), outbox.as_bytes()))
+        if incoming
+            .snapshot
+            .paths()
+            .iter()
+            .any(|path| paths::is_within(&path.to_ascii_lowercase(), outbox.as_bytes()))
         {
             return Err(Error::damaged(format!("the path {outbox} is reserved")));
         }
         let target = self.target(&scan.head, incoming, remote)?;
         let mut checkout = self.reconcile(scan, incoming, &target)?;
         checkout.head = HeadMove::new(&scan.head, &target.head);
-        if let Some(operation) = self.repo.unportable_operation().filter(|_| !checkout.is_empty()) {
-            return Err(refusal(format!("a {operation} is under way here"), "finish or abort it"));
+        if let Some(operation) = self
+            .repo
+            .unportable_operation()
+            .filter(|_| !checkout.is_empty())
+        {
+            return Err(refusal(
+                format!("a {operation} is under way here"),
+                "finish or abort it",
+            ));
         }
-        Ok(Plan { checkout, head: target.head, commits: target.commits })
+        Ok(Plan {
+            checkout,
+            head: target.head,
+            commits: target.commits,
+        })
     }
 }
 
 fn refusal(cause: String, remedy: &str) -> Error {
-    Error::refused(format!("{cause}, so nothing was changed"))
-        .hint(format!("{remedy}, or take the work into a new worktree with `git continuity pickup --worktree DIR`"))
+    Error::refused(format!("{cause}, so nothing was changed")).hint(format!(
+        "{remedy}, or take the work into a new worktree with `git continuity pickup --worktree DIR`"
+    ))
 }
 
 fn name_paths<'p>(paths: impl IntoIterator<Item = &'p BString>) -> String {
-    name_some(&paths.into_iter().map(|path| paths::to_text(path)).collect::<Vec<_>>())
+    name_some(
+        &paths
+            .into_iter()
+            .map(|path| paths::to_text(path))
+            .collect::<Vec<_>>(),
+    )
 }

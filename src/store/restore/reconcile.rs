@@ -22,7 +22,12 @@ struct Layer<'a> {
 }
 
 impl Store {
-    pub(super) fn reconcile(&self, scan: &Scan, incoming: &Incoming, target: &Target) -> Result<Checkout> {
+    pub(super) fn reconcile(
+        &self,
+        scan: &Scan,
+        incoming: &Incoming,
+        target: &Target,
+    ) -> Result<Checkout> {
         let mut clashes = BTreeSet::new();
         let held = incoming.held.as_ref();
         let working = Layer {
@@ -31,24 +36,42 @@ impl Store {
             held: held.map(|held| held.working_tree),
         };
         let files = self.changes_in(&working, scan, incoming, target, &mut clashes)?;
-        let index = Layer { local: &scan.staged, target: target.index_tree, held: held.map(|held| held.index_tree) };
+        let index = Layer {
+            local: &scan.staged,
+            target: target.index_tree,
+            held: held.map(|held| held.index_tree),
+        };
         let index = self.changes_in(&index, scan, incoming, target, &mut clashes)?;
         if !clashes.is_empty() {
             return Err(refusal(
-                format!("your own changes to {} would be overwritten", name_paths(&clashes)),
+                format!(
+                    "your own changes to {} would be overwritten",
+                    name_paths(&clashes)
+                ),
                 "commit or stash them",
             ));
         }
         let mut checkout = Checkout {
             files,
-            index: index.into_iter().map(|(path, (_, new))| (path, new)).collect(),
+            index: index
+                .into_iter()
+                .map(|(path, (_, new))| (path, new))
+                .collect(),
             ..Checkout::default()
         };
         self.reconcile_operation(scan, incoming, target, &mut checkout)?;
         let snapshot = &incoming.snapshot;
-        let was_intended =
-            |path: &&BString| incoming.earlier.iter().any(|earlier| earlier.intent_to_add.contains(*path));
-        for path in scan.intent_to_add.difference(&snapshot.intent_to_add).filter(was_intended) {
+        let was_intended = |path: &&BString| {
+            incoming
+                .earlier
+                .iter()
+                .any(|earlier| earlier.intent_to_add.contains(*path))
+        };
+        for path in scan
+            .intent_to_add
+            .difference(&snapshot.intent_to_add)
+            .filter(was_intended)
+        {
             checkout.index.entry(path.clone()).or_insert(None);
         }
         for path in snapshot.intent_to_add.difference(&scan.intent_to_add) {
@@ -74,9 +97,13 @@ impl Store {
         let mut changes = repo.diff_trees(scan.head_tree, layer.target)?;
         let mut staying = Edits::new();
         for (path, local) in layer.local {
-            let (committed, wanted) = (repo.file_at(scan.head_tree, path)?, repo.file_at(layer.target, path)?);
+            let committed = repo.file_at(scan.head_tree, path)?;
+            let wanted = repo.file_at(layer.target, path)?;
             // A submodule's checkout is never touched, so its state is no obstacle.
-            let is_submodule = scan.unstaged.get(path).is_some_and(|node| node.is_some_and(|node| !node.has_blob()));
+            let is_submodule = scan
+                .unstaged
+                .get(path)
+                .is_some_and(|node| node.is_some_and(|node| !node.has_blob()));
             if *local == committed || is_submodule {
                 continue;
             }
@@ -84,12 +111,19 @@ impl Store {
             if *local == wanted {
                 continue;
             }
-            let is_as_held = layer.held.map(|held| repo.file_at(held, path)).transpose()? == Some(wanted);
+            let is_as_held = layer
+                .held
+                .map(|held| repo.file_at(held, path))
+                .transpose()?
+                == Some(wanted);
             let is_unchanged_by_sender = wanted == committed || is_as_held;
             let is_outdated_package = package::is_generated(path) && !is_unchanged_by_sender;
             // The sender has no say about what it never had, or about what was done here after its version.
-            let has_no_say = is_as_held || (wanted == committed && incoming.withheld.contains(path));
-            if is_outdated_package || (!has_no_say && self.is_earlier_edit(incoming, path, *local)?) {
+            let has_no_say =
+                is_as_held || (wanted == committed && incoming.withheld.contains(path));
+            if is_outdated_package
+                || (!has_no_say && self.is_earlier_edit(incoming, path, *local)?)
+            {
                 changes.insert(path.clone(), (*local, wanted));
             } else if is_unchanged_by_sender || *local == repo.file_at(target.working_tree, path)? {
                 staying.insert(path.clone(), *local);
@@ -99,7 +133,10 @@ impl Store {
         }
         // One side may have a file where the other has a folder.
         let result = repo.edit_tree(layer.target, &staying)?;
-        for (path, node) in staying.iter().chain(changes.iter().map(|(path, (_, new))| (path, new))) {
+        for (path, node) in staying
+            .iter()
+            .chain(changes.iter().map(|(path, (_, new))| (path, new)))
+        {
             if repo.file_at(result, path)? != *node {
                 clashes.insert(path.clone());
             }
@@ -108,8 +145,17 @@ impl Store {
     }
 
     /// Whether `local` is an edit that an earlier handoff of this work carried.
-    fn is_earlier_edit(&self, incoming: &Incoming, path: &BString, local: Option<Node>) -> Result<bool> {
-        for earlier in incoming.earlier.iter().filter(|earlier| earlier.touches(path)) {
+    fn is_earlier_edit(
+        &self,
+        incoming: &Incoming,
+        path: &BString,
+        local: Option<Node>,
+    ) -> Result<bool> {
+        for earlier in incoming
+            .earlier
+            .iter()
+            .filter(|earlier| earlier.touches(path))
+        {
             if self.repo.file_at(earlier.working_tree, path)? == local
                 || self.repo.file_at(earlier.index_tree, path)? == local
             {
@@ -127,26 +173,45 @@ impl Store {
         target: &Target,
         checkout: &mut Checkout,
     ) -> Result<()> {
-        let (snapshot, here) = (&incoming.snapshot, self.repo.operation()?);
+        let snapshot = &incoming.snapshot;
+        let here = self.repo.operation()?;
         // The message may have been screened or edited, and is no part of which operation it is.
-        let identity =
-            |operation: &Option<Operation>| operation.clone().map(|operation| (operation.kind, operation.commits));
+        let identity = |operation: &Option<Operation>| {
+            operation
+                .clone()
+                .map(|operation| (operation.kind, operation.commits))
+        };
         let is_as_in = |snapshot: &Snapshot| {
             identity(&snapshot.operation) == identity(&here) && snapshot.unmerged == scan.unmerged
         };
         let is_idle = here.is_none() && scan.unmerged.is_empty();
-        let is_held = incoming.held.as_ref().is_some_and(|held| held.id == snapshot.id);
-        if is_as_in(snapshot) || (is_held && !is_idle) || (is_idle && target.commits == Commits::Contained) {
+        let is_held = incoming
+            .held
+            .as_ref()
+            .is_some_and(|held| held.id == snapshot.id);
+        if is_as_in(snapshot)
+            || (is_held && !is_idle)
+            || (is_idle && target.commits == Commits::Contained)
+        {
             return Ok(());
         }
         if !is_idle && !incoming.earlier.iter().any(is_as_in) {
-            return Err(refusal("a merge, cherry-pick or revert is under way here".into(), "finish or abort it"));
+            return Err(refusal(
+                "a merge, cherry-pick or revert is under way here".into(),
+                "finish or abort it",
+            ));
         }
         for (path, _) in scan.unmerged.keys() {
-            checkout.index.insert(path.clone(), self.repo.file_at(target.index_tree, path)?);
+            checkout
+                .index
+                .insert(path.clone(), self.repo.file_at(target.index_tree, path)?);
         }
         let is_contained = target.commits == Commits::Contained;
-        checkout.unmerged = if is_contained { Default::default() } else { snapshot.unmerged.clone() };
+        checkout.unmerged = if is_contained {
+            Default::default()
+        } else {
+            snapshot.unmerged.clone()
+        };
         checkout.operation = Some(snapshot.operation.clone().filter(|_| !is_contained));
         Ok(())
     }

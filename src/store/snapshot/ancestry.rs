@@ -22,11 +22,24 @@ pub struct Ancestry {
 
 impl Store {
     /// The commits that `tips` reach and no branch of the remote, as last fetched, does.
-    pub fn unpushed_commits(&self, remote: Option<&str>, tips: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        self.repo.commits_beyond(tips, &self.remote_branches(remote)?.into_values().collect::<Vec<_>>())
+    pub fn unpushed_commits(
+        &self,
+        remote: Option<&str>,
+        tips: &[ObjectId],
+    ) -> Result<Vec<ObjectId>> {
+        self.repo.commits_beyond(
+            tips,
+            &self
+                .remote_branches(remote)?
+                .into_values()
+                .collect::<Vec<_>>(),
+        )
     }
 
-    fn remote_branches(&self, remote: Option<&str>) -> Result<std::collections::BTreeMap<String, ObjectId>> {
+    fn remote_branches(
+        &self,
+        remote: Option<&str>,
+    ) -> Result<std::collections::BTreeMap<String, ObjectId>> {
         Ok(remote
             .map(|remote| self.repo.refs_under(&format!("refs/remotes/{remote}/")))
             .transpose()?
@@ -35,47 +48,88 @@ impl Store {
 
     /// A digest of the remote's address, which may hold a password.
     pub(in crate::store) fn address_of(&self, remote: &str) -> Option<String> {
-        self.repo.push_url(remote).ok().map(|url| canonical::short_digest(&url))
+        self.repo
+            .push_url(remote)
+            .ok()
+            .map(|url| canonical::short_digest(&url))
     }
 }
 
 impl Screening<'_> {
     /// A snapshot takes all its ancestors along, even one whose secret a later commit deleted.
     pub fn ancestry(&self, remote: Option<&str>, tips: &[ObjectId]) -> Result<Ancestry> {
-        let (store, repo) = (self.store, &self.store.repo);
+        let store = self.store;
+        let repo = &self.store.repo;
         let branches = store.remote_branches(remote)?;
-        let unpushed = repo.commits_beyond(tips, &branches.values().copied().collect::<Vec<_>>())?;
+        let unpushed =
+            repo.commits_beyond(tips, &branches.values().copied().collect::<Vec<_>>())?;
         let Some(remote) = remote else {
-            return Ok(Ancestry { objection: self.first_objection(&unpushed)?, unpushed });
+            return Ok(Ancestry {
+                objection: self.first_objection(&unpushed)?,
+                unpushed,
+            });
         };
 
-        let has_moved = store.contact().address.is_some_and(|known| Some(known) != store.address_of(remote));
+        let has_moved = store
+            .contact()
+            .address
+            .is_some_and(|known| Some(known) != store.address_of(remote));
         let default = store.default_branches(Some(remote))?;
-        let lasting: Vec<ObjectId> = default.iter().filter_map(|name| branches.get(name).copied()).collect();
-        let mut doubted = if lasting.is_empty() { unpushed.clone() } else { repo.commits_beyond(tips, &lasting)? };
+        let lasting: Vec<ObjectId> = default
+            .iter()
+            .filter_map(|name| branches.get(name).copied())
+            .collect();
+        let mut doubted = if lasting.is_empty() {
+            unpushed.clone()
+        } else {
+            repo.commits_beyond(tips, &lasting)?
+        };
         doubted.retain(|id| unpushed.len() < limits::UNPUSHED_COMMITS && !unpushed.contains(id));
         doubted.truncate(DOUBTED_COMMITS);
         let objection = self.first_objection(&[unpushed.as_slice(), &doubted].concat())?;
         let is_settled = match &objection {
             None => !has_moved,
             // Asking can only clear a commit that the remote is believed to have, on a branch or under a snapshot.
-            Some(_) => doubted.is_empty() && repo.refs_under(&layout::fetched(layout::SNAPSHOTS))?.is_empty(),
+            Some(_) => {
+                doubted.is_empty()
+                    && repo
+                        .refs_under(&layout::fetched(layout::SNAPSHOTS))?
+                        .is_empty()
+            }
         };
         if is_settled {
-            return Ok(Ancestry { unpushed, objection });
+            return Ok(Ancestry {
+                unpushed,
+                objection,
+            });
         }
-        let advertised = repo.patience().and_then(|patience| repo.list_remote(remote, patience));
+        let advertised = repo
+            .patience()
+            .and_then(|patience| repo.list_remote(remote, patience));
         let Ok(advertised) = advertised else {
-            let everything = if has_moved { repo.commits_beyond(tips, &[])? } else { Vec::new() };
-            return Ok(Ancestry { objection: objection.or(self.first_objection(&everything)?), unpushed });
+            let everything = if has_moved {
+                repo.commits_beyond(tips, &[])?
+            } else {
+                Vec::new()
+            };
+            return Ok(Ancestry {
+                objection: objection.or(self.first_objection(&everything)?),
+                unpushed,
+            });
         };
         // A branch that has moved on since the last fetch is at a commit that we cannot walk from.
         let mut there: Vec<ObjectId> = advertised.values().copied().collect();
         let has_advanced = |name: &String| {
-            !has_moved && advertised.get(&format!("refs/heads/{name}")).is_some_and(|id| !repo.has_object(*id))
+            !has_moved
+                && advertised
+                    .get(&format!("refs/heads/{name}"))
+                    .is_some_and(|id| !repo.has_object(*id))
         };
         there.extend(
-            branches.iter().filter(|(name, _)| has_advanced(name) && default.contains(name)).map(|(_, id)| *id),
+            branches
+                .iter()
+                .filter(|(name, _)| has_advanced(name) && default.contains(name))
+                .map(|(_, id)| *id),
         );
         let lacking = repo.commits_beyond(tips, &there)?;
         if has_moved && lacking.iter().all(|id| unpushed.contains(id)) {
@@ -83,7 +137,11 @@ impl Screening<'_> {
         }
         Ok(Ancestry {
             objection: self.first_objection(&lacking)?,
-            unpushed: if lacking.len() > unpushed.len() { lacking } else { unpushed },
+            unpushed: if lacking.len() > unpushed.len() {
+                lacking
+            } else {
+                unpushed
+            },
         })
     }
 
@@ -93,15 +151,25 @@ impl Screening<'_> {
             let reason = format!(
                 "has more than the limit of {limit} commits that the remote is not known to have; fetch or push it"
             );
-            return Ok(Some(Withheld { path: "the branch".into(), reason }));
+            return Ok(Some(Withheld {
+                path: "the branch".into(),
+                reason,
+            }));
         }
         for id in commits.iter().rev() {
             let name = id.to_string();
-            if self.allowed.iter().any(|allowed| allowed.len() >= 7 && name.as_bytes().starts_with(allowed)) {
+            if self
+                .allowed
+                .iter()
+                .any(|allowed| allowed.len() >= 7 && name.as_bytes().starts_with(allowed))
+            {
                 continue;
             }
             if let Some(reason) = self.secret_in_commit(*id)? {
-                return Ok(Some(Withheld { path: format!("commit {}", canonical::abbreviate(&name)), reason }));
+                return Ok(Some(Withheld {
+                    path: format!("commit {}", canonical::abbreviate(&name)),
+                    reason,
+                }));
             }
         }
         Ok(None)

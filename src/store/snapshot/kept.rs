@@ -51,8 +51,14 @@ impl Store {
         let parse = |entry: Kept| {
             let mut words = entry.label.split(' ');
             let purpose = serde_json::from_value(words.next()?.into()).ok()?;
-            let (is_from_here, task) = (words.next()? == here, words.next().and_then(|name| name.parse().ok()));
-            Some(KeptSnapshot { entry, purpose, task, is_from_here })
+            let is_from_here = words.next()? == here;
+            let task = words.next().and_then(|name| name.parse().ok());
+            Some(KeptSnapshot {
+                entry,
+                purpose,
+                task,
+                is_from_here,
+            })
         };
         Ok(self.repo.kept()?.into_iter().filter_map(parse).collect())
     }
@@ -78,12 +84,20 @@ impl Store {
             self.worktree_label(),
             task.map_or("-", |name| name)
         );
-        let is_kept = self
-            .repo
-            .kept()?
-            .iter()
-            .any(|kept| kept.commit == commit && kept.label == label && !dropped.contains(kept));
-        self.repo.keep(Some(Kept { commit, time: now(), label }).filter(|_| !is_kept).as_slice(), dropped)
+        let is_kept =
+            self.repo.kept()?.iter().any(|kept| {
+                kept.commit == commit && kept.label == label && !dropped.contains(kept)
+            });
+        self.repo.keep(
+            Some(Kept {
+                commit,
+                time: now(),
+                label,
+            })
+            .filter(|_| !is_kept)
+            .as_slice(),
+            dropped,
+        )
     }
 
     pub(in crate::store) fn keep_aside(
@@ -91,21 +105,31 @@ impl Store {
         task: &TaskName,
         commits: impl IntoIterator<Item = ObjectId>,
     ) -> Result<()> {
-        commits.into_iter().try_for_each(|commit| self.keep_here(Purpose::Aside, Some(task), commit, &[]))
+        commits
+            .into_iter()
+            .try_for_each(|commit| self.keep_here(Purpose::Aside, Some(task), commit, &[]))
     }
 
     /// Gives a screened snapshot the ref that lets it travel.
     pub fn publish_snapshot(&self, task: &TaskName, id: ObjectId) -> Result<()> {
         let name = layout::snapshot(task, id);
         let _lock = self.lock()?;
-        self.repo.move_refs(&[RefMove { from: self.repo.read_ref(&name)?, name, to: Some(id) }])
+        self.repo.move_refs(&[RefMove {
+            from: self.repo.read_ref(&name)?,
+            name,
+            to: Some(id),
+        }])
     }
 
     pub fn delete_refs_under(&self, prefix: &str) -> Result<()> {
         let doomed = self.repo.refs_under(prefix)?.into_iter();
         self.repo.move_refs(
             &doomed
-                .map(|(rest, id)| RefMove { name: format!("{prefix}{rest}"), from: Some(id), to: None })
+                .map(|(rest, id)| RefMove {
+                    name: format!("{prefix}{rest}"),
+                    from: Some(id),
+                    to: None,
+                })
                 .collect::<Vec<_>>(),
         )
     }
@@ -117,7 +141,11 @@ impl Store {
     /// Lets go of everything that this clone keeps for a task beside its checkpoints.
     pub(in crate::store) fn drop_snapshots(&self, task: &TaskName) -> Result<()> {
         self.drop_snapshot_refs(task)?;
-        let kept = self.kept_snapshots()?.into_iter().filter(|kept| kept.task.as_ref() == Some(task));
-        self.repo.keep(&[], &kept.map(|kept| kept.entry).collect::<Vec<_>>())
+        let kept = self
+            .kept_snapshots()?
+            .into_iter()
+            .filter(|kept| kept.task.as_ref() == Some(task));
+        self.repo
+            .keep(&[], &kept.map(|kept| kept.entry).collect::<Vec<_>>())
     }
 }

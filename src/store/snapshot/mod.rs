@@ -57,16 +57,39 @@ impl Snapshot {
 
     /// The blobs that it has and its base does not.
     pub fn blobs(&self) -> BTreeSet<ObjectId> {
-        let nodes = self.staged.values().chain(self.edits.values()).flatten().chain(self.unmerged.values());
-        nodes.filter(|node| node.has_blob()).map(|node| node.id).collect()
+        let nodes = self
+            .staged
+            .values()
+            .chain(self.edits.values())
+            .flatten()
+            .chain(self.unmerged.values());
+        nodes
+            .filter(|node| node.has_blob())
+            .map(|node| node.id)
+            .collect()
     }
 }
 
 /// Equal work gives an equal commit, since nothing else goes into it. `time` is in seconds since 1970.
-pub(super) fn commit(repo: &Repo, tree: ObjectId, parents: &[ObjectId], what: &str, time: i64) -> Result<ObjectId> {
+pub(super) fn commit(
+    repo: &Repo,
+    tree: ObjectId,
+    parents: &[ObjectId],
+    what: &str,
+    time: i64,
+) -> Result<ObjectId> {
     // The empty tree is implied where it is read, and must still be stored for a push to find it.
-    let tree = if tree == repo.empty_tree() { repo.add_folder(Default::default())? } else { tree };
-    repo.add_commit(tree, parents, &format!("continuity: {what}"), Author::Neutral(time))
+    let tree = if tree == repo.empty_tree() {
+        repo.add_folder(Default::default())?
+    } else {
+        tree
+    };
+    repo.add_commit(
+        tree,
+        parents,
+        &format!("continuity: {what}"),
+        Author::Neutral(time),
+    )
 }
 
 /// A stash needs a base, so an unborn branch gets an empty one.
@@ -98,30 +121,71 @@ impl Store {
         // latest that equal work has in common.
         let time = repo.read_commit(base)?.committed.max(FIXED_TIME);
         let index_tree = repo.edit_tree(scan.head_tree, &staged)?;
-        let index_parents: Vec<ObjectId> = [base].into_iter().chain(self.add_extras(scan, left_out, time)?).collect();
-        let mut parents = vec![base, commit(repo, index_tree, &index_parents, "index", time)?];
+        let index_parents: Vec<ObjectId> = [base]
+            .into_iter()
+            .chain(self.add_extras(scan, left_out, time)?)
+            .collect();
+        let mut parents = vec![
+            base,
+            commit(repo, index_tree, &index_parents, "index", time)?,
+        ];
         let untracked = carried(&scan.untracked);
         if !untracked.is_empty() {
-            parents.push(commit(repo, repo.edit_tree(repo.empty_tree(), &untracked)?, &[], "untracked files", time)?);
+            parents.push(commit(
+                repo,
+                repo.edit_tree(repo.empty_tree(), &untracked)?,
+                &[],
+                "untracked files",
+                time,
+            )?);
         }
         let tracked = repo.edit_tree(index_tree, &carried(&scan.unstaged))?;
         self.read_snapshot(commit(repo, tracked, &parents, "uncommitted work", time)?)
     }
 
-    fn add_extras(&self, scan: &Scan, left_out: &BTreeMap<BString, String>, time: i64) -> Result<Option<ObjectId>> {
+    fn add_extras(
+        &self,
+        scan: &Scan,
+        left_out: &BTreeMap<BString, String>,
+        time: i64,
+    ) -> Result<Option<ObjectId>> {
         let mut extras = Edits::new();
-        for path in scan.intent_to_add.iter().filter(|path| !left_out.contains_key(*path)) {
-            extras.insert(paths::join(INTENT_TO_ADD.as_bytes(), path), Some(Node::file(self.repo.add_blob([])?)));
+        for path in scan
+            .intent_to_add
+            .iter()
+            .filter(|path| !left_out.contains_key(*path))
+        {
+            extras.insert(
+                paths::join(INTENT_TO_ADD.as_bytes(), path),
+                Some(Node::file(self.repo.add_blob([])?)),
+            );
         }
-        for ((path, stage), node) in scan.unmerged.iter().filter(|((path, _), _)| !left_out.contains_key(path)) {
-            extras.insert(paths::join(format!("{STAGE}{stage}").as_bytes(), path), Some(*node));
+        for ((path, stage), node) in scan
+            .unmerged
+            .iter()
+            .filter(|((path, _), _)| !left_out.contains_key(path))
+        {
+            extras.insert(
+                paths::join(format!("{STAGE}{stage}").as_bytes(), path),
+                Some(*node),
+            );
         }
         let mut parents = Vec::new();
         if let Some(mut operation) = self.repo.operation()? {
             // git words a merge's message after the place that it pulled from.
             operation.message = Screen::default().text(&operation.message).text;
-            extras.insert(OPERATION.into(), Some(Node::file(self.repo.add_blob(canonical::to_bytes(&operation))?)));
-            parents.extend(operation.commits.iter().filter_map(|id| self.repo.object_id(id)));
+            extras.insert(
+                OPERATION.into(),
+                Some(Node::file(
+                    self.repo.add_blob(canonical::to_bytes(&operation))?,
+                )),
+            );
+            parents.extend(
+                operation
+                    .commits
+                    .iter()
+                    .filter_map(|id| self.repo.object_id(id)),
+            );
         }
         if extras.is_empty() {
             return Ok(None);
@@ -135,7 +199,13 @@ impl Store {
     pub fn clean_snapshot(&self, base: ObjectId) -> Result<ObjectId> {
         let tree = self.repo.tree_of(Some(base))?;
         let index = commit(&self.repo, tree, &[base], "index", FIXED_TIME)?;
-        commit(&self.repo, tree, &[base, index], "uncommitted work", FIXED_TIME)
+        commit(
+            &self.repo,
+            tree,
+            &[base, index],
+            "uncommitted work",
+            FIXED_TIME,
+        )
     }
 
     /// Reads a snapshot that may come from anywhere. Its paths are checked when they are written.
@@ -155,7 +225,10 @@ impl Store {
                 .collect())
         };
         let base_tree = repo.tree_of(Some(base))?;
-        let working_tree = repo.edit_tree(top.tree, &edits(repo.empty_tree(), repo.tree_of(untracked)?)?)?;
+        let working_tree = repo.edit_tree(
+            top.tree,
+            &edits(repo.empty_tree(), repo.tree_of(untracked)?)?,
+        )?;
         let mut snapshot = Snapshot {
             id,
             base: Some(base).filter(|base| unborn_base(repo).ok() != Some(*base)),
@@ -168,21 +241,48 @@ impl Store {
             unmerged: Unmerged::new(),
             operation: None,
         };
-        let extras = index.parents.get(1).map(|extras| repo.read_commit(*extras)).transpose()?;
-        for (path, node) in edits(repo.empty_tree(), extras.as_ref().map_or(repo.empty_tree(), |extras| extras.tree))? {
+        let extras = index
+            .parents
+            .get(1)
+            .map(|extras| repo.read_commit(*extras))
+            .transpose()?;
+        for (path, node) in edits(
+            repo.empty_tree(),
+            extras
+                .as_ref()
+                .map_or(repo.empty_tree(), |extras| extras.tree),
+        )? {
             let (folder, inside) = path.split_once_str("/").unwrap_or((&path, b""));
-            let stage = folder.strip_prefix(STAGE.as_bytes()).and_then(|digit| digit.to_str().ok()?.parse().ok());
+            let stage = folder
+                .strip_prefix(STAGE.as_bytes())
+                .and_then(|digit| digit.to_str().ok()?.parse().ok());
             match (node, stage) {
-                (Some(node), Some(stage @ 1..=3)) => drop(snapshot.unmerged.insert((inside.into(), stage), node)),
-                _ if folder == INTENT_TO_ADD.as_bytes() => drop(snapshot.intent_to_add.insert(inside.into())),
-                (Some(node), _) if path == OPERATION && repo.size_of(node.id)? <= limits::DOCUMENT_BYTES as u64 => {
-                    let operation: Operation =
-                        serde_json::from_slice(&repo.read_blob(node.id)?).context("read the snapshot's operation")?;
-                    let parents = extras.iter().flat_map(|extras| &extras.parents).map(|id| (*id).into());
-                    snapshot.operation = Some(Operation { commits: parents.collect(), ..operation });
+                (Some(node), Some(stage @ 1..=3)) => {
+                    drop(snapshot.unmerged.insert((inside.into(), stage), node))
+                }
+                _ if folder == INTENT_TO_ADD.as_bytes() => {
+                    drop(snapshot.intent_to_add.insert(inside.into()))
+                }
+                (Some(node), _)
+                    if path == OPERATION
+                        && repo.size_of(node.id)? <= limits::DOCUMENT_BYTES as u64 =>
+                {
+                    let operation: Operation = serde_json::from_slice(&repo.read_blob(node.id)?)
+                        .context("read the snapshot's operation")?;
+                    let parents = extras
+                        .iter()
+                        .flat_map(|extras| &extras.parents)
+                        .map(|id| (*id).into());
+                    snapshot.operation = Some(Operation {
+                        commits: parents.collect(),
+                        ..operation
+                    });
                 }
                 _ => {
-                    return Err(Error::damaged(format!("the snapshot has the unknown part {}", paths::to_text(&path))));
+                    return Err(Error::damaged(format!(
+                        "the snapshot has the unknown part {}",
+                        paths::to_text(&path)
+                    )));
                 }
             }
         }
@@ -193,7 +293,10 @@ impl Store {
     pub fn check_snapshot_size(&self, snapshot: &Snapshot) -> Result<()> {
         self.repo.fetch_omitted(snapshot.blobs())?;
         let past = |what: String, limit| {
-            Err(Error::damaged(format!("{what} is larger than the limit of {}", limits::in_units(limit))))
+            Err(Error::damaged(format!(
+                "{what} is larger than the limit of {}",
+                limits::in_units(limit)
+            )))
         };
         let mut total = 0;
         for (path, node) in snapshot
@@ -205,7 +308,10 @@ impl Store {
             let size = self.repo.size_of(node.id)?;
             total += size;
             if size > limits::FILE_BYTES {
-                return past(format!("the snapshot's file {}", paths::to_text(path)), limits::FILE_BYTES);
+                return past(
+                    format!("the snapshot's file {}", paths::to_text(path)),
+                    limits::FILE_BYTES,
+                );
             }
             // Each file may be in the index too.
             if total > 2 * limits::SNAPSHOT_BYTES {

@@ -13,13 +13,26 @@ impl Store {
     }
 
     pub(super) fn history_of(&self, tips: Vec<Record>) -> impl Iterator<Item = Record> {
-        let place = |record: Record| ((record.generation(), record.commit.time, record.commit.id), record);
+        let place = |record: Record| {
+            (
+                (record.generation(), record.commit.time, record.commit.id),
+                record,
+            )
+        };
         let mut queue: BTreeMap<_, _> = tips.into_iter().map(place).collect();
         let mut seen = HashSet::new();
         std::iter::from_fn(move || {
             let (_, record) = queue.pop_last()?;
-            let parents = record.commit.parents.iter().filter(|parent| seen.insert(**parent));
-            queue.extend(parents.filter_map(|parent| self.record(*parent).ok()).map(place));
+            let parents = record
+                .commit
+                .parents
+                .iter()
+                .filter(|parent| seen.insert(**parent));
+            queue.extend(
+                parents
+                    .filter_map(|parent| self.record(*parent).ok())
+                    .map(place),
+            );
             Some(record)
         })
     }
@@ -28,18 +41,28 @@ impl Store {
     pub fn record_of_handoff(&self, task: &Task, id: &EntryId, reach: usize) -> Option<Record> {
         let has_made_it = |record: &Record| record.handoff().as_ref() == Some(id);
         let named = |tip: &Record| {
-            self.record(tip.maker_of(id)?).ok().filter(|maker| has_made_it(maker) && maker.root() == tip.root())
+            self.record(tip.maker_of(id)?)
+                .ok()
+                .filter(|maker| has_made_it(maker) && maker.root() == tip.root())
         };
-        task.tips.iter().find_map(named).or_else(|| self.history(task).take(reach).find(has_made_it))
+        task.tips
+            .iter()
+            .find_map(named)
+            .or_else(|| self.history(task).take(reach).find(has_made_it))
     }
 
     /// The checkpoint that someone means by `~N` (N back) or by the start of its id or its commit's.
-    pub fn find_checkpoint(&self, task: &Task, typed: &str) -> Result<(Record, Checkpoint, String)> {
+    pub fn find_checkpoint(
+        &self,
+        task: &Task,
+        typed: &str,
+    ) -> Result<(Record, Checkpoint, String)> {
         let found = match typed.strip_prefix('~').map(str::parse::<usize>) {
             Some(Ok(steps)) => self.history(task).nth(steps),
             _ if typed.len() < 4 => None,
             _ => self.history(task).find(|record| {
-                record.stated_id().starts_with(typed) || record.commit.id.to_string().starts_with(typed)
+                record.stated_id().starts_with(typed)
+                    || record.commit.id.to_string().starts_with(typed)
             }),
         };
         let record = found.ok_or_else(|| {

@@ -58,18 +58,26 @@ impl Task {
 
     /// Whether it has checkpoints that the remote, as last seen, does not.
     pub fn is_ahead(&self) -> bool {
-        self.refs.local != self.refs.fetched && !matches!(self.relation, Relation::Behind | Relation::PurgedThere)
+        self.refs.local != self.refs.fetched
+            && !matches!(self.relation, Relation::Behind | Relation::PurgedThere)
     }
 }
 
 impl Store {
     /// The refs of every task that is here or has been fetched.
     pub fn task_refs(&self) -> Result<BTreeMap<TaskName, TaskRefs>> {
-        let mut all: BTreeMap<TaskName, TaskRefs> =
-            self.outbox().tasks.into_keys().map(|name| (name, TaskRefs::default())).collect();
+        let mut all: BTreeMap<TaskName, TaskRefs> = self
+            .outbox()
+            .tasks
+            .into_keys()
+            .map(|name| (name, TaskRefs::default()))
+            .collect();
         let named = |prefix: &str| {
             Ok::<_, Error>(
-                self.repo.refs_under(prefix)?.into_iter().filter_map(|(name, id)| Some((name.try_into().ok()?, id))),
+                self.repo
+                    .refs_under(prefix)?
+                    .into_iter()
+                    .filter_map(|(name, id)| Some((name.try_into().ok()?, id))),
             )
         };
         for (name, id) in named(layout::TASKS)?.chain(self.previewed.borrow().clone()) {
@@ -84,7 +92,15 @@ impl Store {
     pub fn refs_of(&self, name: &TaskName) -> Result<TaskRefs> {
         let local = layout::task(name);
         let fetched = self.repo.read_ref(&layout::fetched(&local))?;
-        Ok(TaskRefs { local: self.previewed.borrow().get(name).copied().or(self.repo.read_ref(&local)?), fetched })
+        Ok(TaskRefs {
+            local: self
+                .previewed
+                .borrow()
+                .get(name)
+                .copied()
+                .or(self.repo.read_ref(&local)?),
+            fetched,
+        })
     }
 
     /// Reads a task. This writes nothing: fetched checkpoints and the outbox are merged in memory.
@@ -102,12 +118,21 @@ impl Store {
     }
 
     /// What `pick` makes of each of [`Self::read_all`], without holding them all. It may be given another store.
-    pub fn map_all<R: Send>(&self, pick: impl Fn(&Store, Task) -> Option<R> + Sync) -> Result<Vec<R>> {
+    pub fn map_all<R: Send>(
+        &self,
+        pick: impl Fn(&Store, Task) -> Option<R> + Sync,
+    ) -> Result<Vec<R>> {
         let map_share = |store: &Store, share: &[(TaskName, TaskRefs)]| -> Vec<R> {
             let outbox = store.outbox();
             let read = |(name, refs): &(TaskName, TaskRefs)| {
-                let task = store.read_at(name, *refs).and_then(|task| store.with_outbox(name, task, &outbox));
-                pick(store, task.inspect_err(|error| store.notice(format!("Skipped {error}"))).ok()??)
+                let task = store
+                    .read_at(name, *refs)
+                    .and_then(|task| store.with_outbox(name, task, &outbox));
+                pick(
+                    store,
+                    task.inspect_err(|error| store.notice(format!("Skipped {error}")))
+                        .ok()??,
+                )
             };
             share.iter().filter_map(read).collect()
         };
@@ -121,7 +146,10 @@ impl Store {
             (map_share(&store, share), store.take_notices())
         })?;
         let (picked, notices): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
-        notices.into_iter().flatten().for_each(|notice| self.notice(notice));
+        notices
+            .into_iter()
+            .flatten()
+            .for_each(|notice| self.notice(notice));
         Ok(picked.into_iter().flatten().collect())
     }
 
@@ -131,13 +159,26 @@ impl Store {
         stored: Option<Task>,
         outbox: &super::outbox::Outbox,
     ) -> Result<Option<Task>> {
-        let Some(deferred) = outbox.tasks.get(name).filter(|_| !stored.as_ref().is_some_and(Task::is_purged)) else {
+        let Some(deferred) = outbox
+            .tasks
+            .get(name)
+            .filter(|_| !stored.as_ref().is_some_and(Task::is_purged))
+        else {
             return Ok(stored);
         };
         let checkpoint = deferred.onto(stored.as_ref().map(|task| &task.checkpoint))?;
-        let (tips, refs, relation) = stored
-            .map_or((Vec::new(), TaskRefs::default(), Relation::Current), |task| (task.tips, task.refs, task.relation));
-        Ok(Some(Task { name: name.clone(), id: canonical::digest(&checkpoint), checkpoint, tips, refs, relation }))
+        let (tips, refs, relation) = stored.map_or(
+            (Vec::new(), TaskRefs::default(), Relation::Current),
+            |task| (task.tips, task.refs, task.relation),
+        );
+        Ok(Some(Task {
+            name: name.clone(),
+            id: canonical::digest(&checkpoint),
+            checkpoint,
+            tips,
+            refs,
+            relation,
+        }))
     }
 
     pub(super) fn read_stored(&self, name: &TaskName) -> Result<Option<Task>> {
@@ -148,12 +189,37 @@ impl Store {
         let about = |error: Error| error.about(format_args!("task {name}"));
         match self.combine(name, refs) {
             // What is here stays usable whatever the remote holds.
-            Err(error) if refs.local.is_some() && refs.fetched.is_some() && refs.local != refs.fetched => {
-                let local = self.combine(name, TaskRefs { fetched: None, ..refs }).map_err(about)?;
-                self.notice(format!("Ignored what was fetched for {name}: {}", error.in_one_line()));
-                Ok(local.map(|task| Task { refs, relation: Relation::Unreadable, ..task }))
+            Err(error)
+                if refs.local.is_some() && refs.fetched.is_some() && refs.local != refs.fetched =>
+            {
+                let local = self
+                    .combine(
+                        name,
+                        TaskRefs {
+                            fetched: None,
+                            ..refs
+                        },
+                    )
+                    .map_err(about)?;
+                self.notice(format!(
+                    "Ignored what was fetched for {name}: {}",
+                    error.in_one_line()
+                ));
+                Ok(local.map(|task| Task {
+                    refs,
+                    relation: Relation::Unreadable,
+                    ..task
+                }))
             }
-            combined => combined.map_err(|error| about(Error { kind: ErrorKind::Damaged, ..error })),
+            combined => combined.map_err(|error| {
+                about(
+                    crate::error::Explanation {
+                        kind: ErrorKind::Damaged,
+                        ..error.explain()
+                    }
+                    .into(),
+                )
+            }),
         }
     }
 
@@ -171,7 +237,14 @@ impl Store {
         if relation == Relation::Unrelated {
             self.notice(format!("The remote has a different task called {name}; the next sync or pickup renames this one and keeps both."));
         }
-        Ok(Some(Task { name: name.clone(), checkpoint, id, tips, refs, relation }))
+        Ok(Some(Task {
+            name: name.clone(),
+            checkpoint,
+            id,
+            tips,
+            refs,
+            relation,
+        }))
     }
 }
 

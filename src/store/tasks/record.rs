@@ -45,7 +45,11 @@ pub struct Change {
 
 impl Change {
     pub fn new(subject: impl Into<String>, by: &ToolName) -> Self {
-        Self { subject: subject.into(), by: Some(by.clone()), handoff: None }
+        Self {
+            subject: subject.into(),
+            by: Some(by.clone()),
+            handoff: None,
+        }
     }
 }
 
@@ -59,7 +63,9 @@ pub(super) struct Lineup<'a> {
 
 impl Record {
     fn ids(&self, key: &'static str) -> impl Iterator<Item = ObjectId> {
-        self.commit.trailers(key).filter_map(|id| ObjectId::from_hex(id.as_bytes()).ok())
+        self.commit
+            .trailers(key)
+            .filter_map(|id| ObjectId::from_hex(id.as_bytes()).ok())
     }
 
     pub fn root(&self) -> ObjectId {
@@ -67,7 +73,11 @@ impl Record {
     }
 
     pub fn generation(&self) -> u64 {
-        self.commit.trailers(GENERATION).next().and_then(|number| number.parse().ok()).unwrap_or(0)
+        self.commit
+            .trailers(GENERATION)
+            .next()
+            .and_then(|number| number.parse().ok())
+            .unwrap_or(0)
     }
 
     pub(super) fn includes(&self, fetched: ObjectId) -> bool {
@@ -97,7 +107,10 @@ impl Record {
         if self.handoff().as_ref() == Some(handoff) {
             return Some(self.commit.id);
         }
-        let named = self.commit.trailers(MADE).find_map(|value| value.strip_prefix(&**handoff)?.strip_prefix(' '))?;
+        let named = self
+            .commit
+            .trailers(MADE)
+            .find_map(|value| value.strip_prefix(&**handoff)?.strip_prefix(' '))?;
         ObjectId::from_hex(named.as_bytes()).ok()
     }
 
@@ -108,7 +121,10 @@ impl Record {
     /// The subject, without the task's name in front.
     pub fn subject(&self) -> String {
         let subject = self.commit.subject();
-        subject.split_once("): ").map_or(subject.as_str(), |(_, rest)| rest).to_owned()
+        subject
+            .split_once("): ")
+            .map_or(subject.as_str(), |(_, rest)| rest)
+            .to_owned()
     }
 }
 
@@ -120,13 +136,18 @@ impl Store {
 
     pub fn record(&self, id: ObjectId) -> Result<Record> {
         self.check_size(id)?;
-        Ok(Record { commit: self.repo.read_commit(id)? })
+        Ok(Record {
+            commit: self.repo.read_commit(id)?,
+        })
     }
 
     /// The validated checkpoint of a commit, and its id.
     pub fn checkpoint_in(&self, record: &Record) -> Result<(Checkpoint, String)> {
-        if let Some((_, checkpoint, id)) =
-            self.at_hand.borrow().as_ref().filter(|(tree, ..)| *tree == record.commit.tree)
+        if let Some((_, checkpoint, id)) = self
+            .at_hand
+            .borrow()
+            .as_ref()
+            .filter(|(tree, ..)| *tree == record.commit.tree)
         {
             return Ok((checkpoint.clone(), id.clone()));
         }
@@ -135,12 +156,16 @@ impl Store {
             .read_folder(record.commit.tree)?
             .remove(layout::CHECKPOINT_FILE.as_bytes())
             .filter(Node::has_blob);
-        let file = file.ok_or_else(|| Error::damaged(format!("its commit has no {}", layout::CHECKPOINT_FILE)))?;
+        let file = file.ok_or_else(|| {
+            Error::damaged(format!("its commit has no {}", layout::CHECKPOINT_FILE))
+        })?;
         self.check_size(file.id)?;
         let bytes = self.repo.read_blob(file.id)?;
-        let (checkpoint, id) = (Checkpoint::from_bytes(&bytes)?, canonical::sha256(&bytes));
+        let checkpoint = Checkpoint::from_bytes(&bytes)?;
+        let id = canonical::sha256(&bytes);
         if self.repo.holds_lock() {
-            self.at_hand.replace(Some((record.commit.tree, checkpoint.clone(), id.clone())));
+            self.at_hand
+                .replace(Some((record.commit.tree, checkpoint.clone(), id.clone())));
         }
         Ok((checkpoint, id))
     }
@@ -157,42 +182,99 @@ impl Store {
         validate::structure(checkpoint)?;
         let bytes = checkpoint.to_bytes();
         validate::within_size(bytes.len()).map_err(|error| {
-            error.about("the checkpoint").hint("remove entries with `git continuity capture --remove`")
+            error
+                .about("the checkpoint")
+                .hint("remove entries with `git continuity capture --remove`")
         })?;
         let id = canonical::sha256(&bytes);
         let tree = self.repo.add_folder(Folder::from([
-            (layout::CHECKPOINT_FILE.into(), Node::file(self.repo.add_blob(bytes)?)),
-            (layout::HANDOFF_FILE.into(), Node::file(self.repo.add_blob((self.render)(checkpoint))?)),
+            (
+                layout::CHECKPOINT_FILE.into(),
+                Node::file(self.repo.add_blob(bytes)?),
+            ),
+            (
+                layout::HANDOFF_FILE.into(),
+                Node::file(self.repo.add_blob((self.render)(checkpoint))?),
+            ),
         ]))?;
-        self.at_hand.replace(Some((tree, checkpoint.clone(), id.clone())));
+        self.at_hand
+            .replace(Some((tree, checkpoint.clone(), id.clone())));
 
-        let subject: String =
-            change.subject.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).take(72).collect();
-        let mut message = format!("continuity({name}): {}\n\n{CHECKPOINT}: {id}\n", subject.trim_end());
-        let mut trailer = |key: &str, value: Option<String>| value.map(|value| writeln!(message, "{key}: {value}"));
+        let subject: String = change
+            .subject
+            .chars()
+            .map(|letter| if letter.is_control() { ' ' } else { letter })
+            .take(72)
+            .collect();
+        let mut message = format!(
+            "continuity({name}): {}\n\n{CHECKPOINT}: {id}\n",
+            subject.trim_end()
+        );
+        let mut trailer = |key: &str, value: Option<String>| {
+            value.map(|value| writeln!(message, "{key}: {value}"))
+        };
         trailer(TOOL, change.by.as_ref().map(ToString::to_string));
         trailer(
             claims::HOLDER_TRAILER,
-            change.by.as_ref().and_then(|_| self.holder()).map(|holder| holder.to_string()),
+            change
+                .by
+                .as_ref()
+                .and_then(|_| self.holder())
+                .map(|holder| holder.to_string()),
         );
-        trailer(ROOT, lineup.parents.first().map(|parent| parent.root().to_string()));
+        trailer(
+            ROOT,
+            lineup
+                .parents
+                .first()
+                .map(|parent| parent.root().to_string()),
+        );
         trailer(
             GENERATION,
-            lineup.parents.iter().map(Record::generation).max().map(|highest| highest.saturating_add(1).to_string()),
+            lineup
+                .parents
+                .iter()
+                .map(Record::generation)
+                .max()
+                .map(|highest| highest.saturating_add(1).to_string()),
         );
         trailer(INCLUDES, lineup.includes.map(|id| id.to_string()));
         trailer(HANDOFF, change.handoff.as_ref().map(ToString::to_string));
-        for Handoff { id, .. } in checkpoint.latest_handoffs().into_iter().rev().take(HANDOFFS_NAMED) {
+        for Handoff { id, .. } in checkpoint
+            .latest_handoffs()
+            .into_iter()
+            .rev()
+            .take(HANDOFFS_NAMED)
+        {
             let maker = lineup.parents.iter().find_map(|parent| parent.maker_of(id));
-            trailer(MADE, maker.filter(|_| change.handoff.as_ref() != Some(id)).map(|commit| format!("{id} {commit}")));
+            trailer(
+                MADE,
+                maker
+                    .filter(|_| change.handoff.as_ref() != Some(id))
+                    .map(|commit| format!("{id} {commit}")),
+            );
         }
-        trailer(WAITING, checkpoint.waiting_handoffs().iter().any(|handoff| !handoff.local).then(|| "yes".into()));
+        trailer(
+            WAITING,
+            checkpoint
+                .waiting_handoffs()
+                .iter()
+                .any(|handoff| !handoff.local)
+                .then(|| "yes".into()),
+        );
         let mut purged = lineup.purged;
         purged.extend(lineup.parents.iter().flat_map(Record::purged));
         for root in purged {
             trailer(PURGED, Some(root.to_string()));
         }
-        let parents: Vec<ObjectId> = lineup.parents.iter().map(|parent| parent.commit.id).collect();
-        Ok((self.record(self.repo.add_commit(tree, &parents, &message, author)?)?, id))
+        let parents: Vec<ObjectId> = lineup
+            .parents
+            .iter()
+            .map(|parent| parent.commit.id)
+            .collect();
+        Ok((
+            self.record(self.repo.add_commit(tree, &parents, &message, author)?)?,
+            id,
+        ))
     }
 }

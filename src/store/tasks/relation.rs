@@ -33,7 +33,10 @@ impl Store {
         let (local, fetched) = match (refs.local, refs.fetched) {
             (None, None) => return Ok((Relation::Current, Vec::new())),
             (None, Some(fetched)) => return Ok((Relation::Behind, vec![self.record(fetched)?])),
-            (Some(local), fetched) => (self.record(local)?, fetched.filter(|fetched| *fetched != local)),
+            (Some(local), fetched) => (
+                self.record(local)?,
+                fetched.filter(|fetched| *fetched != local),
+            ),
         };
         let Some(fetched) = fetched.filter(|fetched| !local.includes(*fetched)) else {
             return Ok((Relation::Current, vec![local]));
@@ -41,8 +44,12 @@ impl Store {
         let fetched = self.record(fetched)?;
         if local.root() != fetched.root() {
             return Ok(match () {
-                () if fetched.purged().any(|root| root == local.root()) => (Relation::PurgedThere, vec![fetched]),
-                () if local.purged().any(|root| root == fetched.root()) => (Relation::PurgedHere, vec![local]),
+                () if fetched.purged().any(|root| root == local.root()) => {
+                    (Relation::PurgedThere, vec![fetched])
+                }
+                () if local.purged().any(|root| root == fetched.root()) => {
+                    (Relation::PurgedHere, vec![local])
+                }
                 () => (Relation::Unrelated, vec![local]),
             });
         }
@@ -50,17 +57,27 @@ impl Store {
         if fetched.commit.parents.contains(&local.commit.id) {
             return Ok((Relation::Behind, vec![fetched]));
         }
-        Ok(match self.repo.merge_bases(local.commit.id, &[fetched.commit.id])?.as_slice() {
-            [base] if *base == fetched.commit.id => (Relation::Current, vec![local]),
-            [base] if *base == local.commit.id => (Relation::Behind, vec![fetched]),
-            _ => (Relation::Diverged, vec![local, fetched]),
-        })
+        Ok(
+            match self
+                .repo
+                .merge_bases(local.commit.id, &[fetched.commit.id])?
+                .as_slice()
+            {
+                [base] if *base == fetched.commit.id => (Relation::Current, vec![local]),
+                [base] if *base == local.commit.id => (Relation::Behind, vec![fetched]),
+                _ => (Relation::Diverged, vec![local, fetched]),
+            },
+        )
     }
 
     pub(super) fn merge_records(&self, one: &Record, other: &Record) -> Result<Checkpoint> {
         let bases = self.repo.merge_bases(one.commit.id, &[other.commit.id])?;
         let base = self.merge_ancestors(&bases, &mut HashMap::new(), 0)?;
-        merge::merge(&base, &self.checkpoint_in(one)?.0, &self.checkpoint_in(other)?.0)
+        merge::merge(
+            &base,
+            &self.checkpoint_in(one)?.0,
+            &self.checkpoint_in(other)?.0,
+        )
     }
 
     /// The state that several common ancestors amount to. With none, as in a shallow clone, it is empty, and a
@@ -71,7 +88,9 @@ impl Store {
         known: &mut HashMap<Vec<ObjectId>, Checkpoint>,
         depth: usize,
     ) -> Result<Checkpoint> {
-        let Some((last, others)) = ancestors.split_last() else { return Ok(Checkpoint::default()) };
+        let Some((last, others)) = ancestors.split_last() else {
+            return Ok(Checkpoint::default());
+        };
         if let Some(merged) = known.get(ancestors) {
             return Ok(merged.clone());
         }
@@ -82,8 +101,13 @@ impl Store {
         }
         let mut merged = self.checkpoint_in(&self.record(*last)?)?.0;
         if !others.is_empty() {
-            let base = self.merge_ancestors(&self.repo.merge_bases(*last, others)?, known, depth + 1)?;
-            merged = merge::merge(&base, &self.merge_ancestors(others, known, depth + 1)?, &merged)?;
+            let base =
+                self.merge_ancestors(&self.repo.merge_bases(*last, others)?, known, depth + 1)?;
+            merged = merge::merge(
+                &base,
+                &self.merge_ancestors(others, known, depth + 1)?,
+                &merged,
+            )?;
         }
         known.insert(ancestors.into(), merged.clone());
         Ok(merged)

@@ -18,7 +18,11 @@ pub struct Saved {
 
 impl Store {
     /// Changes a task's checkpoint under the lock, so that no concurrent change is lost.
-    pub fn update(&self, name: &TaskName, edit: impl FnOnce(&mut Checkpoint) -> Result<Change>) -> Result<Saved> {
+    pub fn update(
+        &self,
+        name: &TaskName,
+        edit: impl FnOnce(&mut Checkpoint) -> Result<Change>,
+    ) -> Result<Saved> {
         let _lock = self.lock()?;
         let stored = self.read_stored(name)?.ok_or_else(|| no_such_task(name))?;
         let mut checkpoint = stored.checkpoint.clone();
@@ -35,7 +39,9 @@ impl Store {
         make: impl FnOnce(Option<&Checkpoint>) -> Result<(Checkpoint, Change)>,
     ) -> Result<Saved> {
         let _lock = match self.lock() {
-            Err(error) if error.kind == ErrorKind::ReadOnly => return self.defer(name, private_if_new, make),
+            Err(error) if error.explain().kind == ErrorKind::ReadOnly => {
+                return self.defer(name, private_if_new, make);
+            }
             lock => lock?,
         };
         let stored = self.read_stored(name)?;
@@ -43,7 +49,11 @@ impl Store {
         let (checkpoint, change) = make(live.map(|task| &task.checkpoint))?;
         if live.is_none() {
             // Before the ref exists, so that no push can come between.
-            if private_if_new { self.make_private(name) } else { crate::files::remove(&self.privacy_marker(name)) }?;
+            if private_if_new {
+                self.make_private(name)
+            } else {
+                crate::files::remove(&self.privacy_marker(name))
+            }?;
         }
         self.save(name, stored, checkpoint, &change)
     }
@@ -69,7 +79,10 @@ impl Store {
             self.notice("The git directory is read-only, so this waits in .continuity/outbox/ for the next hook or unsandboxed command.");
             Ok(true)
         })?;
-        Ok(Saved { task: self.require(name)?, changed })
+        Ok(Saved {
+            task: self.require(name)?,
+            changed,
+        })
     }
 
     /// Commits `checkpoint` on top of `stored`, unless that is what it holds.
@@ -83,50 +96,107 @@ impl Store {
         lifecycle::lapse(&mut checkpoint);
         let stored = match stored {
             Some(task) if task.checkpoint.is_same_as(&checkpoint) => {
-                return Ok(Saved { task, changed: false });
+                return Ok(Saved {
+                    task,
+                    changed: false,
+                });
             }
             Some(task) if task.relation == Relation::PurgedThere => self.integrate(name)?.task,
             stored => stored,
         };
-        let (parents, refs, relation) = stored
-            .map_or((Vec::new(), TaskRefs::default(), Relation::Current), |task| (task.tips, task.refs, task.relation));
-        let is_joined = matches!(relation, Relation::Current | Relation::Behind | Relation::Diverged);
-        let lineup = Lineup { parents: &parents, includes: refs.fetched.filter(|_| is_joined), ..Lineup::default() };
+        let (parents, refs, relation) = stored.map_or(
+            (Vec::new(), TaskRefs::default(), Relation::Current),
+            |task| (task.tips, task.refs, task.relation),
+        );
+        let is_joined = matches!(
+            relation,
+            Relation::Current | Relation::Behind | Relation::Diverged
+        );
+        let lineup = Lineup {
+            parents: &parents,
+            includes: refs.fetched.filter(|_| is_joined),
+            ..Lineup::default()
+        };
         let (record, id) = self.add_record(name, &checkpoint, change, lineup, Author::User)?;
         let local = Some(record.commit.id);
-        self.repo.move_refs(&[RefMove { name: layout::task(name), from: refs.local, to: local }])?;
-        let relation = if is_joined { Relation::Current } else { relation };
-        let task =
-            Task { name: name.clone(), checkpoint, id, tips: vec![record], refs: TaskRefs { local, ..refs }, relation };
-        Ok(Saved { task, changed: true })
+        self.repo.move_refs(&[RefMove {
+            name: layout::task(name),
+            from: refs.local,
+            to: local,
+        }])?;
+        let relation = if is_joined {
+            Relation::Current
+        } else {
+            relation
+        };
+        let task = Task {
+            name: name.clone(),
+            checkpoint,
+            id,
+            tips: vec![record],
+            refs: TaskRefs { local, ..refs },
+            relation,
+        };
+        Ok(Saved {
+            task,
+            changed: true,
+        })
     }
 
     /// Replaces a task, readable or not, by a commit without parents that says only that it was purged.
     pub fn entomb(&self, name: &TaskName) -> Result<()> {
         let _lock = self.lock()?;
         let refs = self.refs_of(name)?;
-        let records: Vec<_> =
-            [refs.local, refs.fetched].into_iter().flatten().filter_map(|id| self.record(id).ok()).collect();
-        let is_tombstone =
-            |record: &&super::Record| record.commit.parents.is_empty() && record.purged().next().is_some();
-        let mut purged: std::collections::BTreeSet<_> = records.iter().flat_map(super::Record::purged).collect();
-        purged.extend(records.iter().filter(|record| !is_tombstone(record)).map(super::Record::root));
+        let records: Vec<_> = [refs.local, refs.fetched]
+            .into_iter()
+            .flatten()
+            .filter_map(|id| self.record(id).ok())
+            .collect();
+        let is_tombstone = |record: &&super::Record| {
+            record.commit.parents.is_empty() && record.purged().next().is_some()
+        };
+        let mut purged: std::collections::BTreeSet<_> =
+            records.iter().flat_map(super::Record::purged).collect();
+        purged.extend(
+            records
+                .iter()
+                .filter(|record| !is_tombstone(record))
+                .map(super::Record::root),
+        );
         if purged.is_empty() {
             purged.extend(refs.local.or(refs.fetched));
         }
-        let tombstone = Checkpoint { status: Status::Purged, ..Checkpoint::new("This task was purged.") };
-        let change = Change { subject: "purge".into(), by: None, handoff: None };
+        let tombstone = Checkpoint {
+            status: Status::Purged,
+            ..Checkpoint::new("This task was purged.")
+        };
+        let change = Change {
+            subject: "purge".into(),
+            by: None,
+            handoff: None,
+        };
         // The same on every clone, so that two purges agree.
         let (record, _) = self.add_record(
             name,
             &tombstone,
             &change,
-            Lineup { purged, ..Lineup::default() },
+            Lineup {
+                purged,
+                ..Lineup::default()
+            },
             Author::Neutral(FIXED_TIME),
         )?;
-        self.repo.move_refs(&[RefMove { name: layout::task(name), from: refs.local, to: Some(record.commit.id) }])?;
+        self.repo.move_refs(&[RefMove {
+            name: layout::task(name),
+            from: refs.local,
+            to: Some(record.commit.id),
+        }])?;
         let claims = layout::claims(name);
-        self.repo.move_refs(&[RefMove { from: self.repo.read_ref(&claims)?, name: claims, to: None }])?;
+        self.repo.move_refs(&[RefMove {
+            from: self.repo.read_ref(&claims)?,
+            name: claims,
+            to: None,
+        }])?;
         self.drop_snapshots(name)
     }
 }

@@ -18,14 +18,19 @@ impl Store {
         delivery: &mut Delivery,
     ) {
         outgoing.retain(|item| {
-            let Some(snapshot) =
-                item.push.to.filter(|_| item.push.name.starts_with(layout::SNAPSHOTS) && self.repo.uses_lfs())
+            let Some(snapshot) = item
+                .push
+                .to
+                .filter(|_| item.push.name.starts_with(layout::SNAPSHOTS) && self.repo.uses_lfs())
             else {
                 return true;
             };
-            let uploaded =
-                self.lfs_objects_of(remote, snapshot).and_then(|ids| self.repo.push_lfs(remote, &ids, patience));
-            uploaded.map_err(|error| delivery.problem = Some(error)).is_ok()
+            let uploaded = self
+                .lfs_objects_of(remote, snapshot)
+                .and_then(|ids| self.repo.push_lfs(remote, &ids, patience));
+            uploaded
+                .map_err(|error| delivery.problem = Some(error))
+                .is_ok()
         });
     }
 
@@ -34,11 +39,15 @@ impl Store {
         let mut pointed_to = BTreeSet::new();
         for id in self.unpushed_commits(Some(remote), &[snapshot])? {
             let commit = self.repo.read_commit(id)?;
-            let edits = self.repo.edits_between(self.repo.tree_of(commit.parents.first().copied())?, commit.tree)?;
+            let edits = self.repo.edits_between(
+                self.repo.tree_of(commit.parents.first().copied())?,
+                commit.tree,
+            )?;
             for node in edits.into_values().flatten().filter(Node::has_blob) {
                 if self.repo.size_of(node.id)? <= lfs::POINTER_BYTES {
                     pointed_to.extend(
-                        lfs::pointed_to(&self.repo.read_blob(node.id)?).filter(|id| self.repo.lfs_object(id).is_some()),
+                        lfs::pointed_to(&self.repo.read_blob(node.id)?)
+                            .filter(|id| self.repo.lfs_object(id).is_some()),
                     );
                 }
             }

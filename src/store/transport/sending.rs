@@ -51,12 +51,21 @@ impl Store {
     }
 
     /// Like [`Self::send`], with other refs in the first push. Their fetched refs show whether they were accepted.
-    pub fn send_with(&self, remote: &str, tasks: &[TaskName], riders: &[PushRef], patience: Patience) -> Delivery {
+    pub fn send_with(
+        &self,
+        remote: &str,
+        tasks: &[TaskName],
+        riders: &[PushRef],
+        patience: Patience,
+    ) -> Delivery {
         let mut delivery = Delivery::default();
-        if let Err(error) = self.send_until_settled(remote, tasks, riders, patience, &mut delivery) {
+        if let Err(error) = self.send_until_settled(remote, tasks, riders, patience, &mut delivery)
+        {
             delivery.problem = Some(error);
         }
-        self.note_contact(|contact| contact.problem = delivery.problem.as_ref().map(ToString::to_string));
+        self.note_contact(|contact| {
+            contact.problem = delivery.problem.as_ref().map(ToString::to_string)
+        });
         delivery
     }
 
@@ -68,20 +77,27 @@ impl Store {
         patience: Patience,
         delivery: &mut Delivery,
     ) -> Result<()> {
-        let (mut attempt, mut riders, mut idle_rounds) = (Attempt::default(), riders.to_vec(), 0);
-        attempt.given_up.extend(self.contact().refuses_notes.then(|| layout::NOTES.into()));
+        let mut attempt = Attempt::default();
+        let mut riders = riders.to_vec();
+        let mut idle_rounds = 0;
+        attempt
+            .given_up
+            .extend(self.contact().refuses_notes.then(|| layout::NOTES.into()));
         for round in 0..ROUNDS {
             let mut outgoing = self.outgoing(tasks, &attempt.gone_ahead, delivery)?;
             outgoing.retain(|item| !attempt.given_up.contains(&item.push.name));
             self.upload_lfs(remote, &mut outgoing, patience, delivery);
             let mut outrun = Vec::new();
             for some in outgoing.chunks(platform::REFS_PER_COMMAND) {
-                let results = self.push_with_fallback(remote, some, std::mem::take(&mut riders), patience)?;
+                let results =
+                    self.push_with_fallback(remote, some, std::mem::take(&mut riders), patience)?;
                 for item in some {
                     match results.get(&item.push.name) {
                         Some(Pushed::Outrun) | None => outrun.push(item),
                         Some(Pushed::Accepted) => attempt.accept(item, delivery),
-                        Some(Pushed::Refused(reason)) => self.give_up(remote, item, reason, &mut attempt, delivery),
+                        Some(Pushed::Refused(reason)) => {
+                            self.give_up(remote, item, reason, &mut attempt, delivery)
+                        }
                     }
                 }
             }
@@ -102,7 +118,11 @@ impl Store {
                 Err(_) if are_notes_alone => return Ok(()),
                 fetched => fetched?,
             }
-            idle_rounds = if seen()? == before { idle_rounds + 1 } else { 0 };
+            idle_rounds = if seen()? == before {
+                idle_rounds + 1
+            } else {
+                0
+            };
             if are_notes_alone && (idle_rounds == IDLE_ROUNDS || round + 1 == ROUNDS) {
                 self.notice("The sync events could not be sent; the next sync tries again.");
                 return Ok(());
@@ -111,8 +131,10 @@ impl Store {
                 break;
             }
         }
-        Err(Error::failed(format!("{remote} kept rejecting the push as out of date"))
-            .hint("run `git continuity sync` again later"))
+        Err(
+            Error::failed(format!("{remote} kept rejecting the push as out of date"))
+                .hint("run `git continuity sync` again later"),
+        )
     }
 
     /// A server that objects to one ref may decline the whole push, so the tasks get a second try by themselves.
@@ -123,11 +145,20 @@ impl Store {
         riders: Vec<PushRef>,
         patience: Patience,
     ) -> Result<BTreeMap<String, Pushed>> {
-        let all: Vec<PushRef> = items.iter().map(|item| item.push.clone()).chain(riders).collect();
+        let all: Vec<PushRef> = items
+            .iter()
+            .map(|item| item.push.clone())
+            .chain(riders)
+            .collect();
         let mut results = self.push_refs(remote, &all, patience)?;
-        let is_refused =
-            |item: &&Outgoing| item.task.is_some() && matches!(results.get(&item.push.name), Some(Pushed::Refused(_)));
-        let refused: Vec<PushRef> = items.iter().filter(is_refused).map(|item| item.push.clone()).collect();
+        let is_refused = |item: &&Outgoing| {
+            item.task.is_some() && matches!(results.get(&item.push.name), Some(Pushed::Refused(_)))
+        };
+        let refused: Vec<PushRef> = items
+            .iter()
+            .filter(is_refused)
+            .map(|item| item.push.clone())
+            .collect();
         if !refused.is_empty()
             && refused.len() < all.len()
             && !results.values().any(|result| *result == Pushed::Accepted)
@@ -137,14 +168,25 @@ impl Store {
         Ok(results)
     }
 
-    fn give_up(&self, remote: &str, item: &Outgoing, reason: &str, attempt: &mut Attempt, delivery: &mut Delivery) {
+    fn give_up(
+        &self,
+        remote: &str,
+        item: &Outgoing,
+        reason: &str,
+        attempt: &mut Attempt,
+        delivery: &mut Delivery,
+    ) {
         attempt.given_up.insert(item.push.name.clone());
         if item.task.is_some() {
             delivery.refused = true;
-            delivery.problem = Some(Error::failed(format!("{remote} refused our refs: {reason}")));
+            delivery.problem = Some(Error::failed(format!(
+                "{remote} refused our refs: {reason}"
+            )));
         } else if !delivery.refused {
             self.note_contact(|contact| contact.refuses_notes = true);
-            self.notice(format!("{remote} does not take sync events (git notes); handoffs work without them."));
+            self.notice(format!(
+                "{remote} does not take sync events (git notes); handoffs work without them."
+            ));
         }
     }
 
@@ -159,29 +201,46 @@ impl Store {
         for name in tasks {
             let mut integrated = self.integrate(delivery.renamed.get(name).unwrap_or(name))?;
             // Only now do we learn that those snapshots went to a purged task, or to someone else's.
-            if matches!(integrated.relation, Relation::PurgedThere | Relation::Unrelated) {
+            if matches!(
+                integrated.relation,
+                Relation::PurgedThere | Relation::Unrelated
+            ) {
                 delivery.sent.remove(name);
                 let strays = gone_ahead.iter().filter(|(task, _)| task == name);
                 outgoing.extend(strays.map(|(_, push)| Outgoing {
                     task: Some(name.clone()),
-                    push: PushRef { to: None, ..push.clone() },
+                    push: PushRef {
+                        to: None,
+                        ..push.clone()
+                    },
                 }));
             }
             if let Some(renamed) = integrated.renamed {
                 integrated = self.integrate(&renamed)?;
                 delivery.renamed.insert(name.clone(), renamed);
             }
-            let Some(task) = integrated.task.filter(|task| !self.is_private(&task.name)) else { continue };
+            let Some(task) = integrated.task.filter(|task| !self.is_private(&task.name)) else {
+                continue;
+            };
             if let Some(problem) = obstacle(&task.name, integrated.relation) {
                 delivery.problem = Some(problem);
                 continue;
             }
-            let snapshots =
-                self.unsent_snapshots(&task)?.into_iter().map(|id| (layout::snapshot(&task.name, id), Some(id)));
-            let refs = snapshots.chain(task.is_ahead().then(|| (layout::task(&task.name), task.refs.local)));
+            let snapshots = self
+                .unsent_snapshots(&task)?
+                .into_iter()
+                .map(|id| (layout::snapshot(&task.name, id), Some(id)));
+            let refs = snapshots.chain(
+                task.is_ahead()
+                    .then(|| (layout::task(&task.name), task.refs.local)),
+            );
             outgoing.extend(refs.map(|(name, to)| Outgoing {
                 task: Some(task.name.clone()),
-                push: PushRef { name, to, replacing: None },
+                push: PushRef {
+                    name,
+                    to,
+                    replacing: None,
+                },
             }));
         }
         self.add_notes(BTreeMap::new())?;
@@ -189,7 +248,11 @@ impl Store {
         if notes.is_some() && notes != self.repo.read_ref(&layout::fetched(layout::NOTES))? {
             outgoing.push(Outgoing {
                 task: None,
-                push: PushRef { name: layout::NOTES.into(), to: notes, replacing: None },
+                push: PushRef {
+                    name: layout::NOTES.into(),
+                    to: notes,
+                    replacing: None,
+                },
             });
         }
         Ok(outgoing)
@@ -198,7 +261,9 @@ impl Store {
 
 impl Attempt {
     fn accept(&mut self, item: &Outgoing, delivery: &mut Delivery) {
-        let Some(task) = item.task.as_ref().filter(|_| item.push.to.is_some()) else { return };
+        let Some(task) = item.task.as_ref().filter(|_| item.push.to.is_some()) else {
+            return;
+        };
         if item.push.name.starts_with(layout::SNAPSHOTS) {
             self.gone_ahead.push((task.clone(), item.push.clone()));
         }
@@ -208,13 +273,18 @@ impl Attempt {
 
 fn obstacle(name: &TaskName, relation: Relation) -> Option<Error> {
     let (cause, next_step) = match relation {
-        Relation::PurgedThere => ("was purged on the remote", "start a new task with `git continuity init`".into()),
-        Relation::PurgedHere => {
-            ("is purged here but not yet on the remote", format!("run `git continuity purge {name}` again"))
-        }
-        Relation::Unreadable => {
-            ("cannot be read as the remote has it", "upgrade git-continuity, or go on in a new task".into())
-        }
+        Relation::PurgedThere => (
+            "was purged on the remote",
+            "start a new task with `git continuity init`".into(),
+        ),
+        Relation::PurgedHere => (
+            "is purged here but not yet on the remote",
+            format!("run `git continuity purge {name}` again"),
+        ),
+        Relation::Unreadable => (
+            "cannot be read as the remote has it",
+            "upgrade git-continuity, or go on in a new task".into(),
+        ),
         _ => return None,
     };
     Some(Error::refused(format!("{name} {cause}")).hint(next_step))
@@ -222,5 +292,7 @@ fn obstacle(name: &TaskName, relation: Relation) -> Option<Error> {
 
 /// Waits a while that differs between processes, so that clones which collided do not collide again.
 pub fn back_off(round: u32) {
-    std::thread::sleep(Duration::from_millis(fastrand::u64(..=40 * u64::from(round.min(10)))));
+    std::thread::sleep(Duration::from_millis(fastrand::u64(
+        ..=40 * u64::from(round.min(10)),
+    )));
 }

@@ -71,9 +71,13 @@ impl Page<'_> {
 
     fn criteria(&self) -> Vec<Judged<'_>> {
         let rows = self.brief.criteria.iter().map(|row| match &row.accepted {
-            Some(reason) => {
-                Judged { handle: &row.handle, text: &row.text, state: "accepted".into(), detail: reason, run: None }
-            }
+            Some(reason) => Judged {
+                handle: &row.handle,
+                text: &row.text,
+                state: "accepted".into(),
+                detail: reason,
+                run: None,
+            },
             None => self.judged(&row.handle, &row.text, &row.verdict),
         });
         rows.collect()
@@ -83,7 +87,12 @@ impl Page<'_> {
     fn other_checks(&self) -> Vec<Judged<'_>> {
         let checks = self.brief.checks.iter().filter(|row| !row.is_repeat);
         let rows = checks.map(|row| {
-            let text = row.verdict.command.as_deref().or(row.text.as_deref()).unwrap_or_default();
+            let text = row
+                .verdict
+                .command
+                .as_deref()
+                .or(row.text.as_deref())
+                .unwrap_or_default();
             self.judged(&row.handle, text, &row.verdict)
         });
         rows.collect()
@@ -91,27 +100,55 @@ impl Page<'_> {
 
     fn judged<'a>(&'a self, handle: &'a str, text: &'a str, verdict: &'a Verdict) -> Judged<'a> {
         let mut runs = self.checkpoint.runs().filter(|(_, run)| {
-            Some(&run.command) == verdict.command.as_ref() && Some(run.exit_code) == verdict.exit_code
+            Some(&run.command) == verdict.command.as_ref()
+                && Some(run.exit_code) == verdict.exit_code
         });
         // A verdict does not say which run it rests on, so output is shown only where there is no doubt.
-        let run = runs.next().filter(|_| runs.next().is_none()).map(|(evidence, run)| (&*evidence.by, run.tail.trim()));
-        Judged { handle, text, state: variant_name(&verdict.state), detail: &verdict.detail, run }
+        let run = runs
+            .next()
+            .filter(|_| runs.next().is_none())
+            .map(|(evidence, run)| (&*evidence.by, run.tail.trim()));
+        Judged {
+            handle,
+            text,
+            state: variant_name(&verdict.state),
+            detail: &verdict.detail,
+            run,
+        }
     }
 
     fn verified_criteria(&self) -> usize {
-        self.brief.criteria.iter().filter(|row| row.verdict.state == State::Verified).count()
+        self.brief
+            .criteria
+            .iter()
+            .filter(|row| row.verdict.state == State::Verified)
+            .count()
     }
 
     /// The handles of the criteria whose evidence went stale because `path` changed.
     fn made_stale_by(&self, path: &str) -> String {
-        let stale = self.brief.criteria.iter().filter(|row| row.verdict.changed.iter().any(|changed| changed == path));
-        stale.map(|row| row.handle.as_str()).take(5).collect::<Vec<_>>().join(", ")
+        let stale = self
+            .brief
+            .criteria
+            .iter()
+            .filter(|row| row.verdict.changed.iter().any(|changed| changed == path));
+        stale
+            .map(|row| row.handle.as_str())
+            .take(5)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn facts(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let brief = &self.brief;
-        let facts = [("Scope", &brief.scope), ("Owner", &brief.owner), ("Rollback", &brief.rollback_boundary)];
-        facts.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)))
+        let facts = [
+            ("Scope", &brief.scope),
+            ("Owner", &brief.owner),
+            ("Rollback", &brief.rollback_boundary),
+        ];
+        facts
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value.as_deref()?)))
     }
 
     fn sections(&self) -> impl Iterator<Item = Section<'_>> {
@@ -121,7 +158,11 @@ impl Page<'_> {
         let sections = lists.into_iter().map(|(kind, _)| {
             let all = self.brief.rows(kind);
             let left_out = all.len().saturating_sub(LIST_ROWS);
-            Section { name: kind.key(), rows: all.get(left_out..).unwrap_or_default(), left_out }
+            Section {
+                name: kind.key(),
+                rows: all.get(left_out..).unwrap_or_default(),
+                left_out,
+            }
         });
         sections.filter(|section| !section.rows.is_empty())
     }
@@ -141,7 +182,10 @@ impl Fate {
 
 /// The page outlives the moment and the machine, so times are absolute and in UTC.
 fn date(time: i64) -> String {
-    jiff::Timestamp::from_second(time).unwrap_or_default().strftime("%-d %b %Y, %H:%M").to_string()
+    jiff::Timestamp::from_second(time)
+        .unwrap_or_default()
+        .strftime("%-d %b %Y, %H:%M")
+        .to_string()
 }
 
 /// The escaper that `askama.toml` applies to every value in the templates, so that none can be forgotten.

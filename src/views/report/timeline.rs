@@ -50,24 +50,37 @@ impl Timeline {
                 tools.push(tool.clone());
             }
         }
-        Self { steps, checkpoints, earlier, tools }
+        Self {
+            steps,
+            checkpoints,
+            earlier,
+            tools,
+        }
     }
 
     pub(super) fn lanes(&self) -> Vec<String> {
         let mut names: Vec<String> = self.tools.iter().map(ToString::to_string).collect();
         if names.len() > LANES {
-            names.splice(LANES - 1.., [format!("{} others", self.tools.len() + 1 - LANES)]);
+            names.splice(
+                LANES - 1..,
+                [format!("{} others", self.tools.len() + 1 - LANES)],
+            );
         }
         names
     }
 
     pub(super) fn lane_of(&self, tool: &ToolName) -> Option<usize> {
-        self.tools.iter().position(|known| known == tool).map(|lane| lane.min(LANES - 1))
+        self.tools
+            .iter()
+            .position(|known| known == tool)
+            .map(|lane| lane.min(LANES - 1))
     }
 
     /// The class that gives a tool its colour.
     pub(super) fn colour_of(&self, tool: &ToolName) -> String {
-        self.lane_of(tool).map(|lane| format!("lane{lane}")).unwrap_or_default()
+        self.lane_of(tool)
+            .map(|lane| format!("lane{lane}"))
+            .unwrap_or_default()
     }
 
     /// The steps that are in a lane, each with its number, its lane and its place in the chart.
@@ -82,8 +95,12 @@ impl Timeline {
     /// From each handoff to each of its receipts.
     pub(super) fn transfers(&self) -> impl Iterator<Item = Link> {
         self.marks().filter_map(|(_, receipt, lane, to)| {
-            let StepKind::Receipt(id) = &receipt.kind else { return None };
-            let (.., from) = self.marks().find(|(_, step, ..)| step.kind == StepKind::Handoff(id.clone()))?;
+            let StepKind::Receipt(id) = &receipt.kind else {
+                return None;
+            };
+            let (.., from) = self
+                .marks()
+                .find(|(_, step, ..)| step.kind == StepKind::Handoff(id.clone()))?;
             Some(Link { from, to, lane })
         })
     }
@@ -91,7 +108,9 @@ impl Timeline {
     /// From each step to the next in its lane, unless the work left the lane in between.
     pub(super) fn stints(&self) -> impl Iterator<Item = Link> {
         self.marks().filter_map(|(number, _, lane, from)| {
-            let (_, next, _, to) = self.marks().find(|(later, _, other, _)| *later > number && *other == lane)?;
+            let (_, next, _, to) = self
+                .marks()
+                .find(|(later, _, other, _)| *later > number && *other == lane)?;
             (!matches!(next.kind, StepKind::Receipt(_))).then_some(Link { from, to, lane })
         })
     }
@@ -103,7 +122,9 @@ impl Timeline {
     /// Names are worth showing only where they tell steps apart.
     pub(super) fn has_several_authors(&self) -> bool {
         let mut authors = self.marks().map(|(_, step, ..)| &step.author);
-        authors.next().is_some_and(|first| authors.any(|other| other != first))
+        authors
+            .next()
+            .is_some_and(|first| authors.any(|other| other != first))
     }
 }
 

@@ -11,18 +11,36 @@ fn has_failed_cleanly(output: &Output) -> bool {
 
 #[test]
 fn files_that_cannot_grow() {
-    let handling_files = [scenarios::handoff, scenarios::pickup].map(|scenario| (scenario, &[0, 1, 4, 40][..]));
-    let others = [scenarios::init, scenarios::capture, scenarios::sync, scenarios::restore, scenarios::purge];
-    for (scenario, limits) in others.map(|scenario| (scenario, &[0][..])).into_iter().chain(handling_files) {
+    let handling_files =
+        [scenarios::handoff, scenarios::pickup].map(|scenario| (scenario, &[0, 1, 4, 40][..]));
+    let others = [
+        scenarios::init,
+        scenarios::capture,
+        scenarios::sync,
+        scenarios::restore,
+        scenarios::purge,
+    ];
+    for (scenario, limits) in others
+        .map(|scenario| (scenario, &[0][..]))
+        .into_iter()
+        .chain(handling_files)
+    {
         let trials = Trials::new(scenario);
         for blocks in limits {
             let (world, ana) = trials.fresh();
             // With the signal ignored, a write past the limit fails as one to a full disk does.
             let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\"");
-            let output =
-                Output::of(ana.command("sh").args(["-c", &script, "sh", BINARY]).args(trials.arguments()), None);
+            let output = Output::of(
+                ana.command("sh")
+                    .args(["-c", &script, "sh", BINARY])
+                    .args(trials.arguments()),
+                None,
+            );
             assert!(has_failed_cleanly(&output), "{output:?}");
-            trials.assert_recovers(&world, &format!("at {blocks} blocks a file: {}", output.both()));
+            trials.assert_recovers(
+                &world,
+                &format!("at {blocks} blocks a file: {}", output.both()),
+            );
         }
     }
 }
@@ -32,13 +50,19 @@ struct SmallDisk(Repo);
 
 impl SmallDisk {
     fn mount(world: &World) -> Self {
-        world.at("").sh("mkdir ana; mount -t tmpfs -o size=4m tmpfs ana");
+        world
+            .at("")
+            .sh("mkdir ana; mount -t tmpfs -o size=4m tmpfs ana");
         Self(world.at(""))
     }
 
     fn fill_leaving(&self, pages: u32) {
-        self.0.sh(&format!("head -c {} /dev/zero > ana/.git/spare", pages * 4096));
-        self.0.sh("cat /dev/zero > ana/.git/filler || rm ana/.git/spare");
+        self.0.sh(&format!(
+            "head -c {} /dev/zero > ana/.git/spare",
+            pages * 4096
+        ));
+        self.0
+            .sh("cat /dev/zero > ana/.git/filler || rm ana/.git/spare");
     }
 }
 
@@ -60,10 +84,17 @@ fn a_disk_that_fills_up_further_and_further_into_each_command() {
             disk.fill_leaving(*pages);
             let output = world.at("ana").run(&trials.arguments());
             disk.0.sh("rm ana/.git/filler");
-            trials.assert_recovers(&world, &format!("with {pages} pages free: {}", output.both()));
+            trials.assert_recovers(
+                &world,
+                &format!("with {pages} pages free: {}", output.both()),
+            );
             has_failed_cleanly(&output)
         };
         let failures = (0..200).step_by(3).take_while(fails).count();
-        assert!((1..60).contains(&failures), "{:?} failed {failures} times", trials.arguments);
+        assert!(
+            (1..60).contains(&failures),
+            "{:?} failed {failures} times",
+            trials.arguments
+        );
     }
 }

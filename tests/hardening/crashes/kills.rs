@@ -13,7 +13,8 @@ fn kills_per_command() -> u32 {
 
 #[test]
 fn at_random_moments() {
-    let (mut random, mut killed) = (fastrand::Rng::with_seed(24), 0);
+    let mut random = fastrand::Rng::with_seed(24);
+    let mut killed = 0;
     for scenario in scenarios::ALL {
         let trials = Trials::new(scenario);
         let (_world, ana) = trials.fresh();
@@ -24,13 +25,21 @@ fn at_random_moments() {
             let (world, ana) = trials.fresh();
             // Every descendant inherits descriptor 3, so the pipe ends only when the last git has.
             let mut command = ana.command("sh");
-            command.args(["-c", "exec \"$@\" 3>&1", "sh", BINARY]).args(trials.arguments());
-            let child = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+            command
+                .args(["-c", "exec \"$@\" 3>&1", "sh", BINARY])
+                .args(trials.arguments());
+            let child = command
+                .process_group(0)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             let delay = whole_run.mul_f64(random.f64());
             std::thread::sleep(delay);
             // SAFETY: a plain system call; the child is not yet reaped, so the group is still its own.
             unsafe { libc::kill(-libc::pid_t::try_from(child.id()).unwrap(), libc::SIGKILL) };
-            killed += u32::from(child.wait_with_output().unwrap().status.signal() == Some(libc::SIGKILL));
+            killed +=
+                u32::from(child.wait_with_output().unwrap().status.signal() == Some(libc::SIGKILL));
             trials.assert_recovers(&world, &format!("after {delay:?} of {whole_run:?}"));
         }
     }

@@ -31,14 +31,20 @@ impl Trials {
     /// `options` go to the `git clone` of the clone that the command runs in.
     fn with(scenario: Scenario, options: &[&str]) -> Self {
         let template = World::with(&["--template="]);
-        let (ana, ben) = (template.clone_with("ana", options), template.clone_with("ben", &["--template="]));
+        let ana = template.clone_with("ana", options);
+        let ben = template.clone_with("ben", &["--template="]);
         let arguments = scenario(&ana, &ben);
         // Relative, so that each copy of the world talks to its own remote.
         ana.git(&["remote", "set-url", "origin", "../remote.git"]);
         ana.write(FOREIGN_LOCK, "");
         let work_before = ana.work();
-        let mut trials =
-            Self { template, arguments, work_before, work_after: String::new(), records_after: String::new() };
+        let mut trials = Self {
+            template,
+            arguments,
+            work_before,
+            work_after: String::new(),
+            records_after: String::new(),
+        };
         let (world, ana) = trials.fresh();
         ana.ok(&trials.arguments());
         (trials.work_after, trials.records_after) = (ana.work(), records(&world));
@@ -58,7 +64,10 @@ impl Trials {
     }
 
     fn copy_to(&self, world: &World) {
-        self.template.at("").with_env("COPY", &world.root).sh("cp -Rp ana remote.git \"$COPY\"");
+        self.template
+            .at("")
+            .with_env("COPY", &world.root)
+            .sh("cp -Rp ana remote.git \"$COPY\"");
     }
 
     /// Checks a world in which the command was cut short. `when` names the moment.
@@ -70,7 +79,10 @@ impl Trials {
         ana.ok(&["status"]);
         assert!(!ana.has(".git/index.lock"), "git is still locked out");
         let work = ana.work();
-        assert!(work == self.work_before || work == self.work_after, "neither finished nor undone:\n{work}");
+        assert!(
+            work == self.work_before || work == self.work_after,
+            "neither finished nor undone:\n{work}"
+        );
 
         promptly(|| ana.ok(&self.arguments()));
         assert_eq!(ana.work(), self.work_after);
@@ -84,13 +96,24 @@ impl Trials {
 /// The checkpoint and the names of the refs, in the clone and on the remote, and how the clone is connected.
 fn records(world: &World) -> String {
     let of = |repo: Repo| {
-        let names = repo.git(&["for-each-ref", "--format=%(refname)", "refs/continuity", "refs/heads", "refs/notes"]);
+        let names = repo.git(&[
+            "for-each-ref",
+            "--format=%(refname)",
+            "refs/continuity",
+            "refs/heads",
+            "refs/notes",
+        ]);
         format!("{}\n{names}\n", stored_checkpoint(&repo))
     };
-    let connection = world.at("ana").sh("git config --local --list; ls .git/hooks");
+    let connection = world
+        .at("ana")
+        .sh("git config --local --list; ls .git/hooks");
     [of(world.at("ana")), of(world.remote()), connection].concat()
 }
 
 fn locks(repo: &Repo) -> Vec<String> {
-    repo.sh("find .git -name '*.lock'").lines().map(str::to_owned).collect()
+    repo.sh("find .git -name '*.lock'")
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }

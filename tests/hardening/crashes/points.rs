@@ -8,10 +8,15 @@ use crate::trip::*;
 fn at_every_point(trials: &Trials, check: impl Fn(&World, &str)) -> usize {
     let crashes = |point: &usize| {
         let (world, ana) = trials.fresh();
-        let output = ana.with_env("CONTINUITY_CRASH_AT", point.to_string()).run(&trials.arguments());
+        let output = ana
+            .with_env("CONTINUITY_CRASH_AT", point.to_string())
+            .run(&trials.arguments());
         let has_crashed = output.code != 0;
         if has_crashed {
-            check(&world, &format!("point {point}, {}", output.exits(137).stderr));
+            check(
+                &world,
+                &format!("point {point}, {}", output.exits(137).stderr),
+            );
         }
         has_crashed
     };
@@ -31,12 +36,27 @@ macro_rules! sweeps {
     )*};
 }
 
-sweeps!(init, capture, check, handoff, handoff_after_many, pickup, sync, close, restore, gc, purge);
+sweeps!(
+    init,
+    capture,
+    check,
+    handoff,
+    handoff_after_many,
+    pickup,
+    sync,
+    close,
+    restore,
+    gc,
+    purge
+);
 
 #[test]
 fn capture_on_a_reftable() {
     if has_reftable() {
-        sweep(&Trials::with(scenarios::capture, &["--ref-format=reftable"]));
+        sweep(&Trials::with(
+            scenarios::capture,
+            &["--ref-format=reftable"],
+        ));
     }
 }
 
@@ -45,7 +65,10 @@ fn first_pickup_crash(point_name: &str) -> (Trials, World, Repo) {
     let trials = Trials::new(scenarios::pickup);
     let crash = |point: usize| {
         let (world, ana) = trials.fresh();
-        let output = ana.with_env("CONTINUITY_CRASH_AT", point.to_string()).run(&["pickup"]).exits(137);
+        let output = ana
+            .with_env("CONTINUITY_CRASH_AT", point.to_string())
+            .run(&["pickup"])
+            .exits(137);
         output.stderr.contains(point_name).then_some((world, ana))
     };
     let (world, ana) = (1..100).find_map(crash).unwrap();
@@ -69,7 +92,9 @@ fn a_lock_that_another_git_took_after_the_crash_is_never_removed() {
 fn an_interrupted_pickup_waits_for_another_gits_index_lock() {
     let (trials, world, ana) = first_pickup_crash("files placed");
     ana.sh("rm .git/index.lock; touch .git/index.lock");
-    ana.ok(&["status"]).says("still to be finished").says("index.lock");
+    ana.ok(&["status"])
+        .says("still to be finished")
+        .says("index.lock");
     assert_eq!(locks(&ana).len(), 2);
     ana.sh("rm .git/index.lock");
     trials.assert_recovers(&world, "with the files placed");
@@ -78,6 +103,8 @@ fn an_interrupted_pickup_waits_for_another_gits_index_lock() {
 #[test]
 fn undoing_a_pickup_keeps_what_was_edited_after_the_crash() {
     let (_trials, _world, ana) = first_pickup_crash("file moved in");
-    ana.write("src/tide.rs", "written after the crash\n").ok(&["status"]).says("Undid an interrupted pickup");
+    ana.write("src/tide.rs", "written after the crash\n")
+        .ok(&["status"])
+        .says("Undid an interrupted pickup");
     assert_eq!(ana.read("src/tide.rs"), "written after the crash\n");
 }

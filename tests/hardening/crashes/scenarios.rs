@@ -6,7 +6,9 @@ use crate::trip::*;
 /// Prepares the first clone, with the help of the second, and returns the command to run in the first.
 pub type Scenario = fn(&Repo, &Repo) -> Vec<String>;
 
-pub const ALL: [Scenario; 10] = [init, capture, check, handoff, pickup, sync, close, restore, gc, purge];
+pub const ALL: [Scenario; 10] = [
+    init, capture, check, handoff, pickup, sync, close, restore, gc, purge,
+];
 
 fn words(words: &[&str]) -> Vec<String> {
     words.iter().map(|word| (*word).to_owned()).collect()
@@ -33,7 +35,12 @@ pub fn handoff(ana: &Repo, _: &Repo) -> Vec<String> {
     leave_work(ana);
     // Large enough, and random enough, for a limit on space to fall in the middle of it.
     let mut random = fastrand::Rng::with_seed(1);
-    ana.write("src/table.bin", &std::iter::repeat_with(|| random.u8(128..)).take(40_000).collect::<Vec<_>>());
+    ana.write(
+        "src/table.bin",
+        &std::iter::repeat_with(|| random.u8(128..))
+            .take(40_000)
+            .collect::<Vec<_>>(),
+    );
     words(&["handoff"])
 }
 
@@ -71,8 +78,12 @@ pub fn close(ana: &Repo, _: &Repo) -> Vec<String> {
 pub fn restore(ana: &Repo, _: &Repo) -> Vec<String> {
     start_task(ana);
     leave_work(ana);
-    let snapshot = ana.json(&["handoff", "--local"])["snapshot"].as_str().unwrap().to_owned();
-    ana.write("src/tide.rs", "a wrong turn\n").write("src/detour.rs", "another\n");
+    let snapshot = ana.json(&["handoff", "--local"])["snapshot"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    ana.write("src/tide.rs", "a wrong turn\n")
+        .write("src/detour.rs", "another\n");
     words(&["restore", &snapshot])
 }
 

@@ -34,30 +34,62 @@ fn poison(value: &mut Value, is_free_text: bool) {
     match value {
         Value::String(text) if is_free_text => text.push_str(ESCAPES),
         Value::Array(items) => items.iter_mut().for_each(|item| poison(item, is_free_text)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| poison(field, FREE_TEXT.contains(&&**key))),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .for_each(|(key, field)| poison(field, FREE_TEXT.contains(&&**key))),
         _ => {}
     }
 }
 
 #[track_caller]
 fn assert_inert(output: &Output) {
-    let is_active = |letter: char| (letter.is_control() && !"\n\t".contains(letter)) || letter == '\u{202e}';
-    assert!(!output.both().contains(is_active), "{}: {:?}", output.command, output.both());
+    let is_active =
+        |letter: char| (letter.is_control() && !"\n\t".contains(letter)) || letter == '\u{202e}';
+    assert!(
+        !output.both().contains(is_active),
+        "{}: {:?}",
+        output.command,
+        output.both()
+    );
 }
 
 #[test]
 fn in_every_field_file_name_author_and_commit_message() {
     let world = world();
-    let (ana, mut forger) = (world.at("ana"), Forger::new(&world));
-    let lists =
-        ["criterion", "item", "decision", "constraint", "assumption", "question", "blocker", "evidence", "note"];
-    let flags: Vec<String> = lists.iter().map(|list| format!("--{list}=a {list}")).collect();
-    ana.ok(&["capture", "--task", TASK].into_iter().chain(flags.iter().map(String::as_str)).collect::<Vec<_>>());
-    ana.ok(&["check", "--task", TASK, "--for", "c1", "--", "echo", "output"]);
+    let ana = world.at("ana");
+    let mut forger = Forger::new(&world);
+    let lists = [
+        "criterion",
+        "item",
+        "decision",
+        "constraint",
+        "assumption",
+        "question",
+        "blocker",
+        "evidence",
+        "note",
+    ];
+    let flags: Vec<String> = lists
+        .iter()
+        .map(|list| format!("--{list}=a {list}"))
+        .collect();
+    ana.ok(&["capture", "--task", TASK]
+        .into_iter()
+        .chain(flags.iter().map(String::as_str))
+        .collect::<Vec<_>>());
+    ana.ok(&[
+        "check", "--task", TASK, "--for", "c1", "--", "echo", "output",
+    ]);
     ana.ok(&["sync"]);
 
     let mut checkpoint = forger.checkpoint();
-    for field in ["scope", "summary", "next_action", "owner", "rollback_boundary"] {
+    for field in [
+        "scope",
+        "summary",
+        "next_action",
+        "owner",
+        "rollback_boundary",
+    ] {
         checkpoint[field] = field.into();
     }
     checkpoint["decisions"][0]["rationale"] = "rationale".into();
@@ -72,8 +104,13 @@ fn in_every_field_file_name_author_and_commit_message() {
     handoff["snapshot"] = forger.snapshot(&[forger.path(ESCAPES)]).into();
     // git allows these two in a branch's name.
     handoff["branch"] = "work\u{9b}2J\u{202e}".into();
-    forger.remote = forger.remote.with_env("GIT_AUTHOR_NAME", format!("eve{ESCAPES}"));
-    let files = [forger.file("checkpoint.json", checkpoint.to_string()), forger.file("handoff.md", ESCAPES)];
+    forger.remote = forger
+        .remote
+        .with_env("GIT_AUTHOR_NAME", format!("eve{ESCAPES}"));
+    let files = [
+        forger.file("checkpoint.json", checkpoint.to_string()),
+        forger.file("handoff.md", ESCAPES),
+    ];
     forger.append(&files, &format!("subject{ESCAPES}"));
 
     let ben = world.clone("ben");
@@ -93,7 +130,9 @@ fn in_every_field_file_name_author_and_commit_message() {
         for command in showing {
             assert_inert(&ben.ok(&[format, command].concat()).says("MARK"));
         }
-        for command in ["audit", "validate", "review", "resume", "render", "close", "handoff"] {
+        for command in [
+            "audit", "validate", "review", "resume", "render", "close", "handoff",
+        ] {
             let output = ben.run(&[format, &[command]].concat());
             assert!([0, 1, 3].contains(&output.code), "{output:?}");
             assert_inert(&output);

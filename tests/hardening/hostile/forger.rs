@@ -13,11 +13,17 @@ pub type Entry = String;
 
 impl Forger {
     pub fn new(world: &World) -> Self {
-        Self { remote: world.remote() }
+        Self {
+            remote: world.remote(),
+        }
     }
 
     fn store(&self, arguments: &[&str], input: &[u8]) -> String {
-        Output::of(self.remote.command("git").args(arguments), Some(input)).exits(0).stdout.trim().to_owned()
+        Output::of(self.remote.command("git").args(arguments), Some(input))
+            .exits(0)
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     pub fn blob(&self, content: impl AsRef<[u8]>) -> String {
@@ -46,7 +52,9 @@ impl Forger {
 
     /// `count` numbered names for the same object.
     pub fn copies(entry: &Entry, count: usize) -> Vec<Entry> {
-        (0..count).map(|number| format!("{}{number}\0", entry.trim_end_matches('\0'))).collect()
+        (0..count)
+            .map(|number| format!("{}{number}\0", entry.trim_end_matches('\0')))
+            .collect()
     }
 
     pub fn tree(&self, entries: &[Entry]) -> String {
@@ -55,7 +63,13 @@ impl Forger {
 
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str) -> String {
         let parents = parents.iter().flat_map(|parent| ["-p", parent]);
-        self.store(&["commit-tree", tree].into_iter().chain(parents).collect::<Vec<_>>(), message.as_bytes())
+        self.store(
+            &["commit-tree", tree]
+                .into_iter()
+                .chain(parents)
+                .collect::<Vec<_>>(),
+            message.as_bytes(),
+        )
     }
 
     /// The tree of `main` with these entries added.
@@ -72,7 +86,11 @@ impl Forger {
     /// Makes a commit, and gives it a snapshot's ref.
     pub fn publish(&self, tree: &str, parents: &[&str]) -> String {
         let id = self.commit(tree, parents, "snapshot");
-        self.remote.git(&["update-ref", &format!("refs/continuity/snapshots/{TASK}/{id}"), &id]);
+        self.remote.git(&[
+            "update-ref",
+            &format!("refs/continuity/snapshots/{TASK}/{id}"),
+            &id,
+        ]);
         id
     }
 
@@ -80,8 +98,13 @@ impl Forger {
     pub fn append(&self, entries: &[Entry], subject: &str) {
         let root = self.remote.git(&["rev-list", "--max-parents=0", TASK_REF]);
         let generation = self.remote.git(&["rev-list", "--count", TASK_REF]);
-        let message = format!("{subject}\n\nContinuity-Root: {root}\nContinuity-Generation: {generation}\n");
-        self.remote.git(&["update-ref", TASK_REF, &self.commit(&self.tree(entries), &[TASK_REF], &message)]);
+        let message =
+            format!("{subject}\n\nContinuity-Root: {root}\nContinuity-Generation: {generation}\n");
+        self.remote.git(&[
+            "update-ref",
+            TASK_REF,
+            &self.commit(&self.tree(entries), &[TASK_REF], &message),
+        ]);
     }
 
     pub fn checkpoint(&self) -> Value {

@@ -23,7 +23,8 @@ fn world() -> World {
 
 /// All that is the user's own, in the clone and beside it.
 fn belongings(repo: &Repo) -> String {
-    let beside = repo.sh("git for-each-ref refs/heads; ls -A . .. ../home .git/hooks; cat .git/config");
+    let beside =
+        repo.sh("git for-each-ref refs/heads; ls -A . .. ../home .git/hooks; cat .git/config");
     format!("{}\n{beside}", repo.work())
 }
 
@@ -31,8 +32,14 @@ fn belongings(repo: &Repo) -> String {
 #[track_caller]
 fn assert_refused(receiver: &Repo, reason: &str) {
     let before = belongings(receiver);
-    let refusal = promptly(|| receiver.run(&["pickup", TASK])).exits(1).says(reason);
-    assert!(refusal.both().len() < 4000, "the refusal takes {} bytes", refusal.both().len());
+    let refusal = promptly(|| receiver.run(&["pickup", TASK]))
+        .exits(1)
+        .says(reason);
+    assert!(
+        refusal.both().len() < 4000,
+        "the refusal takes {} bytes",
+        refusal.both().len()
+    );
     assert_eq!(belongings(receiver), before);
     assert_other_task_works(receiver);
 }

@@ -45,12 +45,26 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let workspace = context.workspace()?;
         context.report(&match self.action {
-            Some(Action::On { at, mode: Mode::Suggest }) => {
-                auto::turn_on(workspace, Settings { mode: AutoMode::Suggest, at })
-            }
-            Some(Action::On { at, mode: Mode::Enforce }) => {
-                auto::turn_on(workspace, Settings { mode: AutoMode::Enforce, at })
-            }
+            Some(Action::On {
+                at,
+                mode: Mode::Suggest,
+            }) => auto::turn_on(
+                workspace,
+                Settings {
+                    mode: AutoMode::Suggest,
+                    at,
+                },
+            ),
+            Some(Action::On {
+                at,
+                mode: Mode::Enforce,
+            }) => auto::turn_on(
+                workspace,
+                Settings {
+                    mode: AutoMode::Enforce,
+                    at,
+                },
+            ),
             Some(Action::Off) => auto::turn_off(workspace),
             Some(Action::Status) | None => auto::status(workspace),
         }?)
@@ -63,8 +77,12 @@ impl Report for AutoStatus {
         let at = self.settings.at;
         let mode = match self.settings.mode {
             AutoMode::Off => "off".into(),
-            AutoMode::Suggest => format!("suggest: at {at}% the agent is told, and nothing is pushed"),
-            AutoMode::Enforce => format!("enforce: at {at}%, or on a rate limit, the work is handed off and pushed"),
+            AutoMode::Suggest => {
+                format!("suggest: at {at}% the agent is told, and nothing is pushed")
+            }
+            AutoMode::Enforce => {
+                format!("enforce: at {at}%, or on a rate limit, the work is handed off and pushed")
+            }
         };
         table.row("Mode", mode);
         table.row(
@@ -76,7 +94,9 @@ impl Report for AutoStatus {
             },
         );
         add_signals(&mut table, &self.signals);
-        self.changes.iter().for_each(|change| table.row("Files", change_line(change).trim_start()));
+        self.changes
+            .iter()
+            .for_each(|change| table.row("Files", change_line(change).trim_start()));
         table.finish()
     }
 }

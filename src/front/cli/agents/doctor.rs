@@ -23,17 +23,24 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let (workspace, examination) = (context.workspace()?, Examination { hosts: self.hosts, session: self.session });
+        let workspace = context.workspace()?;
+        let examination = Examination {
+            hosts: self.hosts,
+            session: self.session,
+        };
         if self.fix {
             match doctor::repair(workspace, &examination) {
-                Ok(changes) => {
-                    changes.iter().for_each(|change| workspace.notice(format!("Repaired:{}", change_line(change))))
-                }
+                Ok(changes) => changes.iter().for_each(|change| {
+                    workspace.notice(format!("Repaired:{}", change_line(change)))
+                }),
                 Err(error) => workspace.notice(format!("Not repaired: {error}")),
             }
         }
         // An open repository keeps the configuration that it was opened with.
-        context.report(&doctor::diagnose(&workspace.at(workspace.repo().workdir())?, &examination))
+        context.report(&doctor::diagnose(
+            &workspace.at(workspace.repo().workdir())?,
+            &examination,
+        ))
     }
 }
 
@@ -44,7 +51,12 @@ impl Report for Diagnosis {
             let plane = canonical::variant_name(plane);
             table.row(
                 &plane,
-                format!("{:12}{}: {}", canonical::variant_name(&finding.state), finding.name, finding.detail),
+                format!(
+                    "{:12}{}: {}",
+                    canonical::variant_name(&finding.state),
+                    finding.name,
+                    finding.detail
+                ),
             );
             finding
                 .fix
@@ -52,13 +64,21 @@ impl Report for Diagnosis {
                 .flat_map(|fix| fix.lines())
                 .for_each(|fix| table.row(&plane, format!("{:12}fix: {fix}", "")));
         }
-        let failed = self.checks.iter().filter(|check| check.finding.fails()).count();
+        let failed = self
+            .checks
+            .iter()
+            .filter(|check| check.finding.fails())
+            .count();
         table.row(
             "result",
             if self.ok {
                 "PASS".into()
             } else {
-                format!("{:12}{} failed, or must be known", "FAIL", count(failed, "check"))
+                format!(
+                    "{:12}{} failed, or must be known",
+                    "FAIL",
+                    count(failed, "check")
+                )
             },
         );
         table.finish()

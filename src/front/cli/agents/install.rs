@@ -31,18 +31,27 @@ pub struct Target {
 
 impl Target {
     pub fn setup<'c>(&self, context: &'c Context) -> Result<Setup<'c>> {
-        if self.user { Setup::user() } else { context.workspace().map(Setup::project) }
+        if self.user {
+            Setup::user()
+        } else {
+            context.workspace().map(Setup::project)
+        }
     }
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let installed = self.target.setup(context)?.install(&self.hosts, self.target.dry_run)?;
+        let installed = self
+            .target
+            .setup(context)?
+            .install(&self.hosts, self.target.dry_run)?;
         if self.hosts.is_empty() && installed.hosts == [Host::Generic] {
             context.ui.say("No known agent was found, so this is the skill alone. For hooks, name one: git continuity install HOST");
         }
         if installed.auto.is_some() && find_program("git-continuity").is_none() {
-            context.ui.say("git-continuity is not on PATH. Until it is, the hooks do nothing.");
+            context
+                .ui
+                .say("git-continuity is not on PATH. Until it is, the hooks do nothing.");
         }
         context.report(&installed)
     }
@@ -68,14 +77,25 @@ impl Report for Installed {
                 }
             });
         }
-        lines.extend((!self.approvals.is_empty()).then(|| "Only you can approve it, if you have not yet:".into()));
-        lines.extend(self.approvals.iter().map(|approval| format!("  {:12} {}", approval.host, approval.step)));
+        lines.extend(
+            (!self.approvals.is_empty())
+                .then(|| "Only you can approve it, if you have not yet:".into()),
+        );
+        lines.extend(
+            self.approvals
+                .iter()
+                .map(|approval| format!("  {:12} {}", approval.host, approval.step)),
+        );
         lines.join("\n")
     }
 }
 
 pub fn labels(hosts: &[Host]) -> String {
-    hosts.iter().map(|host| host.label()).collect::<Vec<_>>().join(", ")
+    hosts
+        .iter()
+        .map(|host| host.label())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn change_line(change: &Change) -> String {
@@ -87,6 +107,11 @@ pub fn change_line(change: &Change) -> String {
     format!(
         "  {sign} {}   {}",
         change.path,
-        change.parts.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+        change
+            .parts
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(", ")
     )
 }

@@ -20,7 +20,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let threshold = threshold::check(context.workspace().ok(), self.at)?;
-        threshold.problems.iter().for_each(|problem| context.ui.say(&problem.message));
+        threshold
+            .problems
+            .iter()
+            .for_each(|problem| context.ui.say(&problem.explain().message));
         context.report(&threshold)
     }
 }
@@ -39,7 +42,11 @@ impl Report for Threshold {
     }
 
     fn exit(&self) -> Exit {
-        if self.reached { Exit::Usage } else { Exit::Done }
+        if self.reached {
+            Exit::Usage
+        } else {
+            Exit::Done
+        }
     }
 }
 
@@ -48,7 +55,17 @@ pub fn add_signals(table: &mut Table, signals: &[Signal]) {
         table.row("Usage", "none reported");
     }
     for signal in signals {
-        let reset = signal.resets_at.map(|time| format!(", resets at {}", timestamp(time))).unwrap_or_default();
-        table.row("Usage", format!("{:.0}% of the {}{reset}", signal.used_percent.floor(), signal.name));
+        let reset = signal
+            .resets_at
+            .map(|time| format!(", resets at {}", timestamp(time)))
+            .unwrap_or_default();
+        table.row(
+            "Usage",
+            format!(
+                "{:.0}% of the {}{reset}",
+                signal.used_percent.floor(),
+                signal.name
+            ),
+        );
     }
 }

@@ -16,7 +16,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(&self.target.setup(context)?.uninstall(&self.hosts, self.target.dry_run)?)
+        context.report(
+            &self
+                .target
+                .setup(context)?
+                .uninstall(&self.hosts, self.target.dry_run)?,
+        )
     }
 }
 
@@ -25,14 +30,17 @@ impl Report for Uninstalled {
         if !self.changed {
             return "Nothing was installed.".into();
         }
-        let verb = if self.dry_run { "Would remove" } else { "Removed" };
+        let verb = if self.dry_run {
+            "Would remove"
+        } else {
+            "Removed"
+        };
         let mut lines = Vec::new();
         lines.extend((!self.changes.is_empty()).then(|| format!("{verb} from agents' files:")));
         lines.extend(self.changes.iter().map(change_line));
-        lines.extend(
-            self.disconnected
-                .then(|| format!("{verb} the git hooks, refspecs and settings. Tasks and snapshots are kept.")),
-        );
+        lines.extend(self.disconnected.then(|| {
+            format!("{verb} the git hooks, refspecs and settings. Tasks and snapshots are kept.")
+        }));
         lines.join("\n")
     }
 }

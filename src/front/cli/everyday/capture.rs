@@ -34,7 +34,12 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     owner: Option<String>,
     /// How far back the work may be undone
-    #[arg(long, alias = "rollback-boundary", value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        alias = "rollback-boundary",
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     rollback: Option<String>,
     /// In autonomous mode, an agent goes on until the criteria are met or it is blocked
     #[arg(long, value_parser = ["normal", "autonomous"])]
@@ -101,7 +106,12 @@ struct Details {
     #[arg(long, value_name = "ID")]
     id: Option<String>,
     /// Why, for each --decision in turn
-    #[arg(long, value_name = "TEXT", requires = "decision", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "decision",
+        allow_hyphen_values = true
+    )]
     rationale: Vec<String>,
     /// The only command that can verify the --criterion
     #[arg(long, value_name = "COMMAND", requires = "criterion")]
@@ -116,7 +126,12 @@ struct Details {
     #[arg(long, value_name = "COMMAND", requires = "item")]
     test: Option<String>,
     /// The next action within the --item
-    #[arg(long, value_name = "TEXT", requires = "item", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "item",
+        allow_hyphen_values = true
+    )]
     item_next: Option<String>,
     /// An item that the --blocker stops
     #[arg(long, value_name = "ID", requires = "blocker")]
@@ -150,7 +165,10 @@ struct Edits {
 }
 
 pub fn changes_from(input: Option<&Path>) -> Result<Changes> {
-    input.map_or_else(|| Ok(Changes::default()), |path| read_json(path, Changes::from_input))
+    input.map_or_else(
+        || Ok(Changes::default()),
+        |path| read_json(path, Changes::from_input),
+    )
 }
 
 impl Args {
@@ -167,12 +185,28 @@ impl Args {
         ] {
             *field = typed.or(field.take());
         }
-        changes.mode = self.mode.map(|mode| input::typed(mode.into(), "a mode")).transpose()?.or(changes.mode);
+        changes.mode = self
+            .mode
+            .map(|mode| input::typed(mode.into(), "a mode"))
+            .transpose()?
+            .or(changes.mode);
         let relative = |paths: &[String]| {
-            paths.iter().map(|path| workspace.repo().relative(&context.caller.folder, path)).collect::<Result<Vec<_>>>()
+            paths
+                .iter()
+                .map(|path| workspace.repo().relative(&context.caller.folder, path))
+                .collect::<Result<Vec<_>>>()
         };
-        let entries = Entries { artifact: relative(&self.entries.artifact)?, ..self.entries };
-        entries.add_to(&mut changes, Details { file: relative(&self.details.file)?, ..self.details })?;
+        let entries = Entries {
+            artifact: relative(&self.entries.artifact)?,
+            ..self.entries
+        };
+        entries.add_to(
+            &mut changes,
+            Details {
+                file: relative(&self.details.file)?,
+                ..self.details
+            },
+        )?;
         self.edits.add_to(&mut changes);
         context.report(&capture(workspace, &changes)?)
     }
@@ -181,40 +215,78 @@ impl Args {
 impl Entries {
     fn add_to(mut self, changes: &mut Changes, details: Details) -> Result<()> {
         if self.blocker.is_empty() {
-            self.blocker.extend(details.waiting_on.iter().map(|person| format!("Waiting on {person}")));
+            self.blocker.extend(
+                details
+                    .waiting_on
+                    .iter()
+                    .map(|person| format!("Waiting on {person}")),
+            );
         }
         if !details.rationale.is_empty() && details.rationale.len() != self.decision.len() {
-            return Err(Error::refused("it is unclear which decision each --rationale is for")
-                .hint("give one for every --decision"));
+            return Err(
+                Error::refused("it is unclear which decision each --rationale is for")
+                    .hint("give one for every --decision"),
+            );
         }
-        let some = |list: Vec<String>| if list.is_empty() { Value::Null } else { json!(list) };
+        let some = |list: Vec<String>| {
+            if list.is_empty() {
+                Value::Null
+            } else {
+                json!(list)
+            }
+        };
         let item = [
             ("criteria", some(details.serves)),
             ("files", some(details.file)),
             ("test", json!(details.test)),
             ("next_action", json!(details.item_next)),
         ];
-        let blocker = [("items", some(details.blocks)), ("waiting_on", json!(details.waiting_on))];
+        let blocker = [
+            ("items", some(details.blocks)),
+            ("waiting_on", json!(details.waiting_on)),
+        ];
         let mut added = 0;
-        let mut add = |list: &mut Vec<Draft>, main: &str, texts: Vec<String>, fields: &[(&str, Value)]| {
-            added += texts.len();
-            if texts.len() > 1 && fields.iter().any(|(_, value)| !value.is_null()) {
-                return Err(Error::refused("it is unclear which of the new entries those details are for")
+        let mut add =
+            |list: &mut Vec<Draft>, main: &str, texts: Vec<String>, fields: &[(&str, Value)]| {
+                added += texts.len();
+                if texts.len() > 1 && fields.iter().any(|(_, value)| !value.is_null()) {
+                    return Err(Error::refused(
+                        "it is unclear which of the new entries those details are for",
+                    )
                     .hint("capture them one at a time"));
-            }
-            list.extend(texts.into_iter().map(|text| {
-                Draft::of([(main, text.into()), ("id", json!(details.id))].into_iter().chain(fields.iter().cloned()))
-            }));
-            Ok(())
-        };
+                }
+                list.extend(texts.into_iter().map(|text| {
+                    Draft::of(
+                        [(main, text.into()), ("id", json!(details.id))]
+                            .into_iter()
+                            .chain(fields.iter().cloned()),
+                    )
+                }));
+                Ok(())
+            };
         let mut rationales = details.rationale.into_iter();
         for decision in self.decision {
-            add(&mut changes.decisions, "text", vec![decision], &[("rationale", json!(rationales.next()))])?;
+            add(
+                &mut changes.decisions,
+                "text",
+                vec![decision],
+                &[("rationale", json!(rationales.next()))],
+            )?;
         }
-        add(&mut changes.criteria, "text", self.criterion, &[("command", json!(details.command))])?;
+        add(
+            &mut changes.criteria,
+            "text",
+            self.criterion,
+            &[("command", json!(details.command))],
+        )?;
         add(&mut changes.items, "text", self.item, &item)?;
         add(&mut changes.blockers, "text", self.blocker, &blocker)?;
-        add(&mut changes.artifacts, "path", self.artifact, &[("role", json!(details.role))])?;
+        add(
+            &mut changes.artifacts,
+            "path",
+            self.artifact,
+            &[("role", json!(details.role))],
+        )?;
         add(&mut changes.checks, "command", self.verify, &[])?;
         for (list, texts) in [
             (&mut changes.checks, self.manual_check),
@@ -244,7 +316,13 @@ impl Edits {
             field: field.cloned(),
             value: value.as_str().into(),
         };
-        changes.edit.extend(self.edit.as_chunks().0.iter().map(|[id, text]| edit(id, None, text)));
+        changes.edit.extend(
+            self.edit
+                .as_chunks()
+                .0
+                .iter()
+                .map(|[id, text]| edit(id, None, text)),
+        );
         // Setting the same field of one entry again adds to it, which is how a list is given.
         let mut sets: Vec<Edit> = Vec::new();
         for [id, field, value] in self.set.as_chunks().0 {
@@ -274,13 +352,24 @@ impl Report for Captured {
             canonical::abbreviate(&self.checkpoint_id)
         )];
         lines.extend(self.changes.iter().take(LISTED).map(|difference| {
-            let text = difference.after.as_ref().or(difference.before.as_ref()).map_or("", String::as_str);
-            format!("  {} {}  {}", difference.change.sign(), difference.name(), one_line(text, 80))
+            let text = difference
+                .after
+                .as_ref()
+                .or(difference.before.as_ref())
+                .map_or("", String::as_str);
+            format!(
+                "  {} {}  {}",
+                difference.change.sign(),
+                difference.name(),
+                one_line(text, 80)
+            )
         }));
-        lines.extend(
-            (self.changes.len() > LISTED)
-                .then(|| format!("  and {}", count(self.changes.len() - LISTED, "more change"))),
-        );
+        lines.extend((self.changes.len() > LISTED).then(|| {
+            format!(
+                "  and {}",
+                count(self.changes.len() - LISTED, "more change")
+            )
+        }));
         lines.join("\n")
     }
 }

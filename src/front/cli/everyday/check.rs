@@ -23,14 +23,25 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let request = Check { words: self.words, subjects: self.subjects, paths: self.paths };
-        context.report(&check(context.workspace()?, &request, &mut context.ui.clone())?)
+        let request = Check {
+            words: self.words,
+            subjects: self.subjects,
+            paths: self.paths,
+        };
+        context.report(&check(
+            context.workspace()?,
+            &request,
+            &mut context.ui.clone(),
+        )?)
     }
 }
 
 impl Report for Checked {
     fn text(&self) -> String {
-        let settled = self.subjects.iter().filter(|handle| !self.outweighed.contains_key(*handle));
+        let settled = self
+            .subjects
+            .iter()
+            .filter(|handle| !self.outweighed.contains_key(*handle));
         let subjects: String = settled.map(|handle| format!("{handle} ")).collect();
         let others: String = self
             .outweighed
@@ -46,6 +57,10 @@ impl Report for Checked {
     }
 
     fn exit(&self) -> Exit {
-        if self.verdict.exit_code == Some(0) { Exit::Done } else { Exit::Refused }
+        if self.verdict.exit_code == Some(0) {
+            Exit::Done
+        } else {
+            Exit::Refused
+        }
     }
 }

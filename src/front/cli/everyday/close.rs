@@ -20,18 +20,33 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let request = Close { abandon: self.abandon, run: self.run, accept: self.accept.into() };
-        context.report(&close(context.workspace()?, &request, &mut context.ui.clone())?)
+        let request = Close {
+            abandon: self.abandon,
+            run: self.run,
+            accept: self.accept.into(),
+        };
+        context.report(&close(
+            context.workspace()?,
+            &request,
+            &mut context.ui.clone(),
+        )?)
     }
 }
 
 impl Report for Closed {
     fn text(&self) -> String {
         match self.status {
-            status if !self.changed => format!("{} is already {}.", self.task, canonical::variant_name(&status)),
+            status if !self.changed => format!(
+                "{} is already {}.",
+                self.task,
+                canonical::variant_name(&status)
+            ),
             Status::Complete => format!("Closed {} as complete.", self.task),
             Status::Abandoned => format!("Closed {} as abandoned.", self.task),
-            _ => format!("Closed {}. It had no criteria, so nothing was verified.", self.task),
+            _ => format!(
+                "Closed {}. It had no criteria, so nothing was verified.",
+                self.task
+            ),
         }
     }
 }

@@ -72,18 +72,28 @@ impl Args {
                 keeps_claims: self.keep_claims,
             };
             let handed_off = handoff_all(&context.caller, &request)?;
-            handed_off.notices.iter().for_each(|notice| context.ui.say(notice));
+            handed_off
+                .notices
+                .iter()
+                .for_each(|notice| context.ui.say(notice));
             return context.report(&handed_off);
         }
         let mut changes = changes_from(self.input.as_deref())?;
         changes.next_action = self.next.or(changes.next_action);
         changes.summary = self.summary.or(changes.summary);
-        let routes = [(self.no_push, Route::NextPush), (self.local, Route::Local), (self.package, Route::Package)];
+        let routes = [
+            (self.no_push, Route::NextPush),
+            (self.local, Route::Local),
+            (self.package, Route::Package),
+        ];
         let request = HandOff {
             reason: self.reason,
             changes,
             to: self.to,
-            route: routes.into_iter().find_map(|(is_chosen, route)| is_chosen.then_some(route)).unwrap_or_default(),
+            route: routes
+                .into_iter()
+                .find_map(|(is_chosen, route)| is_chosen.then_some(route))
+                .unwrap_or_default(),
             dry_run: self.dry_run,
             allowed: self.allow,
             continues_session: self.continues,
@@ -101,8 +111,17 @@ impl Report for HandedOff {
         if self.snapshot.is_some() {
             lines.push(format!(
                 "{} {}",
-                if self.dry_run { "Would carry" } else { "Carries" },
-                cargo(self.branch.as_deref(), self.commits.len(), self.files.len(), self.staged)
+                if self.dry_run {
+                    "Would carry"
+                } else {
+                    "Carries"
+                },
+                cargo(
+                    self.branch.as_deref(),
+                    self.commits.len(),
+                    self.files.len(),
+                    self.staged
+                )
             ));
         }
         if self.dry_run {
@@ -118,36 +137,58 @@ impl Report for HandedOff {
         if self.snapshot.is_none() {
             lines.push("So no commit or edit travels, only the checkpoint. Take the secret out of the history, and hand off again.".into());
         }
-        if self.withheld.iter().any(|withheld| withheld.reason.contains("secret") || withheld.reason.contains("larger"))
-        {
+        if self.withheld.iter().any(|withheld| {
+            withheld.reason.contains("secret") || withheld.reason.contains("larger")
+        }) {
             lines.push("To send one anyway: git continuity handoff --allow PATH-OR-COMMIT".into());
         }
         lines.push(if self.ready {
             "Ready: the receiver can check everything.".into()
         } else {
-            format!("Not ready (it can be picked up all the same). Missing: {}", self.missing.join("; "))
+            format!(
+                "Not ready (it can be picked up all the same). Missing: {}",
+                self.missing.join("; ")
+            )
         });
         lines.extend(self.next_step());
         lines.join("\n")
     }
 
     fn exit(&self) -> Exit {
-        if self.is_whole() { Exit::Done } else { Exit::Undelivered }
+        if self.is_whole() {
+            Exit::Done
+        } else {
+            Exit::Undelivered
+        }
     }
 }
 
 impl HandedOff {
     fn headline(&self) -> String {
-        let (task, remote) = (&self.task, self.remote.as_deref().unwrap_or("a remote, once there is one"));
-        match (self.route, self.delivery.as_ref().and_then(|delivery| delivery.problem.as_ref())) {
+        let task = &self.task;
+        let remote = self
+            .remote
+            .as_deref()
+            .unwrap_or("a remote, once there is one");
+        match (
+            self.route,
+            self.delivery
+                .as_ref()
+                .and_then(|delivery| delivery.problem.as_ref()),
+        ) {
             (Route::Local, _) if self.dry_run => format!("Would hand off {task} on this machine."),
             _ if self.dry_run => format!("Would hand off {task} to {remote}."),
-            (_, Some(problem)) => format!("Saved {task} here, but it was not sent: {}", with_hint(problem)),
+            (_, Some(problem)) => format!(
+                "Saved {task} here, but it was not sent: {}",
+                with_hint(problem)
+            ),
             (Route::Now, None) => format!("Handed off {task} to {remote}."),
             (Route::NextPush, None) => {
                 format!("Saved the handoff of {task}; your next `git push` takes it to {remote}.")
             }
-            (Route::Local, None) => format!("Handed off {task} on this machine. It is private until a plain handoff."),
+            (Route::Local, None) => {
+                format!("Handed off {task} on this machine. It is private until a plain handoff.")
+            }
             (Route::Package, None) => format!("Wrote the handoff of {task} as a package."),
         }
     }
@@ -155,11 +196,17 @@ impl HandedOff {
     /// What to do now. A command to run is the very last line.
     fn next_step(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        match self.delivery.as_ref().filter(|delivery| delivery.problem.is_some()) {
+        match self
+            .delivery
+            .as_ref()
+            .filter(|delivery| delivery.problem.is_some())
+        {
             Some(delivery) if delivery.refused => {
                 lines.push("Use the package instead: git continuity handoff --package".into())
             }
-            Some(_) => lines.push("The next `git push` or `git continuity sync` delivers it.".into()),
+            Some(_) => {
+                lines.push("The next `git push` or `git continuity sync` delivers it.".into())
+            }
             None => {}
         }
         if let Some(package) = &self.package {
@@ -188,21 +235,41 @@ impl HandedOff {
 
 /// "feature/commas: 2 unpushed commits, 3 uncommitted files (1 staged)".
 pub fn cargo(branch: Option<&str>, commits: usize, files: usize, staged: usize) -> String {
-    let commits = if commits > 0 { format!("{}, ", count(commits, "unpushed commit")) } else { String::new() };
-    let files = if files > 0 { count(files, "uncommitted file") } else { "no uncommitted files".into() };
-    let staged = if staged > 0 { format!(" ({staged} staged)") } else { String::new() };
-    format!("{}: {commits}{files}{staged}", branch.unwrap_or("a detached HEAD"))
+    let commits = if commits > 0 {
+        format!("{}, ", count(commits, "unpushed commit"))
+    } else {
+        String::new()
+    };
+    let files = if files > 0 {
+        count(files, "uncommitted file")
+    } else {
+        "no uncommitted files".into()
+    };
+    let staged = if staged > 0 {
+        format!(" ({staged} staged)")
+    } else {
+        String::new()
+    };
+    format!(
+        "{}: {commits}{files}{staged}",
+        branch.unwrap_or("a detached HEAD")
+    )
 }
 
 pub fn not_carried(withheld: &[Withheld], left_behind: Option<&str>) -> Vec<String> {
-    let withheld = withheld
-        .iter()
-        .map(|withheld| format!("Withheld: {} {}", one_line(&withheld.path, 300), one_line(&withheld.reason, 300)));
-    withheld
-        .chain(
-            left_behind.map(|operation| {
-                format!("Not carried: the {} under way; only its files travel", one_line(operation, 100))
-            }),
+    let withheld = withheld.iter().map(|withheld| {
+        format!(
+            "Withheld: {} {}",
+            one_line(&withheld.path, 300),
+            one_line(&withheld.reason, 300)
         )
+    });
+    withheld
+        .chain(left_behind.map(|operation| {
+            format!(
+                "Not carried: the {} under way; only its files travel",
+                one_line(operation, 100)
+            )
+        }))
         .collect()
 }

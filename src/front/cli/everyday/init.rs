@@ -37,8 +37,17 @@ impl Args {
         changes.objective = self.objective.or(changes.objective);
         changes.scope = self.scope.or(changes.scope);
         changes.next_action = self.next.or(changes.next_action);
-        changes.criteria.extend(self.criterion.into_iter().map(Draft::from));
-        context.report(&init(context.workspace()?, &Init { changes, remote: self.remote, private: self.private })?)
+        changes
+            .criteria
+            .extend(self.criterion.into_iter().map(Draft::from));
+        context.report(&init(
+            context.workspace()?,
+            &Init {
+                changes,
+                remote: self.remote,
+                private: self.private,
+            },
+        )?)
     }
 }
 
@@ -52,10 +61,20 @@ impl Report for Initialized {
             );
         };
         let sharing = match &self.connection.remote {
-            _ if self.private => "private: it stays here until a plain handoff or `sync --task`".into(),
+            _ if self.private => {
+                "private: it stays here until a plain handoff or `sync --task`".into()
+            }
             Some(remote) => format!("shared: its checkpoints go to {remote} with your next push"),
             None => format!("shared, but {no_remote}"),
         };
-        format!("{} {}. It is {sharing}.", if started.started { "Started" } else { "Back on" }, started.task)
+        format!(
+            "{} {}. It is {sharing}.",
+            if started.started {
+                "Started"
+            } else {
+                "Back on"
+            },
+            started.task
+        )
     }
 }

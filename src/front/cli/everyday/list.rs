@@ -23,13 +23,23 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let selection = Selection { include_closed: self.all, since: self.since };
+        let selection = Selection {
+            include_closed: self.all,
+            since: self.since,
+        };
         if !self.everywhere {
             let tasks = selection.of(context.workspace()?)?;
-            return if self.since.is_some() { context.report(&Recent(tasks)) } else { context.report(&tasks) };
+            return if self.since.is_some() {
+                context.report(&Recent(tasks))
+            } else {
+                context.report(&tasks)
+            };
         }
         let found = everywhere(&context.caller, selection)?;
-        found.notices.iter().for_each(|notice| context.ui.say(notice));
+        found
+            .notices
+            .iter()
+            .for_each(|notice| context.ui.say(notice));
         context.report(&found)
     }
 }
@@ -40,7 +50,11 @@ struct Recent(Vec<Listed>);
 
 impl Report for Recent {
     fn text(&self) -> String {
-        if self.0.is_empty() { "No task has changed since then.".into() } else { self.0.text() }
+        if self.0.is_empty() {
+            "No task has changed since then.".into()
+        } else {
+            self.0.text()
+        }
     }
 }
 
@@ -49,16 +63,29 @@ impl Report for Vec<Listed> {
         if self.is_empty() {
             return "No open tasks.".into();
         }
-        let width = self.iter().map(|entry| entry.task.len()).max().unwrap_or_default();
+        let width = self
+            .iter()
+            .map(|entry| entry.task.len())
+            .max()
+            .unwrap_or_default();
         let line = |entry: &Listed| {
             let marks = [
                 (entry.status != Status::Open).then(|| canonical::variant_name(&entry.status)),
                 (entry.waiting > 0).then(|| "handoff waiting".into()),
                 entry.private.then(|| "private".into()),
             ];
-            let marks: String = marks.into_iter().flatten().map(|mark| format!("  [{mark}]")).collect();
-            let (current, when) = (if entry.current { '*' } else { ' ' }, entry.time.map(age).unwrap_or_default());
-            format!("{current} {:width$}  {when:12}  {}{marks}\n", entry.task, one_line(&entry.objective, 70))
+            let marks: String = marks
+                .into_iter()
+                .flatten()
+                .map(|mark| format!("  [{mark}]"))
+                .collect();
+            let current = if entry.current { '*' } else { ' ' };
+            let when = entry.time.map(age).unwrap_or_default();
+            format!(
+                "{current} {:width$}  {when:12}  {}{marks}\n",
+                entry.task,
+                one_line(&entry.objective, 70)
+            )
         };
         self.iter().map(line).collect()
     }
@@ -67,8 +94,15 @@ impl Report for Vec<Listed> {
 /// The result of `switch`.
 impl Report for Listed {
     fn text(&self) -> String {
-        let waiting =
-            if self.waiting > 0 { "\nA handoff waits; `git continuity pickup` restores its files." } else { "" };
-        format!("Now on {}: {}{waiting}", self.task, one_line(&self.objective, 100))
+        let waiting = if self.waiting > 0 {
+            "\nA handoff waits; `git continuity pickup` restores its files."
+        } else {
+            ""
+        };
+        format!(
+            "Now on {}: {}{waiting}",
+            self.task,
+            one_line(&self.objective, 100)
+        )
     }
 }

@@ -55,7 +55,9 @@ impl Command {
             Self::Pickup(args) => args.run(context),
             Self::Sync => sync::run(context),
             Self::List(args) => args.run(context),
-            Self::Switch { words } => context.report(&switch::switch(context.workspace()?, &words.join(" "))?),
+            Self::Switch { words } => {
+                context.report(&switch::switch(context.workspace()?, &words.join(" "))?)
+            }
             Self::Close(args) => args.run(context),
         }
     }

@@ -41,7 +41,10 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         if self.all {
             let agenda = pickup_all(&context.caller)?;
-            agenda.notices.iter().for_each(|notice| context.ui.say(notice));
+            agenda
+                .notices
+                .iter()
+                .for_each(|notice| context.ui.say(notice));
             return context.report(&agenda);
         }
         let workspace = context.workspace()?;
@@ -57,10 +60,19 @@ impl Args {
             },
         )?;
         let exit = context.report(&picked_up)?;
-        let Some(Delivery { problem: Some(problem), refused, .. }) = send_receipt(workspace, &picked_up)? else {
+        let Some(Delivery {
+            problem: Some(problem),
+            refused,
+            ..
+        }) = send_receipt(workspace, &picked_up)?
+        else {
             return Ok(exit);
         };
-        let carrier = if refused { "`git continuity handoff --package`" } else { "push or sync" };
+        let carrier = if refused {
+            "`git continuity handoff --package`"
+        } else {
+            "push or sync"
+        };
         context.ui.say(&format!(
             "The work is here, but the receipt was not sent: {problem}. It goes with the next {carrier}."
         ));
@@ -74,7 +86,12 @@ impl Report for PickedUp {
         let mut lines = Vec::new();
         match &self.handoff {
             None => {
-                let branch = self.status.brief.branch.as_ref().map(|branch| format!(", made on the branch {branch}"));
+                let branch = self
+                    .status
+                    .brief
+                    .branch
+                    .as_ref()
+                    .map(|branch| format!(", made on the branch {branch}"));
                 lines.push(format!(
                     "No handoff of {task} waits; this is its latest checkpoint{}.",
                     branch.unwrap_or_default()
@@ -83,11 +100,18 @@ impl Report for PickedUp {
             Some(handoff) => {
                 lines.push(format!(
                     "{} {task} {}",
-                    if self.applied { "Picked up" } else { "Not applied:" },
+                    if self.applied {
+                        "Picked up"
+                    } else {
+                        "Not applied:"
+                    },
                     origin(handoff)
                 ));
                 if handoff.state == HandoffState::PickedUp
-                    && self.restored.as_ref().is_none_or(|restored| restored.changed || !self.applied)
+                    && self
+                        .restored
+                        .as_ref()
+                        .is_none_or(|restored| restored.changed || !self.applied)
                 {
                     let takers: Vec<_> = handoff.taken_by.iter().map(ToString::to_string).collect();
                     lines.push(format!(
@@ -95,17 +119,33 @@ impl Report for PickedUp {
                         takers.join(", ")
                     ));
                 }
-                lines.extend(self.restored.iter().flat_map(|restored| self.arrival(restored, handoff)));
+                lines.extend(
+                    self.restored
+                        .iter()
+                        .flat_map(|restored| self.arrival(restored, handoff)),
+                );
                 lines.extend(not_carried(handoff));
-                lines.extend(self.restored.is_none().then(|| "No commits or edits came with it.".to_owned()));
+                lines.extend(
+                    self.restored
+                        .is_none()
+                        .then(|| "No commits or edits came with it.".to_owned()),
+                );
             }
         }
-        lines.extend(self.worktree.iter().map(|folder| format!("The work is in {}", folder.display())));
+        lines.extend(
+            self.worktree
+                .iter()
+                .map(|folder| format!("The work is in {}", folder.display())),
+        );
         format!("{}\n\n{}", lines.join("\n"), brief(&self.status))
     }
 
     fn exit(&self) -> Exit {
-        if self.applied && self.fetch_problem.is_some() { Exit::Undelivered } else { Exit::Done }
+        if self.applied && self.fetch_problem.is_some() {
+            Exit::Undelivered
+        } else {
+            Exit::Done
+        }
     }
 }
 
@@ -139,6 +179,8 @@ impl PickedUp {
             }),
             restored.operation.map(|kind| format!("A {0} is under way: finish it with `git {0} --continue`.", canonical::variant_name(&kind))),
         ];
-        std::iter::once(format!("{verb} {cargo}")).chain(remarks.into_iter().flatten()).collect()
+        std::iter::once(format!("{verb} {cargo}"))
+            .chain(remarks.into_iter().flatten())
+            .collect()
     }
 }

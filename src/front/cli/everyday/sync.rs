@@ -13,16 +13,27 @@ impl Report for Synced {
     fn text(&self) -> String {
         let named = |verb: &str, tasks: Vec<&TaskName>| {
             (!tasks.is_empty()).then(|| {
-                format!("{verb} {}.", name_some(&tasks.into_iter().map(ToString::to_string).collect::<Vec<_>>()))
+                format!(
+                    "{verb} {}.",
+                    name_some(
+                        &tasks
+                            .into_iter()
+                            .map(ToString::to_string)
+                            .collect::<Vec<_>>()
+                    )
+                )
             })
         };
-        let problem = self
+        let problem = self.delivery.problem.as_ref().map(|problem| {
+            format!(
+                "Everything is saved here, but not in sync: {}",
+                with_hint(problem)
+            )
+        });
+        let package = self
             .delivery
-            .problem
-            .as_ref()
-            .map(|problem| format!("Everything is saved here, but not in sync: {}", with_hint(problem)));
-        let package =
-            self.delivery.refused.then(|| "Use the package instead: git continuity handoff --package".to_owned());
+            .refused
+            .then(|| "Use the package instead: git continuity handoff --package".to_owned());
         let lines = [
             named("Received", self.received.iter().collect()),
             named("Sent", self.delivery.sent.iter().collect()),
@@ -30,10 +41,18 @@ impl Report for Synced {
             package,
         ];
         let lines: Vec<String> = lines.into_iter().flatten().collect();
-        if lines.is_empty() { format!("In sync with {}.", self.remote) } else { lines.join("\n") }
+        if lines.is_empty() {
+            format!("In sync with {}.", self.remote)
+        } else {
+            lines.join("\n")
+        }
     }
 
     fn exit(&self) -> Exit {
-        if self.delivery.problem.is_some() { Exit::Undelivered } else { Exit::Done }
+        if self.delivery.problem.is_some() {
+            Exit::Undelivered
+        } else {
+            Exit::Done
+        }
     }
 }

@@ -40,12 +40,20 @@ impl Args {
 
 impl Report for Package {
     fn text(&self) -> String {
-        let (task, folder) = (&self.task, &self.folder);
+        let task = &self.task;
+        let folder = &self.folder;
         let mut lines = vec![
-            if self.changed { format!("Wrote {task} to {folder}.") } else { format!("{folder} is up to date.") },
+            if self.changed {
+                format!("Wrote {task} to {folder}.")
+            } else {
+                format!("{folder} is up to date.")
+            },
             match &self.files {
                 Some(files) => {
-                    format!("It carries the {} of the latest handoff.", count(files.len(), "uncommitted file"))
+                    format!(
+                        "It carries the {} of the latest handoff.",
+                        count(files.len(), "uncommitted file")
+                    )
                 }
                 None => "It carries no edits; `git continuity handoff --package` adds them.".into(),
             },
@@ -60,24 +68,40 @@ impl Report for Package {
 impl Report for Bundled {
     fn text(&self) -> String {
         let file = self.file.display().to_string();
-        let mut lines =
-            vec![format!("Wrote {} to {file}, with {}.", self.task, count(self.files.len(), "uncommitted file"))];
+        let mut lines = vec![format!(
+            "Wrote {} to {file}, with {}.",
+            self.task,
+            count(self.files.len(), "uncommitted file")
+        )];
         lines.extend(not_carried(&self.withheld, None));
         lines.extend(
-            self.builds_on.iter().map(|remote| format!("The receiver needs the commits that are on {remote}.")),
+            self.builds_on
+                .iter()
+                .map(|remote| format!("The receiver needs the commits that are on {remote}.")),
         );
-        lines.push(format!("Take it in with: git continuity import {}", shell_word(&file)));
+        lines.push(format!(
+            "Take it in with: git continuity import {}",
+            shell_word(&file)
+        ));
         lines.join("\n")
     }
 
     fn exit(&self) -> Exit {
-        if self.withheld.is_empty() { Exit::Done } else { Exit::Undelivered }
+        if self.withheld.is_empty() {
+            Exit::Done
+        } else {
+            Exit::Undelivered
+        }
     }
 }
 
 impl Report for Written {
     fn text(&self) -> String {
         let file = self.file.display();
-        if self.changed { format!("Wrote {} to {file}.", self.task) } else { format!("{file} is up to date.") }
+        if self.changed {
+            format!("Wrote {} to {file}.", self.task)
+        } else {
+            format!("{file} is up to date.")
+        }
     }
 }

@@ -26,7 +26,9 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let import = import(context.workspace()?, self.path.as_deref())?;
         for failure in &import.failures {
-            context.ui.say(&format!("error: {}", crate::front::ui::with_hint(failure)));
+            context
+                .ui
+                .say(&format!("error: {}", crate::front::ui::with_hint(failure)));
         }
         context.report(&import)
     }
@@ -34,27 +36,55 @@ impl Args {
 
 impl Report for Import {
     fn text(&self) -> String {
-        let waiting: BTreeSet<_> = self.imported.iter().filter(|one| one.handoff_waits).map(|one| &one.task).collect();
-        let offers = waiting.into_iter().map(|task| format!("Restore its work with: git continuity pickup {task}"));
-        self.imported.iter().flat_map(lines).chain(offers).collect::<Vec<_>>().join("\n")
+        let waiting: BTreeSet<_> = self
+            .imported
+            .iter()
+            .filter(|one| one.handoff_waits)
+            .map(|one| &one.task)
+            .collect();
+        let offers = waiting
+            .into_iter()
+            .map(|task| format!("Restore its work with: git continuity pickup {task}"));
+        self.imported
+            .iter()
+            .flat_map(lines)
+            .chain(offers)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn exit(&self) -> Exit {
-        if self.failures.is_empty() { Exit::Done } else { Exit::Refused }
+        if self.failures.is_empty() {
+            Exit::Done
+        } else {
+            Exit::Refused
+        }
     }
 }
 
 fn lines(imported: &Imported) -> Vec<String> {
-    let Imported { source, format, task, other_fields, left_out, .. } = imported;
+    let Imported {
+        source,
+        format,
+        task,
+        other_fields,
+        left_out,
+        ..
+    } = imported;
     if imported.purged {
-        return vec![format!("Passed over {source}: {task} was purged, and these files still hold it.")];
+        return vec![format!(
+            "Passed over {source}: {task} was purged, and these files still hold it."
+        )];
     }
     if !imported.changed {
         return vec![format!("{task} has everything in {source} already.")];
     }
     let mut lines = vec![format!("Imported {source} ({format}) into {task}.")];
     if !other_fields.is_empty() {
-        lines.push(format!("  Kept without a field of their own (see `show --json`): {}", name_some(other_fields)));
+        lines.push(format!(
+            "  Kept without a field of their own (see `show --json`): {}",
+            name_some(other_fields)
+        ));
     }
     lines.extend(left_out.iter().map(|what| format!("  Left out: {what}")));
     lines

@@ -17,7 +17,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(&diff(context.workspace()?, self.from.as_deref(), self.to.as_deref())?)
+        context.report(&diff(
+            context.workspace()?,
+            self.from.as_deref(),
+            self.to.as_deref(),
+        )?)
     }
 }
 
@@ -31,9 +35,18 @@ impl Report for Compared {
         let line = |WordChange { difference, words }: &WordChange| {
             let text = match difference.change {
                 Change::Changed => words.iter().map(marked).collect(),
-                _ => difference.after.clone().or(difference.before.clone()).unwrap_or_default(),
+                _ => difference
+                    .after
+                    .clone()
+                    .or(difference.before.clone())
+                    .unwrap_or_default(),
             };
-            format!("{} {}  {}\n", difference.change.sign(), difference.name(), text.replace('\n', "\n    "))
+            format!(
+                "{} {}  {}\n",
+                difference.change.sign(),
+                difference.name(),
+                text.replace('\n', "\n    ")
+            )
         };
         let changes: String = self.changes.iter().map(line).collect();
         let from = self.from.as_deref().map_or("nothing", abbreviate);
@@ -41,7 +54,11 @@ impl Report for Compared {
             "{}: {from} to {}\n{}",
             self.task,
             abbreviate(&self.to),
-            if changes.is_empty() { "No changes." } else { &changes }
+            if changes.is_empty() {
+                "No changes."
+            } else {
+                &changes
+            }
         )
     }
 }

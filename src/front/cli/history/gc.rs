@@ -16,16 +16,29 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(&gc(context.workspace()?, &Gc { older_than_days: self.older_than, dry_run: self.dry_run })?)
+        context.report(&gc(
+            context.workspace()?,
+            &Gc {
+                older_than_days: self.older_than,
+                dry_run: self.dry_run,
+            },
+        )?)
     }
 }
 
 impl Report for Collected {
     fn text(&self) -> String {
-        let (snapshots, saves) = (count(self.snapshots.len(), "snapshot"), count(self.local_saves.len(), "local save"));
-        let problem =
-            self.problem.as_ref().map(|problem| format!("\nThe remote's snapshots were left as they are: {problem}"));
-        let verb = if self.dry_run { "Would drop" } else { "Dropped" };
+        let snapshots = count(self.snapshots.len(), "snapshot");
+        let saves = count(self.local_saves.len(), "local save");
+        let problem = self
+            .problem
+            .as_ref()
+            .map(|problem| format!("\nThe remote's snapshots were left as they are: {problem}"));
+        let verb = if self.dry_run {
+            "Would drop"
+        } else {
+            "Dropped"
+        };
         format!(
             "{verb} {snapshots} and {saves} older than {} days.{}",
             self.retention_days,
@@ -34,6 +47,10 @@ impl Report for Collected {
     }
 
     fn exit(&self) -> Exit {
-        if self.problem.is_some() { Exit::Undelivered } else { Exit::Done }
+        if self.problem.is_some() {
+            Exit::Undelivered
+        } else {
+            Exit::Done
+        }
     }
 }

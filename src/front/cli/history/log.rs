@@ -22,8 +22,13 @@ impl Args {
 impl Report for Vec<Logged> {
     fn text(&self) -> String {
         let event = |event: &SyncEvent| {
-            let target = event.target_tool.as_ref().map(|tool| format!(" to {tool}")).unwrap_or_default();
-            let (kind, status) = (variant_name(&event.kind), variant_name(&event.status));
+            let target = event
+                .target_tool
+                .as_ref()
+                .map(|tool| format!(" to {tool}"))
+                .unwrap_or_default();
+            let kind = variant_name(&event.kind);
+            let status = variant_name(&event.status);
             format!(
                 "{:14}{kind} event: {status}, from {}{target} ({})\n",
                 "",
@@ -32,7 +37,8 @@ impl Report for Vec<Logged> {
             )
         };
         let entry = |entry: &Logged| {
-            let (id, tool) = (abbreviate(&entry.checkpoint_id), entry.tool.as_deref().unwrap_or_default());
+            let id = abbreviate(&entry.checkpoint_id);
+            let tool = entry.tool.as_deref().unwrap_or_default();
             format!(
                 "{id:12}  {:12}  {tool:11}  {}\n{}",
                 age(entry.time),

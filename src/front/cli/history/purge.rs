@@ -25,17 +25,28 @@ impl Args {
     }
 
     fn confirm(&self, context: &Context) -> Result<()> {
-        let warning = format!("every checkpoint and snapshot of {}, here and on the remote, for good", self.task);
+        let warning = format!(
+            "every checkpoint and snapshot of {}, here and on the remote, for good",
+            self.task
+        );
         if !std::io::stdin().is_terminal() {
-            return Err(Error::refused(format!("this would delete {warning}")).hint("confirm with --yes"));
+            return Err(
+                Error::refused(format!("this would delete {warning}")).hint("confirm with --yes")
+            );
         }
-        context.ui.say(&format!("This deletes {warning}. Type the task's name to go on:"));
+        context.ui.say(&format!(
+            "This deletes {warning}. Type the task's name to go on:"
+        ));
         let mut answer = String::new();
-        std::io::stdin().read_line(&mut answer).context("read the answer")?;
+        std::io::stdin()
+            .read_line(&mut answer)
+            .context("read the answer")?;
         if *answer.trim() == *self.task {
             Ok(())
         } else {
-            Err(Error::refused("that is not its name, so nothing was purged"))
+            Err(Error::refused(
+                "that is not its name, so nothing was purged",
+            ))
         }
     }
 }
@@ -58,6 +69,10 @@ impl Report for Purged {
     }
 
     fn exit(&self) -> Exit {
-        if self.problem.is_some() { Exit::Undelivered } else { Exit::Done }
+        if self.problem.is_some() {
+            Exit::Undelivered
+        } else {
+            Exit::Done
+        }
     }
 }

@@ -32,7 +32,11 @@ enum Delivered {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let workspace = context.workspace()?;
-        let Reported { task, checkpoint_id, html } = report(workspace)?;
+        let Reported {
+            task,
+            checkpoint_id,
+            html,
+        } = report(workspace)?;
         let bytes = html.len();
         let at = |path: &Path| Delivered::Path(path.display().to_string());
         let page = match self.output {
@@ -40,7 +44,12 @@ impl Args {
             Some(path) => context.write_output(&path, &html).map(|()| at(&path))?,
             None => at(&keep(workspace, &task, &html)?),
         };
-        context.report(&Written { task, checkpoint_id, bytes, page })
+        context.report(&Written {
+            task,
+            checkpoint_id,
+            bytes,
+            page,
+        })
     }
 }
 

@@ -28,27 +28,49 @@ impl Report for Restored {
             }
             Self::Choices { autosaves } => {
                 let line = |save: &Autosave| {
-                    format!("{}  {:12}  {}\n", abbreviate(&save.id), age(save.time), name_some(&save.files))
+                    format!(
+                        "{}  {:12}  {}\n",
+                        abbreviate(&save.id),
+                        age(save.time),
+                        name_some(&save.files)
+                    )
                 };
                 format!(
                     "Autosaves, for `git continuity restore ID`:\n{}",
                     autosaves.iter().map(line).collect::<String>()
                 )
             }
-            Self::Checkpoint { task, from, changed: false, .. } => {
+            Self::Checkpoint {
+                task,
+                from,
+                changed: false,
+                ..
+            } => {
                 format!("{task} is already as it was at {}.", abbreviate(from))
             }
-            Self::Checkpoint { task, from, checkpoint_id, .. } => {
+            Self::Checkpoint {
+                task,
+                from,
+                checkpoint_id,
+                ..
+            } => {
                 format!(
                     "Restored {task} to {}, as checkpoint {}. No file changed.",
                     abbreviate(from),
                     abbreviate(checkpoint_id)
                 )
             }
-            Self::Files { autosave, files, previous } => {
-                let way_back = previous
-                    .as_ref()
-                    .map(|id| format!("\nWhat was here before: git continuity restore {}", abbreviate(id)));
+            Self::Files {
+                autosave,
+                files,
+                previous,
+            } => {
+                let way_back = previous.as_ref().map(|id| {
+                    format!(
+                        "\nWhat was here before: git continuity restore {}",
+                        abbreviate(id)
+                    )
+                });
                 format!(
                     "Restored {} from autosave {}.{}",
                     count(*files, "file"),

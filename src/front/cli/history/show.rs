@@ -29,18 +29,45 @@ impl Args {
     }
 }
 
-fn text(Shown { task, id, checkpoint }: &Shown) -> String {
-    let (mut head, mut foot) = (Table::default(), Table::default());
-    head.row("Task", format!("{task}   phase {}", canonical::variant_name(&checkpoint.phase)));
+fn text(
+    Shown {
+        task,
+        id,
+        checkpoint,
+    }: &Shown,
+) -> String {
+    let mut head = Table::default();
+    let mut foot = Table::default();
+    head.row(
+        "Task",
+        format!(
+            "{task}   phase {}",
+            canonical::variant_name(&checkpoint.phase)
+        ),
+    );
     head.row("Checkpoint", id);
     for (evidence, run) in checkpoint.runs() {
-        foot.entry("Runs", &checkpoint.label_of(evidence), format!("{}\n{}", evidence.text, run.tail).trim_end(), None);
+        foot.entry(
+            "Runs",
+            &checkpoint.label_of(evidence),
+            format!("{}\n{}", evidence.text, run.tail).trim_end(),
+            None,
+        );
     }
     for handoff in &checkpoint.handoffs {
         let takers: Vec<_> = handoff.taken_by.iter().map(ToString::to_string).collect();
         let receipt = (!takers.is_empty()).then(|| format!("picked up by {}", takers.join(", ")));
-        let text = format!("from {}: {}", handoff.by, handoff.reason.as_deref().unwrap_or("no reason given"));
-        foot.entry("Handoffs", &checkpoint.label_of(handoff), &text, receipt.as_deref());
+        let text = format!(
+            "from {}: {}",
+            handoff.by,
+            handoff.reason.as_deref().unwrap_or("no reason given")
+        );
+        foot.entry(
+            "Handoffs",
+            &checkpoint.label_of(handoff),
+            &text,
+            receipt.as_deref(),
+        );
     }
     format!(
         "{}{}{}",

@@ -31,40 +31,69 @@ impl Args {
         let (share, data) = match self.prefix {
             Some(prefix) => (prefix.join("share"), prefix.join("share")),
             None => {
-                let folders = etcetera::choose_base_strategy().context("find the home directory")?;
+                let folders =
+                    etcetera::choose_base_strategy().context("find the home directory")?;
                 (own_prefix()?.join("share"), folders.data_dir())
             }
         };
         let functions = share.join("zsh/site-functions");
         let contents = [
             (share.join("man/man1/git-continuity.1"), manual::page()),
-            (data.join("bash-completion/completions/git-continuity"), Shell::Bash.script()),
+            (
+                data.join("bash-completion/completions/git-continuity"),
+                Shell::Bash.script(),
+            ),
             (functions.join("_git-continuity"), Shell::Zsh.script()),
-            (data.join("fish/vendor_completions.d/git-continuity.fish"), Shell::Fish.script()),
+            (
+                data.join("fish/vendor_completions.d/git-continuity.fish"),
+                Shell::Fish.script(),
+            ),
             // fish reads the file above only once `git-continuity` is completed, and this one when it starts.
-            (data.join("fish/vendor_conf.d/git-continuity.fish"), FISH_SHIM.into()),
+            (
+                data.join("fish/vendor_conf.d/git-continuity.fish"),
+                FISH_SHIM.into(),
+            ),
         ];
         for (path, content) in &contents {
             files::write(path, content.as_bytes(), files::PLAIN, Durability::Cached)?;
         }
-        let files = contents.iter().map(|(path, _)| path.display().to_string()).collect();
-        context.report(&Installed { files, zsh_fpath: functions.display().to_string() })
+        let files = contents
+            .iter()
+            .map(|(path, _)| path.display().to_string())
+            .collect();
+        context.report(&Installed {
+            files,
+            zsh_fpath: functions.display().to_string(),
+        })
     }
 }
 
 /// `man` searches `share/man` beside each `bin` on PATH.
 fn own_prefix() -> Result<PathBuf> {
     let program = std::env::current_exe().context("find this program")?;
-    let prefix = program.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+    let prefix = program
+        .parent()
+        .filter(|folder| folder.ends_with("bin"))
+        .and_then(Path::parent);
     prefix.map(Path::to_owned).ok_or_else(|| {
-        Error::refused(format!("{} is not in a folder called bin", program.display()))
-            .hint("move it into one that is on PATH, or give --prefix, such as ~/.local")
+        Error::refused(format!(
+            "{} is not in a folder called bin",
+            program.display()
+        ))
+        .hint("move it into one that is on PATH, or give --prefix, such as ~/.local")
     })
 }
 
 impl Report for Installed {
     fn text(&self) -> String {
-        let written: String = self.files.iter().map(|path| format!("Wrote {path}\n")).collect();
-        format!("{written}For zsh, put this before compinit in .zshrc: fpath+=({})", shell_word(&self.zsh_fpath))
+        let written: String = self
+            .files
+            .iter()
+            .map(|path| format!("Wrote {path}\n"))
+            .collect();
+        format!(
+            "{written}For zsh, put this before compinit in .zshrc: fpath+=({})",
+            shell_word(&self.zsh_fpath)
+        )
     }
 }

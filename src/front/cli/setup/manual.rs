@@ -12,18 +12,37 @@ pub fn page() -> String {
     let mut program = Cli::command().disable_help_subcommand(true);
     program.build();
     let mut head = Roff::new();
-    let release = format!("git-continuity {}", program.get_version().unwrap_or_default());
-    head.control("TH", ["GIT-CONTINUITY", "1", "\"\"", &release, "Git Manual"]).control("SH", ["NAME"]);
-    head.text([roman(format!("git-continuity - {}", program.get_about().cloned().unwrap_or_default()))]);
+    let release = format!(
+        "git-continuity {}",
+        program.get_version().unwrap_or_default()
+    );
+    head.control(
+        "TH",
+        ["GIT-CONTINUITY", "1", "\"\"", &release, "Git Manual"],
+    )
+    .control("SH", ["NAME"]);
+    head.text([roman(format!(
+        "git-continuity - {}",
+        program.get_about().cloned().unwrap_or_default()
+    ))]);
 
     let mut body = Roff::new();
     body.control("SH", ["EXAMPLES"]);
     add_verbatim(&mut body, help::EXAMPLES);
-    body.control("SH", ["OPTIONS"]).text(prose("Every command takes `--json`, `--task`, `--from` and `-h`."));
-    program.get_arguments().for_each(|argument| add_argument(&mut body, argument));
+    body.control("SH", ["OPTIONS"]).text(prose(
+        "Every command takes `--json`, `--task`, `--from` and `-h`.",
+    ));
+    program
+        .get_arguments()
+        .for_each(|argument| add_argument(&mut body, argument));
     for (heading, group) in help::groups() {
-        body.control("SH", [format!("COMMANDS: {}", heading.to_uppercase()).as_str()]);
-        let commands = group.get_subcommands().filter_map(|listed| program.find_subcommand(listed.get_name()));
+        body.control(
+            "SH",
+            [format!("COMMANDS: {}", heading.to_uppercase()).as_str()],
+        );
+        let commands = group
+            .get_subcommands()
+            .filter_map(|listed| program.find_subcommand(listed.get_name()));
         commands.for_each(|command| add_command(&mut body, command));
     }
     head.render() + &PROSE.replacen(GENERATED, &body.to_roff(), 1)
@@ -33,39 +52,72 @@ fn add_command(page: &mut Roff, command: &Command) {
     let name = command.get_bin_name().unwrap_or(command.get_name());
     page.control("SS", [name.trim_start_matches("git continuity ")]);
     let usage = command.clone().render_usage().to_string();
-    let operands = usage.lines().next().and_then(|line| line.split_once(name)).unwrap_or_default().1;
+    let operands = usage
+        .lines()
+        .next()
+        .and_then(|line| line.split_once(name))
+        .unwrap_or_default()
+        .1;
     page.text([bold(name), roman(operands)]);
     let about = command.get_long_about().or(command.get_about());
-    for text in about.into_iter().chain(command.get_after_long_help().or(command.get_after_help())) {
+    for text in about
+        .into_iter()
+        .chain(command.get_after_long_help().or(command.get_after_help()))
+    {
         add_paragraphs(page, &text.to_string());
     }
-    let is_own = |argument: &&Arg| !argument.is_global_set() && !argument.is_hide_set() && argument.get_id() != "help";
+    let is_own = |argument: &&Arg| {
+        !argument.is_global_set() && !argument.is_hide_set() && argument.get_id() != "help"
+    };
     let mut heading = None;
     for argument in command.get_arguments().filter(is_own) {
-        if let Some(new) = argument.get_help_heading().filter(|new| heading.replace(*new) != Some(new)) {
+        if let Some(new) = argument
+            .get_help_heading()
+            .filter(|new| heading.replace(*new) != Some(new))
+        {
             page.control("PP", []).text([roman(format!("{new}:"))]);
         }
         add_argument(page, argument);
     }
-    command.get_subcommands().for_each(|action| add_command(page, action));
+    command
+        .get_subcommands()
+        .for_each(|action| add_command(page, action));
 }
 
 fn add_argument(page: &mut Roff, argument: &Arg) {
     let short = argument.get_short().map(|letter| format!("-{letter}, "));
-    let aliases = argument.get_visible_aliases().into_iter().flatten().map(|alias| format!("--{alias}, "));
+    let aliases = argument
+        .get_visible_aliases()
+        .into_iter()
+        .flatten()
+        .map(|alias| format!("--{alias}, "));
     let usage = argument.to_string();
     let (flag, values) = usage.split_at(usage.find(['<', '[']).unwrap_or(usage.len()));
-    page.control("TP", []).text([bold(short.into_iter().chain(aliases).collect::<String>() + flag), italic(values)]);
+    page.control("TP", []).text([
+        bold(short.into_iter().chain(aliases).collect::<String>() + flag),
+        italic(values),
+    ]);
 
     let help = argument.get_long_help().or(argument.get_help());
-    let mut words = help.map(|help| prose(&help.to_string())).unwrap_or_default();
+    let mut words = help
+        .map(|help| prose(&help.to_string()))
+        .unwrap_or_default();
     let has_values = argument.get_action().takes_values();
     let defaults = argument.get_default_values().iter().filter(|_| has_values);
     words.extend(defaults.map(|value| roman(format!(" [default: {}]", value.display()))));
-    for value in argument.get_possible_values().iter().filter(|value| !value.is_hide_set()) {
+    for value in argument
+        .get_possible_values()
+        .iter()
+        .filter(|value| !value.is_hide_set())
+    {
         words.extend((!words.is_empty()).then(line_break));
         words.push(bold(value.get_name()));
-        words.extend(value.get_help().into_iter().flat_map(|help| prose(&format!(": {help}"))));
+        words.extend(
+            value
+                .get_help()
+                .into_iter()
+                .flat_map(|help| prose(&format!(": {help}"))),
+        );
     }
     page.text(words);
 }
@@ -95,5 +147,8 @@ fn add_verbatim(page: &mut Roff, text: &str) {
 fn prose(text: &str) -> Vec<Inline> {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let styles: [fn(String) -> Inline; 2] = [roman, bold];
-    text.split('`').zip(styles.iter().cycle()).map(|(part, style)| style(part.into())).collect()
+    text.split('`')
+        .zip(styles.iter().cycle())
+        .map(|(part, style)| style(part.into()))
+        .collect()
 }

@@ -39,11 +39,19 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Self::InstallHelp(args) => args.run(context),
-            Self::Manual => context.report(&Printed { text: manual::page() }),
-            Self::Completions { shell } => context.report(&Printed { text: shell.script() }),
+            Self::Manual => context.report(&Printed {
+                text: manual::page(),
+            }),
+            Self::Completions { shell } => context.report(&Printed {
+                text: shell.script(),
+            }),
             Self::Schema { name } => {
                 let found = schemas::all().into_iter().find(|(known, _)| *known == name);
-                context.report(&found.ok_or_else(|| Error::refused("there is no such schema"))?.1)
+                context.report(
+                    &found
+                        .ok_or_else(|| Error::refused("there is no such schema"))?
+                        .1,
+                )
             }
         }
     }

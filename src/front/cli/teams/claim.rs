@@ -28,14 +28,27 @@ impl Args {
 
 impl Report for Claimed {
     fn text(&self) -> String {
-        let verb = if self.changed { "Claimed" } else { "You already hold" };
-        let mut lines = vec![format!("{verb} {} of {} as {}.", self.item.handle, self.task, self.claim)];
-        lines.extend(self.replaced.iter().map(|earlier| match self.claim.taken_from {
-            Some(_) => format!("Took it over from {earlier}."),
-            None => format!("The claim of {earlier} had lapsed."),
-        }));
+        let verb = if self.changed {
+            "Claimed"
+        } else {
+            "You already hold"
+        };
+        let mut lines = vec![format!(
+            "{verb} {} of {} as {}.",
+            self.item.handle, self.task, self.claim
+        )];
+        lines.extend(
+            self.replaced
+                .iter()
+                .map(|earlier| match self.claim.taken_from {
+                    Some(_) => format!("Took it over from {earlier}."),
+                    None => format!("The claim of {earlier} had lapsed."),
+                }),
+        );
         lines.extend(match &self.standing {
-            Standing::Unsent { problem } if !self.provisional => Some(format!("That is as last seen: {problem}")),
+            Standing::Unsent { problem } if !self.provisional => {
+                Some(format!("That is as last seen: {problem}"))
+            }
             standing => super::caveat(standing),
         });
         let mut table = Table::default();

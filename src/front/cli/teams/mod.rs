@@ -56,5 +56,9 @@ fn caveat(standing: &Standing) -> Option<String> {
 }
 
 fn exit(standing: &Standing) -> Exit {
-    if matches!(standing, Standing::Unsent { .. }) { Exit::Undelivered } else { Exit::Done }
+    if matches!(standing, Standing::Unsent { .. }) {
+        Exit::Undelivered
+    } else {
+        Exit::Done
+    }
 }

@@ -24,10 +24,17 @@ impl Report for Released {
             items => format!("Released {} of {}.", items.join(", "), self.task),
         };
         let caveat = super::caveat(&self.standing).filter(|_| self.provisional);
-        std::iter::once(headline).chain(caveat).collect::<Vec<_>>().join("\n")
+        std::iter::once(headline)
+            .chain(caveat)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn exit(&self) -> Exit {
-        if self.provisional { super::exit(&self.standing) } else { Exit::Done }
+        if self.provisional {
+            super::exit(&self.standing)
+        } else {
+            Exit::Done
+        }
     }
 }

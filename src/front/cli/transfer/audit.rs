@@ -19,8 +19,18 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let audited = audit(context.workspace()?, &self.accept.into())?;
         if let Some(path) = &self.output {
-            let is_json = context.ui.json || path.extension().is_some_and(|extension| extension == "json");
-            context.write_output(path, &if is_json { to_json(&audited) + "\n" } else { audited.text() })?;
+            let is_json = context.ui.json
+                || path
+                    .extension()
+                    .is_some_and(|extension| extension == "json");
+            context.write_output(
+                path,
+                &if is_json {
+                    to_json(&audited) + "\n"
+                } else {
+                    audited.text()
+                },
+            )?;
         }
         context.report(&audited)
     }
@@ -28,10 +38,23 @@ impl Args {
 
 impl Report for Audited {
     fn text(&self) -> String {
-        let (report, mut table) = (&self.report, Table::default());
-        table.row("Audit", format!("{} {}", self.task, if report.passed { "passed" } else { "failed" }));
-        for (heading, findings) in [("Violations", &report.violations), ("Accepted", &report.accepted)] {
-            findings.iter().for_each(|finding| table.entry(heading, &finding.id, &finding.text, None));
+        let report = &self.report;
+        let mut table = Table::default();
+        table.row(
+            "Audit",
+            format!(
+                "{} {}",
+                self.task,
+                if report.passed { "passed" } else { "failed" }
+            ),
+        );
+        for (heading, findings) in [
+            ("Violations", &report.violations),
+            ("Accepted", &report.accepted),
+        ] {
+            findings
+                .iter()
+                .for_each(|finding| table.entry(heading, &finding.id, &finding.text, None));
         }
         for (heading, lines) in [
             ("Verified", &report.verified),
@@ -46,6 +69,10 @@ impl Report for Audited {
     }
 
     fn exit(&self) -> Exit {
-        if self.report.passed { Exit::Done } else { Exit::Refused }
+        if self.report.passed {
+            Exit::Done
+        } else {
+            Exit::Refused
+        }
     }
 }

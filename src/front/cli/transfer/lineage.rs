@@ -39,7 +39,10 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let query = Query {
             provider: self.provider,
-            relation: self.relation.map(|relation| input::typed(relation.into(), "a relation")).transpose()?,
+            relation: self
+                .relation
+                .map(|relation| input::typed(relation.into(), "a relation"))
+                .transpose()?,
             piped_id: self
                 .session_id_stdin
                 .then(|| input::text(&read_input(Path::new("-"))?).map(str::to_owned))
@@ -49,7 +52,9 @@ impl Args {
         match self.action {
             Action::Capture => context.report(&lineage::capture(workspace, &query)?),
             Action::Verify => context.report(&lineage::verify(workspace, &query)?),
-            Action::Status => context.report(&lineage::status(workspace, &query)?).map(|_| Exit::Done),
+            Action::Status => context
+                .report(&lineage::status(workspace, &query)?)
+                .map(|_| Exit::Done),
         }
     }
 }
@@ -69,10 +74,18 @@ impl Report for LineageReport {
                 link.receipt.as_deref().unwrap_or("unavailable")
             )
         };
-        format!("The lineage of {} is {headline}.{}", self.task, self.receipts.iter().map(line).collect::<String>())
+        format!(
+            "The lineage of {} is {headline}.{}",
+            self.task,
+            self.receipts.iter().map(line).collect::<String>()
+        )
     }
 
     fn exit(&self) -> Exit {
-        if self.state == LineageState::Verified { Exit::Done } else { Exit::Refused }
+        if self.state == LineageState::Verified {
+            Exit::Done
+        } else {
+            Exit::Refused
+        }
     }
 }

@@ -74,6 +74,9 @@ pub struct AcceptArgs {
 
 impl From<AcceptArgs> for Accept {
     fn from(args: AcceptArgs) -> Self {
-        Self { ids: args.accept, reason: args.reason.unwrap_or_default() }
+        Self {
+            ids: args.accept,
+            reason: args.reason.unwrap_or_default(),
+        }
     }
 }

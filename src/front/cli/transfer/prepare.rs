@@ -21,15 +21,23 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let changes = Changes { owner: self.owner, rollback_boundary: self.rollback, ..Changes::default() };
-        context.report(&prepare_switch(context.workspace()?, &self.target_tool, &changes)?)
+        let changes = Changes {
+            owner: self.owner,
+            rollback_boundary: self.rollback,
+            ..Changes::default()
+        };
+        context.report(&prepare_switch(
+            context.workspace()?,
+            &self.target_tool,
+            &changes,
+        )?)
     }
 }
 
 impl Report for Brief {
     fn text(&self) -> String {
-        let (task, target) =
-            (self.task.as_deref().unwrap_or_default(), self.target_tool.as_deref().unwrap_or_default());
+        let task = self.task.as_deref().unwrap_or_default();
+        let target = self.target_tool.as_deref().unwrap_or_default();
         format!("{task} is ready for {target}. `git continuity render` prints the launch prompt.")
     }
 }

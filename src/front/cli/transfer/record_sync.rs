@@ -22,7 +22,9 @@ impl Args {
 
 impl Report for Recorded {
     fn text(&self) -> String {
-        let (key, target, status) = (&self.idempotency_key, &self.target_tool, canonical::variant_name(&self.status));
+        let key = &self.idempotency_key;
+        let target = &self.target_tool;
+        let status = canonical::variant_name(&self.status);
         let meaning = if self.status.is_applied() {
             "as reported".into()
         } else {

@@ -18,10 +18,20 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let rendered = render(context.workspace()?, self.target_tool.as_ref())?;
-        let Some(path) = &self.output else { return context.report(&rendered) };
+        let Some(path) = &self.output else {
+            return context.report(&rendered);
+        };
         context.write_output(path, &rendered.prompt)?;
-        context.ui.say(&format!("Wrote {} bytes to {}.", rendered.bytes, path.display()));
-        if context.ui.json { context.report(&rendered) } else { Ok(Exit::Done) }
+        context.ui.say(&format!(
+            "Wrote {} bytes to {}.",
+            rendered.bytes,
+            path.display()
+        ));
+        if context.ui.json {
+            context.report(&rendered)
+        } else {
+            Ok(Exit::Done)
+        }
     }
 }
 

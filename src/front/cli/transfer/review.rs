@@ -17,8 +17,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let request = Review { run: self.run, accept: self.accept.into() };
-        context.report(&review(context.workspace()?, &request, &mut context.ui.clone())?)
+        let request = Review {
+            run: self.run,
+            accept: self.accept.into(),
+        };
+        context.report(&review(
+            context.workspace()?,
+            &request,
+            &mut context.ui.clone(),
+        )?)
     }
 }
 
@@ -30,18 +37,36 @@ impl Report for Reviewed {
             format!(
                 "{} {}",
                 self.task,
-                if self.passed { "passed; go on with `git continuity resume`" } else { "did not pass" }
+                if self.passed {
+                    "passed; go on with `git continuity resume`"
+                } else {
+                    "did not pass"
+                }
             ),
         );
-        self.reruns.iter().for_each(|rerun| table.row("Ran", format!("{} exited {}", rerun.command, rerun.exit_code)));
+        self.reruns.iter().for_each(|rerun| {
+            table.row(
+                "Ran",
+                format!("{} exited {}", rerun.command, rerun.exit_code),
+            )
+        });
         for found in &self.discrepancies {
-            table.entry("Found", &found.id, &found.text, Some(&format!("next: {}", found.next_action)));
+            table.entry(
+                "Found",
+                &found.id,
+                &found.text,
+                Some(&format!("next: {}", found.next_action)),
+            );
         }
         table.finish()
     }
 
     fn exit(&self) -> Exit {
-        if self.passed { Exit::Done } else { Exit::Refused }
+        if self.passed {
+            Exit::Done
+        } else {
+            Exit::Refused
+        }
     }
 }
 
@@ -49,7 +74,10 @@ impl Report for Resumed {
     fn text(&self) -> String {
         let mut table = Table::default();
         table.row("Resumed", &*self.task);
-        table.row("Next", self.next_action.as_deref().unwrap_or("(none was recorded)"));
+        table.row(
+            "Next",
+            self.next_action.as_deref().unwrap_or("(none was recorded)"),
+        );
         table.finish()
     }
 }

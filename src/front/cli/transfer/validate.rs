@@ -30,6 +30,10 @@ impl Report for Validated {
     }
 
     fn exit(&self) -> Exit {
-        if self.valid { Exit::Done } else { Exit::Refused }
+        if self.valid {
+            Exit::Done
+        } else {
+            Exit::Refused
+        }
     }
 }

@@ -8,7 +8,13 @@ use crate::ops::Workspace;
 const REMOTE: &str = "remote";
 
 pub fn examine(workspace: &Workspace, hosts: &[Host]) -> Vec<Finding> {
-    let unreachable = |error| State::Fail.because(REMOTE, error, "check the remote's address, and your access to it");
+    let unreachable = |error| {
+        State::Fail.because(
+            REMOTE,
+            error,
+            "check the remote's address, and your access to it",
+        )
+    };
     let mut findings = vec![remote(workspace).unwrap_or_else(unreachable)];
     for host in hosts {
         let profile = host.profile();
@@ -19,11 +25,15 @@ pub fn examine(workspace: &Workspace, hosts: &[Host]) -> Vec<Finding> {
             ("usage limits", profile.reports_usage),
             ("rate-limit errors", profile.reports_rate_limit),
         ];
-        for (state, has, name) in
-            [(State::Pass, true, format!("{host} supports")), (State::Unsupported, false, format!("{host} lacks"))]
-        {
-            let named: Vec<&str> =
-                abilities.iter().filter(|(_, present)| *present == has).map(|(ability, _)| *ability).collect();
+        for (state, has, name) in [
+            (State::Pass, true, format!("{host} supports")),
+            (State::Unsupported, false, format!("{host} lacks")),
+        ] {
+            let named: Vec<&str> = abilities
+                .iter()
+                .filter(|(_, present)| *present == has)
+                .map(|(ability, _)| *ability)
+                .collect();
             findings.extend((!named.is_empty()).then(|| state.of(name, named.join(", "))));
         }
     }
@@ -36,6 +46,8 @@ fn remote(workspace: &Workspace) -> Result<Finding> {
             .of(REMOTE, "there is none, so handoffs stay on this machine")
             .fix("git continuity init --remote NAME"));
     };
-    workspace.repo().list_remote(&remote, workspace.repo().patience()?)?;
+    workspace
+        .repo()
+        .list_remote(&remote, workspace.repo().patience()?)?;
     Ok(State::Pass.of(REMOTE, format!("{remote} answers")))
 }

@@ -12,21 +12,32 @@ use crate::store::git_hooks::{self, HOOKS, HookRoute};
 pub fn examine(workspace: &Workspace, hosts: &[Host]) -> Vec<Finding> {
     let mut findings = vec![program(), refspecs(workspace), git_hooks(workspace)];
     if hosts.is_empty() {
-        findings.push(State::Warn.of("agents", "no agent has our hooks").fix("git continuity install"));
+        findings.push(
+            State::Warn
+                .of("agents", "no agent has our hooks")
+                .fix("git continuity install"),
+        );
     }
     for &host in hosts {
         for setup in setups_of(workspace, host) {
-            let name =
-                if setup.site.level == Level::User { format!("{host} user files") } else { format!("{host} files") };
-            findings.push(
-                files(&setup, host, &name)
-                    .unwrap_or_else(|error| State::Fail.because(&name, error, "make that a readable file")),
-            );
+            let name = if setup.site.level == Level::User {
+                format!("{host} user files")
+            } else {
+                format!("{host} files")
+            };
+            findings.push(files(&setup, host, &name).unwrap_or_else(|error| {
+                State::Fail.because(&name, error, "make that a readable file")
+            }));
         }
-        let copies = sites(workspace)
-            .into_iter()
-            .flat_map(|site| site.skill_copies(host).into_iter().map(move |copy| site.show(&copy)));
-        findings.extend(doubled(format!("{host} skill"), &copies.collect::<Vec<_>>()));
+        let copies = sites(workspace).into_iter().flat_map(|site| {
+            site.skill_copies(host)
+                .into_iter()
+                .map(move |copy| site.show(&copy))
+        });
+        findings.extend(doubled(
+            format!("{host} skill"),
+            &copies.collect::<Vec<_>>(),
+        ));
     }
     if hosts.contains(&Host::Codex) {
         findings.extend(codex(workspace));
@@ -38,7 +49,10 @@ fn program() -> Finding {
     match find_program("git-continuity") {
         Some(_) => State::Pass.of("program", "git-continuity is on PATH"),
         None => State::Fail
-            .of("program", "git-continuity is not on PATH, so agents' hooks do nothing")
+            .of(
+                "program",
+                "git-continuity is not on PATH, so agents' hooks do nothing",
+            )
             .fix("add its folder to PATH"),
     }
 }
@@ -50,9 +64,12 @@ fn refspecs(workspace: &Workspace) -> Finding {
         Ok(Some(remote)) if store.remote().is_some() && store.has_refspecs(&remote) => {
             State::Pass.of(NAME, format!("git fetch brings checkpoints from {remote}"))
         }
-        Ok(Some(remote)) => {
-            State::Fail.of(NAME, format!("git fetch does not bring checkpoints from {remote}")).fix(FIX)
-        }
+        Ok(Some(remote)) => State::Fail
+            .of(
+                NAME,
+                format!("git fetch does not bring checkpoints from {remote}"),
+            )
+            .fix(FIX),
         Ok(None) => State::Unsupported.of(NAME, "this clone has no remote"),
         Err(error) => State::Fail.because(NAME, error, FIX),
     }
@@ -61,8 +78,11 @@ fn refspecs(workspace: &Workspace) -> Finding {
 fn git_hooks(workspace: &Workspace) -> Finding {
     const NAME: &str = "git hooks";
     let store = &workspace.store;
-    let silent: Vec<&str> =
-        HOOKS.iter().map(|(hook, _)| *hook).filter(|hook| store.hook_route(hook) == HookRoute::None).collect();
+    let silent: Vec<&str> = HOOKS
+        .iter()
+        .map(|(hook, _)| *hook)
+        .filter(|hook| store.hook_route(hook) == HookRoute::None)
+        .collect();
     if silent.is_empty() {
         return State::Pass.of(NAME, "git runs ours");
     }
@@ -70,15 +90,21 @@ fn git_hooks(workspace: &Workspace) -> Finding {
     if !store.are_hook_files_managed() {
         return State::Fail.of(NAME, detail).fix(FIX);
     }
-    let lines: Vec<String> =
-        silent.iter().map(|hook| format!("add to {hook}: {}", git_hooks::manual_line(hook))).collect();
+    let lines: Vec<String> = silent
+        .iter()
+        .map(|hook| format!("add to {hook}: {}", git_hooks::manual_line(hook)))
+        .collect();
     State::Fail
-        .of(NAME, format!("{detail}, because core.hooksPath gives the hook files to another tool"))
+        .of(
+            NAME,
+            format!("{detail}, because core.hooksPath gives the hook files to another tool"),
+        )
         .fix(lines.join("\n"))
 }
 
 fn files(setup: &Setup, host: Host, name: &str) -> Result<Finding> {
-    let (mut current, mut faults) = (Vec::new(), Vec::new());
+    let mut current = Vec::new();
+    let mut faults = Vec::new();
     for part in setup.parts(host) {
         let path = setup.site.show(&part.path);
         match part.state()? {
@@ -114,14 +140,25 @@ fn codex(workspace: &Workspace) -> Vec<Finding> {
                 .required_if(false),
         ];
     };
-    let CodexView { hooks, skills } = match app_server::ask_codex(&program, workspace.repo().workdir()) {
-        Ok(view) => view,
-        Err(error) => return vec![State::Unknown.because(TRUST, error, "check that `codex app-server` starts")],
-    };
-    let skipped: Vec<String> =
-        hooks.iter().filter_map(|hook| Some(format!("{} ({})", hook.event_name, hook.obstacle()?))).collect();
+    let CodexView { hooks, skills } =
+        match app_server::ask_codex(&program, workspace.repo().workdir()) {
+            Ok(view) => view,
+            Err(error) => {
+                return vec![State::Unknown.because(
+                    TRUST,
+                    error,
+                    "check that `codex app-server` starts",
+                )];
+            }
+        };
+    let skipped: Vec<String> = hooks
+        .iter()
+        .filter_map(|hook| Some(format!("{} ({})", hook.event_name, hook.obstacle()?)))
+        .collect();
     let trust = if hooks.is_empty() {
-        State::Fail.of(TRUST, "Codex lists none of our hooks").fix("start `codex` here and trust the project")
+        State::Fail
+            .of(TRUST, "Codex lists none of our hooks")
+            .fix("start `codex` here and trust the project")
     } else if skipped.is_empty() {
         State::Pass.of(TRUST, format!("Codex trusts all {} hooks", hooks.len()))
     } else {
@@ -130,12 +167,16 @@ fn codex(workspace: &Workspace) -> Vec<Finding> {
             .fix("start `codex` here and approve the hooks")
     };
     const SKILLS: &str = "codex skill list";
-    let paths: Vec<String> = skills.iter().map(|skill| skill.path.display().to_string()).collect();
+    let paths: Vec<String> = skills
+        .iter()
+        .map(|skill| skill.path.display().to_string())
+        .collect();
     let listed = match paths.as_slice() {
-        [] => {
-            State::Fail.of(SKILLS, "Codex does not list our skill").fix(format!("{FIX}, or enable the skill in Codex"))
-        }
-        _ => doubled(SKILLS.into(), &paths).unwrap_or_else(|| State::Pass.of(SKILLS, "Codex lists our skill once")),
+        [] => State::Fail
+            .of(SKILLS, "Codex does not list our skill")
+            .fix(format!("{FIX}, or enable the skill in Codex")),
+        _ => doubled(SKILLS.into(), &paths)
+            .unwrap_or_else(|| State::Pass.of(SKILLS, "Codex lists our skill once")),
     };
     vec![trust, listed]
 }

@@ -74,7 +74,11 @@ const FIX: &str = "git continuity doctor --fix";
 
 impl Examination {
     fn hosts_in(&self, workspace: &Workspace) -> Vec<Host> {
-        if self.hosts.is_empty() { install::hosts_with_hooks(workspace) } else { self.hosts.clone() }
+        if self.hosts.is_empty() {
+            install::hosts_with_hooks(workspace)
+        } else {
+            self.hosts.clone()
+        }
     }
 }
 
@@ -91,13 +95,17 @@ impl State {
 
     /// `fix` is for an error that has no hint of its own.
     fn because(self, name: impl Into<String>, error: Error, fix: &str) -> Finding {
-        self.of(name, error.message).fix(error.hint.as_deref().unwrap_or(fix))
+        self.of(name, error.explain().message)
+            .fix(error.explain().hint.as_deref().unwrap_or(fix))
     }
 }
 
 impl Finding {
     fn fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: Some(fix.into()), ..self }
+        Self {
+            fix: Some(fix.into()),
+            ..self
+        }
     }
 
     fn required_if(self, required: bool) -> Self {
@@ -121,9 +129,17 @@ pub fn diagnose(workspace: &Workspace, examination: &Examination) -> Diagnosis {
     ];
     let checks: Vec<Check> = planes
         .into_iter()
-        .flat_map(|(plane, findings)| findings.into_iter().map(move |finding| Check { plane, finding }))
+        .flat_map(|(plane, findings)| {
+            findings
+                .into_iter()
+                .map(move |finding| Check { plane, finding })
+        })
         .collect();
-    Diagnosis { ok: !checks.iter().any(|check| check.finding.fails()), readiness, checks }
+    Diagnosis {
+        ok: !checks.iter().any(|check| check.finding.fails()),
+        readiness,
+        checks,
+    }
 }
 
 /// Repairs what is ours, and saves the edits. What cannot be repaired is left for the diagnosis to name.
@@ -132,17 +148,35 @@ pub fn repair(workspace: &Workspace, examination: &Examination) -> Result<Vec<Ch
     let mut changes = Vec::new();
     for host in examination.hosts_in(workspace) {
         for setup in setups_of(workspace, host) {
-            changes.extend(setup.install(&[host], false).map(|installed| installed.changes).unwrap_or_default());
+            changes.extend(
+                setup
+                    .install(&[host], false)
+                    .map(|installed| installed.changes)
+                    .unwrap_or_default(),
+            );
         }
     }
-    let scan = workspace.repo().scan(&ScanOptions { keep_content: true, ..ScanOptions::default() })?;
-    autosave(workspace, &scan, workspace.store.worktree_state().current.as_ref())?;
+    let scan = workspace.repo().scan(&ScanOptions {
+        keep_content: true,
+        ..ScanOptions::default()
+    })?;
+    autosave(
+        workspace,
+        &scan,
+        workspace.store.worktree_state().current.as_ref(),
+    )?;
     Ok(changes)
 }
 
 /// Where the host has our hooks, or else the project, where it would get them.
 fn setups_of(workspace: &Workspace, host: Host) -> Vec<Setup<'_>> {
-    let setups = [Some(Setup::project(workspace)), Setup::user().ok()].into_iter().flatten();
+    let setups = [Some(Setup::project(workspace)), Setup::user().ok()]
+        .into_iter()
+        .flatten();
     let found: Vec<Setup> = setups.filter(|setup| setup.site.has_hooks(host)).collect();
-    if found.is_empty() { vec![Setup::project(workspace)] } else { found }
+    if found.is_empty() {
+        vec![Setup::project(workspace)]
+    } else {
+        found
+    }
 }

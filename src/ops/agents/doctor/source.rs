@@ -9,27 +9,32 @@ use crate::views::words::count;
 
 pub fn examine(workspace: &Workspace) -> Vec<Finding> {
     let site = Site::project(workspace.repo().workdir());
-    let schemas = schemas(workspace).unwrap_or_else(|error| State::Fail.because("schemas", error, "git fsck"));
+    let schemas = schemas(workspace)
+        .unwrap_or_else(|error| State::Fail.because("schemas", error, "git fsck"));
     vec![schemas, one_instruction_file(&site), size(&site)]
 }
 
 /// Reading a task checks it against the types that the schemas are generated from.
 fn schemas(workspace: &Workspace) -> Result<Finding> {
     let names = workspace.store.task_refs()?.into_keys();
-    let (total, mut invalid) = (names.len(), Vec::new());
+    let total = names.len();
+    let mut invalid = Vec::new();
     for name in names {
         match workspace.store.read(&name) {
             Ok(Some(task)) if task.relation == Relation::Unreadable => {
                 invalid.push(format!("task {name}: what was fetched cannot be read"))
             }
             Ok(_) => {}
-            Err(error) => invalid.push(error.message),
+            Err(error) => invalid.push(error.explain().message),
         }
     }
     Ok(match invalid.first() {
         None => State::Pass.of("schemas", format!("{} checked", count(total, "task"))),
         Some(first) => State::Fail
-            .of("schemas", format!("{} of {total} invalid; {first}", invalid.len()))
+            .of(
+                "schemas",
+                format!("{} of {total} invalid; {first}", invalid.len()),
+            )
             .fix("install a newer git-continuity, or remove the task with `git continuity purge`"),
     })
 }
@@ -39,19 +44,28 @@ fn one_instruction_file(site: &Site) -> Finding {
     let rivals = site.rival_instructions();
     if !rivals.is_empty() {
         let detail = format!("only some agents read what is in {}", rivals.join(", "));
-        State::Warn
-            .of(NAME, detail)
-            .fix(format!("move that text to {INSTRUCTIONS_FILE}, and leave `@{INSTRUCTIONS_FILE}` in its place"))
+        State::Warn.of(NAME, detail).fix(format!(
+            "move that text to {INSTRUCTIONS_FILE}, and leave `@{INSTRUCTIONS_FILE}` in its place"
+        ))
     } else if site.root.join(INSTRUCTIONS_FILE).is_file() {
-        State::Pass.of(NAME, format!("{INSTRUCTIONS_FILE} is the one instruction file"))
+        State::Pass.of(
+            NAME,
+            format!("{INSTRUCTIONS_FILE} is the one instruction file"),
+        )
     } else {
-        State::Warn.of(NAME, format!("there is no {INSTRUCTIONS_FILE}")).fix("git continuity install")
+        State::Warn
+            .of(NAME, format!("there is no {INSTRUCTIONS_FILE}"))
+            .fix("git continuity install")
     }
 }
 
 fn size(site: &Site) -> Finding {
     const NAME: &str = "instructions size";
-    let size = site.root.join(INSTRUCTIONS_FILE).metadata().map_or(0, |file| file.len());
+    let size = site
+        .root
+        .join(INSTRUCTIONS_FILE)
+        .metadata()
+        .map_or(0, |file| file.len());
     if size <= INSTRUCTIONS_BYTES {
         return State::Pass.of(NAME, format!("{size} of {INSTRUCTIONS_BYTES} bytes"));
     }

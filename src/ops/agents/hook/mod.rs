@@ -49,7 +49,12 @@ pub fn is_wanted(workspace: &Workspace) -> bool {
 
 pub fn handle(workspace: &Workspace, registration: Registration, event: &Event) -> Response {
     let key = SessionKey::new(event.host, event.session_id.as_deref());
-    let hook = Hook { workspace, event, key, has_failed: Cell::new(false) };
+    let hook = Hook {
+        workspace,
+        event,
+        key,
+        has_failed: Cell::new(false),
+    };
     let response = hook.respond(registration);
     if event.moment == Moment::TurnEnd && !hook.has_failed.get() {
         let _ = Activity::update(workspace, |activity| activity.problem = None);
@@ -59,7 +64,9 @@ pub fn handle(workspace: &Workspace, registration: Registration, event: &Event) 
 
 /// Keeps what a hook could not do for the brief and `status`, until a turn ends well.
 pub fn note_problem(workspace: &Workspace, host: Host, error: &Error) {
-    let _ = Activity::update(workspace, |activity| activity.problem = Some(format!("{host} hook: {error}")));
+    let _ = Activity::update(workspace, |activity| {
+        activity.problem = Some(format!("{host} hook: {error}"))
+    });
 }
 
 struct Hook<'h> {
@@ -91,53 +98,87 @@ impl Hook<'_> {
     }
 
     fn respond(&self, registration: Registration) -> Response {
-        let (workspace, moment) = (self.workspace, self.event.moment);
+        let workspace = self.workspace;
+        let moment = self.event.moment;
         if workspace.store.has_outbox() {
             self.attempt(workspace.store.lock());
         }
         let settings = self.attempt(auto::settings(workspace)).unwrap_or_default();
         // With nowhere to keep state, the brief can still be read.
-        let unrecorded = Due { brief: moment == Moment::SessionStart, ..Due::default() };
-        let due = self.attempt(Activity::update(workspace, |activity| self.take_due(activity, registration, settings)));
+        let unrecorded = Due {
+            brief: moment == Moment::SessionStart,
+            ..Due::default()
+        };
+        let due = self.attempt(Activity::update(workspace, |activity| {
+            self.take_due(activity, registration, settings)
+        }));
         let due = due.unwrap_or(unrecorded);
         match moment {
             Moment::SessionStart if !due.brief => return Response::default(),
             Moment::SessionStart => drop(self.attempt(self.fetch_if_opted_in())),
             Moment::Prompt => drop(self.attempt(self.note_prompt())),
-            Moment::TurnEnd | Moment::TurnFailed | Moment::SessionEnd => drop(self.attempt(self.note_ending())),
+            Moment::TurnEnd | Moment::TurnFailed | Moment::SessionEnd => {
+                drop(self.attempt(self.note_ending()))
+            }
             _ => {}
         }
 
-        let is_passing = matches!(moment, Moment::Prompt | Moment::ToolUsed | Moment::StatusLine);
-        let saved = (!is_passing || due.brief || due.handoff || (due.awaits_edit && moment == Moment::ToolUsed))
+        let is_passing = matches!(
+            moment,
+            Moment::Prompt | Moment::ToolUsed | Moment::StatusLine
+        );
+        let saved = (!is_passing
+            || due.brief
+            || due.handoff
+            || (due.awaits_edit && moment == Moment::ToolUsed))
             .then(|| self.save());
         let mut context = Vec::new();
         if let Some(Saved { task, worktree, .. }) = saved.as_ref().filter(|_| due.brief) {
             context.extend(
-                self.attempt(briefing::compose(workspace, task.as_ref(), worktree.as_ref()))
-                    .map(|briefing| briefing.text),
+                self.attempt(briefing::compose(
+                    workspace,
+                    task.as_ref(),
+                    worktree.as_ref(),
+                ))
+                .map(|briefing| briefing.text),
             );
             self.attempt(self.leave_receipt(task.as_ref()));
         }
-        context.extend(due.announcement.map(|reading| announcement(reading, settings.mode)));
+        context.extend(
+            due.announcement
+                .map(|reading| announcement(reading, settings.mode)),
+        );
         Response {
-            context: Some(context.join("\n")).filter(|text| !text.is_empty() && self.event.reaches_model()),
+            context: Some(context.join("\n"))
+                .filter(|text| !text.is_empty() && self.event.reaches_model()),
             hands_off: due.handoff && saved.is_some_and(|saved| saved.has_work),
         }
     }
 
-    fn take_due(&self, activity: &mut Activity, registration: Registration, settings: auto::Settings) -> Due {
-        let (event, session) = (self.event, activity.session(&self.key));
-        let mut due = Due { awaits_edit: session.first_prompt.is_some(), ..Due::default() };
+    fn take_due(
+        &self,
+        activity: &mut Activity,
+        registration: Registration,
+        settings: auto::Settings,
+    ) -> Due {
+        let event = self.event;
+        let session = activity.session(&self.key);
+        let mut due = Due {
+            awaits_edit: session.first_prompt.is_some(),
+            ..Due::default()
+        };
 
         // A context only grows, until it is compacted.
-        let has_shrunk =
-            event.context_tokens.zip(session.context_tokens).is_some_and(|(now, before)| now < before / 4 * 3);
+        let has_shrunk = event
+            .context_tokens
+            .zip(session.context_tokens)
+            .is_some_and(|(now, before)| now < before / 4 * 3);
         session.context_tokens = event.context_tokens.or(session.context_tokens);
         session.is_owed_brief |= event.compacts || has_shrunk;
         if event.moment == Moment::SessionStart {
-            due.brief =
-                session.briefed.is_none_or(|(by, time)| by == registration || now().saturating_sub(time) > SAME_EVENT);
+            due.brief = session.briefed.is_none_or(|(by, time)| {
+                by == registration || now().saturating_sub(time) > SAME_EVENT
+            });
             if !due.brief {
                 return due;
             }
@@ -146,21 +187,32 @@ impl Hook<'_> {
             due.brief = std::mem::take(&mut session.is_owed_brief);
         }
 
-        event.usage.iter().for_each(|reading| gauge::record(&mut session.gauges, *reading));
+        event
+            .usage
+            .iter()
+            .for_each(|reading| gauge::record(&mut session.gauges, *reading));
         if matches!(event.moment, Moment::SessionStart | Moment::SessionEnd) {
-            session.gauges.retain(|gauge| gauge.reading.window != Window::Context);
+            session
+                .gauges
+                .retain(|gauge| gauge.reading.window != Window::Context);
         }
         // Work goes on after the first handoff, so each later stop brings it up to date.
-        let is_stop = matches!(event.moment, Moment::TurnEnd | Moment::TurnFailed | Moment::SessionEnd);
+        let is_stop = matches!(
+            event.moment,
+            Moment::TurnEnd | Moment::TurnFailed | Moment::SessionEnd
+        );
         let enforces = settings.mode == AutoMode::Enforce;
         due.handoff = enforces && event.rate_limited;
-        for gauge in
-            session.gauges.iter_mut().filter(|gauge| settings.mode != AutoMode::Off && gauge.has_reached(settings.at))
+        for gauge in session
+            .gauges
+            .iter_mut()
+            .filter(|gauge| settings.mode != AutoMode::Off && gauge.has_reached(settings.at))
         {
             if event.reaches_model() && !std::mem::replace(&mut gauge.was_announced, true) {
                 due.announcement.get_or_insert(gauge.reading);
             }
-            due.handoff |= enforces && (!std::mem::replace(&mut gauge.was_enforced, true) || is_stop);
+            due.handoff |=
+                enforces && (!std::mem::replace(&mut gauge.was_enforced, true) || is_stop);
         }
         due
     }
@@ -170,7 +222,12 @@ impl Hook<'_> {
         if store.repo.flag("continuity.fetchOnStart")
             && let Some(remote) = store.choose_remote(None)?
         {
-            store.fetch(&remote, &[], false, Patience::Until(Instant::now() + FETCH_PATIENCE))?;
+            store.fetch(
+                &remote,
+                &[],
+                false,
+                Patience::Until(Instant::now() + FETCH_PATIENCE),
+            )?;
         }
         Ok(())
     }
@@ -178,8 +235,11 @@ impl Hook<'_> {
     /// At once, since a turn that dies has no end.
     fn note_prompt(&self) -> Result<()> {
         let workspace = self.workspace;
-        let Some(prompt) =
-            self.event.prompt.as_deref().and_then(|prompt| recap::excerpt(workspace, prompt, FIRST_PROMPT_LENGTH))
+        let Some(prompt) = self
+            .event
+            .prompt
+            .as_deref()
+            .and_then(|prompt| recap::excerpt(workspace, prompt, FIRST_PROMPT_LENGTH))
         else {
             return Ok(());
         };
@@ -190,17 +250,36 @@ impl Hook<'_> {
             let first = &mut activity.session(&self.key).first_prompt;
             *first = first
                 .take()
-                .or_else(|| Some(FirstPrompt { text: prompt.clone(), after: name.clone() }))
+                .or_else(|| {
+                    Some(FirstPrompt {
+                        text: prompt.clone(),
+                        after: name.clone(),
+                    })
+                })
                 .filter(|_| !is_open);
-            let changed = activity.exchange.take().map(|exchange| exchange.changed).unwrap_or_default();
-            activity.exchange =
-                Some(Exchange { changed, ..Exchange::new(&self.key, name, Some(clip(&prompt, recap::LENGTH))) });
+            let changed = activity
+                .exchange
+                .take()
+                .map(|exchange| exchange.changed)
+                .unwrap_or_default();
+            activity.exchange = Some(Exchange {
+                changed,
+                ..Exchange::new(&self.key, name, Some(clip(&prompt, recap::LENGTH)))
+            });
         })?;
-        workspace.caller.session.iter().try_for_each(|session| workspace.lineage()?.sight(session, None).map(drop))
+        workspace
+            .caller
+            .session
+            .iter()
+            .try_for_each(|session| workspace.lineage()?.sight(session, None).map(drop))
     }
 
     fn note_ending(&self) -> Result<()> {
-        let reply = self.event.reply.as_deref().and_then(|reply| recap::excerpt(self.workspace, reply, recap::LENGTH));
+        let reply = self
+            .event
+            .reply
+            .as_deref()
+            .and_then(|reply| recap::excerpt(self.workspace, reply, recap::LENGTH));
         let ending = match self.event.moment {
             _ if self.event.rate_limited => Ending::RateLimited,
             Moment::TurnEnd => Ending::Finished,
@@ -208,10 +287,19 @@ impl Hook<'_> {
             _ => return Ok(()),
         };
         Activity::update(self.workspace, |activity| {
-            if reply.is_some() && activity.exchange.as_ref().is_none_or(|exchange| exchange.session != self.key) {
+            if reply.is_some()
+                && activity
+                    .exchange
+                    .as_ref()
+                    .is_none_or(|exchange| exchange.session != self.key)
+            {
                 activity.exchange = Some(Exchange::new(&self.key, None, None));
             }
-            let Some(exchange) = activity.exchange.as_mut().filter(|exchange| exchange.session == self.key) else {
+            let Some(exchange) = activity
+                .exchange
+                .as_mut()
+                .filter(|exchange| exchange.session == self.key)
+            else {
                 return;
             };
             // OpenCode follows a failure with an ordinary end that has no reply.
@@ -221,25 +309,40 @@ impl Hook<'_> {
                 ending != Ending::Finished && ending != exchange.ending
             };
             if is_news || exchange.ending == Ending::Unfinished {
-                (exchange.reply, exchange.ending, exchange.time) = (reply.or(exchange.reply.take()), ending, now());
+                (exchange.reply, exchange.ending, exchange.time) =
+                    (reply.or(exchange.reply.take()), ending, now());
             }
         })
     }
 
     fn leave_receipt(&self, task: Option<&Task>) -> Result<()> {
         let workspace = self.workspace;
-        let Some(session) = &workspace.caller.session else { return Ok(()) };
+        let Some(session) = &workspace.caller.session else {
+            return Ok(());
+        };
         let open = task.filter(|task| task.checkpoint.is_open());
-        let receipt = workspace.lineage()?.sight(session, open.map(|task| (&task.name, self.relation_to(task))))?;
+        let receipt = workspace.lineage()?.sight(
+            session,
+            open.map(|task| (&task.name, self.relation_to(task))),
+        )?;
         receipts::append(
             workspace,
-            &LiveReceipt { time: now(), host: self.event.host, receipt, task: task.map(|task| task.name.clone()) },
+            &LiveReceipt {
+                time: now(),
+                host: self.event.host,
+                receipt,
+                task: task.map(|task| task.name.clone()),
+            },
         )
     }
 
     fn relation_to(&self, task: &Task) -> Relation {
         let state = self.workspace.store.worktree_state();
-        if state.was_picked_up(&task.name) { Relation::Successor } else { Relation::Source }
+        if state.was_picked_up(&task.name) {
+            Relation::Successor
+        } else {
+            Relation::Source
+        }
     }
 }
 
@@ -252,5 +355,8 @@ fn announcement(reading: Reading, mode: AutoMode) -> String {
             "Record where you are with `git continuity capture --summary \"…\" --next \"…\"`, and suggest `git continuity handoff` to the user."
         }
     };
-    format!("git continuity: {:.0}% of the {} is used. {advice}\n", reading.used_percent, reading.window)
+    format!(
+        "git continuity: {:.0}% of the {} is used. {advice}\n",
+        reading.used_percent, reading.window
+    )
 }

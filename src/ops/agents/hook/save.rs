@@ -29,25 +29,41 @@ impl<'h> Hook<'h> {
         let workspace = self.workspace;
         // The files are saved even if the task cannot be read.
         let found = self.attempt(workspace.current_task());
-        let (is_readable, mut task) = (found.is_some(), found.flatten());
+        let is_readable = found.is_some();
+        let mut task = found.flatten();
         // Large files are hashed only to judge evidence, which only a brief shows.
         let judged = task.as_ref().filter(|_| self.event.reaches_model());
-        let options =
-            ScanOptions { keep_content: true, ..judged.map(|task| options_for(&task.checkpoint)).unwrap_or_default() };
+        let options = ScanOptions {
+            keep_content: true,
+            ..judged
+                .map(|task| options_for(&task.checkpoint))
+                .unwrap_or_default()
+        };
         let Some(worktree) = self.attempt(workspace.store.look(&options)) else {
-            return Saved { has_work: is_open(task.as_ref()), task, worktree: None };
+            return Saved {
+                has_work: is_open(task.as_ref()),
+                task,
+                worktree: None,
+            };
         };
 
         let activity = Activity::read(workspace);
-        let has_edited =
-            activity.sessions.iter().any(|session| session.key == self.key && has_edited(session, &worktree));
+        let has_edited = activity
+            .sessions
+            .iter()
+            .any(|session| session.key == self.key && has_edited(session, &worktree));
         let may_start = is_readable && !is_open(task.as_ref());
-        let started =
-            may_start.then(|| self.attempt(self.start_task(&activity, task.as_ref(), &worktree))).flatten().flatten();
+        let started = may_start
+            .then(|| self.attempt(self.start_task(&activity, task.as_ref(), &worktree)))
+            .flatten()
+            .flatten();
         let started_name = started.as_ref().map(|task| task.name.clone());
         task = started.or(task);
 
-        if let Some(task) = task.as_ref().filter(|_| self.event.moment == Moment::TurnEnd) {
+        if let Some(task) = task
+            .as_ref()
+            .filter(|_| self.event.moment == Moment::TurnEnd)
+        {
             self.attempt(launch::void_unless_prepared(workspace, task, None));
         }
         let name = task.as_ref().map(|task| &task.name);
@@ -55,35 +71,57 @@ impl<'h> Hook<'h> {
         if self.event.moment != Moment::ToolUsed || started_name.is_some() {
             let autosaved = self.attempt(autosave(workspace, &worktree.scan, name));
             self.attempt(Activity::update(workspace, |activity| {
-                activity.omitted =
-                    autosaved.into_iter().flat_map(|saved| saved.omitted).take(OMISSIONS_NAMED).collect();
+                activity.omitted = autosaved
+                    .into_iter()
+                    .flat_map(|saved| saved.omitted)
+                    .take(OMISSIONS_NAMED)
+                    .collect();
                 self.note_save(activity, task.as_ref(), started_name, &worktree);
             }));
         }
-        Saved { has_work: is_open(task.as_ref()) || has_edited, task, worktree: Some(worktree) }
+        Saved {
+            has_work: is_open(task.as_ref()) || has_edited,
+            task,
+            worktree: Some(worktree),
+        }
     }
 
     /// From this session's first prompt, or from that of one that died before any hook could see its edits.
-    fn start_task(&self, activity: &Activity, closed: Option<&Task>, worktree: &Worktree) -> Result<Option<Task>> {
+    fn start_task(
+        &self,
+        activity: &Activity,
+        closed: Option<&Task>,
+        worktree: &Worktree,
+    ) -> Result<Option<Task>> {
         let died = activity
             .exchange
             .as_ref()
             .filter(|exchange| exchange.ending == Ending::Unfinished)
             .map(|exchange| &exchange.session);
-        let editors = activity
-            .sessions
-            .iter()
-            .filter(|session| (session.key == self.key || Some(&session.key) == died) && has_edited(session, worktree));
+        let editors = activity.sessions.iter().filter(|session| {
+            (session.key == self.key || Some(&session.key) == died) && has_edited(session, worktree)
+        });
         // A task that was started and closed since the prompt has dealt with it.
         let mut prompts = editors.filter_map(|session| session.first_prompt.as_ref());
-        let Some(prompt) = prompts.find(|prompt| prompt.after.as_ref() == closed.map(|task| &task.name)) else {
+        let Some(prompt) =
+            prompts.find(|prompt| prompt.after.as_ref() == closed.map(|task| &task.name))
+        else {
             return Ok(None);
         };
         // The objective is never cut from a brief, so the whole of a long prompt goes into a note, which can be.
         let objective = clip(&prompt.text, recap::LENGTH);
-        let notes = Vec::from_iter((objective != prompt.text).then(|| format!("First prompt: {}", prompt.text).into()));
-        let changes = Changes { objective: Some(objective), notes, ..Changes::default() };
-        let task = self.workspace.store.require(&init::start(self.workspace, &changes, true)?.task)?;
+        let notes = Vec::from_iter(
+            (objective != prompt.text).then(|| format!("First prompt: {}", prompt.text).into()),
+        );
+        let changes = Changes {
+            objective: Some(objective),
+            notes,
+            ..Changes::default()
+        };
+        let task = self
+            .workspace
+            .store
+            .require(&init::start(self.workspace, &changes, true)?.task)?;
         // The same prompt may lead back to a task that is on the remote, and must not stop it from being sent.
         if task.refs.fetched.is_some() {
             self.workspace.store.share(&task.name)?;
@@ -92,24 +130,43 @@ impl<'h> Hook<'h> {
         Ok(Some(task))
     }
 
-    fn note_save(&self, activity: &mut Activity, task: Option<&Task>, started: Option<TaskName>, worktree: &Worktree) {
+    fn note_save(
+        &self,
+        activity: &mut Activity,
+        task: Option<&Task>,
+        started: Option<TaskName>,
+        worktree: &Worktree,
+    ) {
         let name = task.map(|task| task.name.clone());
-        if let Some(exchange) =
-            activity.exchange.as_mut().filter(|exchange| exchange.session == self.key || started.is_some())
+        if let Some(exchange) = activity
+            .exchange
+            .as_mut()
+            .filter(|exchange| exchange.session == self.key || started.is_some())
         {
             exchange.task.clone_from(&name);
         }
-        if let Some(exchange) = activity.exchange.as_mut().filter(|exchange| exchange.task == name) {
+        if let Some(exchange) = activity
+            .exchange
+            .as_mut()
+            .filter(|exchange| exchange.task == name)
+        {
             exchange.changed = ChangedFiles::new(worktree.scan.changed_paths());
         }
         activity.started = started.or(activity.started.take());
         for session in &mut activity.sessions {
-            session.first_prompt.take_if(|prompt| is_open(task) || prompt.after != name);
+            session
+                .first_prompt
+                .take_if(|prompt| is_open(task) || prompt.after != name);
         }
         let session = activity.session(&self.key);
         let is_start = self.event.moment == Moment::SessionStart;
-        if task.is_some() && session.first_prompt.is_none() || is_start && session.baseline.is_none() {
-            session.baseline = Some(Baseline { tree: worktree.tree.into(), branch: worktree.scan.head.branch.clone() });
+        if task.is_some() && session.first_prompt.is_none()
+            || is_start && session.baseline.is_none()
+        {
+            session.baseline = Some(Baseline {
+                tree: worktree.tree.into(),
+                branch: worktree.scan.head.branch.clone(),
+            });
         }
     }
 }
@@ -122,6 +179,7 @@ fn is_open(task: Option<&Task>) -> bool {
 fn has_edited(session: &SessionState, worktree: &Worktree) -> bool {
     let is_dirty = !worktree.scan.is_clean();
     session.baseline.as_ref().map_or(is_dirty, |before| {
-        before.tree != worktree.tree.into() && (is_dirty || before.branch == worktree.scan.head.branch)
+        before.tree != worktree.tree.into()
+            && (is_dirty || before.branch == worktree.scan.head.branch)
     })
 }

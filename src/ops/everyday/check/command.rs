@@ -26,9 +26,15 @@ pub fn shell(script: &str) -> Command {
 
 /// Quotes only what a shell would misread, so that `--features=a,b` stays as it was typed.
 pub fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./=:,+@%".contains(letter));
-    if is_plain { word.into() } else { shell_word(word) }
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|letter| letter.is_alphanumeric() || "-_./=:,+@%".contains(letter));
+    if is_plain {
+        word.into()
+    } else {
+        shell_word(word)
+    }
 }
 
 /// Returns the exit code, and the end of the output.
@@ -54,11 +60,22 @@ pub fn execute(command: &mut Command, watcher: &mut dyn Watcher) -> Result<(i32,
 pub fn tail(workspace: &Workspace, output: &[u8]) -> String {
     let plain = anstream::adapter::strip_bytes(output).into_vec();
     let screen = |text: &str| workspace.screen().text(text).text;
-    let text = screen(&String::from_utf8_lossy(&plain).replace("\r\n", "\n").replace('\r', "\n"));
-    let (start, end) = text
-        .trim_end()
-        .split_at(text.trim_end().ceil_char_boundary(text.trim_end().len().saturating_sub(limits::OUTPUT_TAIL_BYTES)));
-    let end = end.split_once('\n').filter(|_| !start.is_empty()).map_or(end, |(_, whole_lines)| whole_lines);
+    let text = screen(
+        &String::from_utf8_lossy(&plain)
+            .replace("\r\n", "\n")
+            .replace('\r', "\n"),
+    );
+    let (start, end) = text.trim_end().split_at(
+        text.trim_end().ceil_char_boundary(
+            text.trim_end()
+                .len()
+                .saturating_sub(limits::OUTPUT_TAIL_BYTES),
+        ),
+    );
+    let end = end
+        .split_once('\n')
+        .filter(|_| !start.is_empty())
+        .map_or(end, |(_, whole_lines)| whole_lines);
     // Cutting can leave something that reads differently from how it did in place.
     let tail = screen(end.trim());
     if tail.contains("[redacted: ") {

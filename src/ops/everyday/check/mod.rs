@@ -46,7 +46,8 @@ pub struct Checked {
 }
 
 pub fn check(workspace: &Workspace, request: &Check, watcher: &mut dyn Watcher) -> Result<Checked> {
-    let (repo, folder) = (workspace.repo(), &workspace.caller.folder);
+    let repo = workspace.repo();
+    let folder = &workspace.caller.folder;
     let task = workspace.open_task()?;
     let paths = request
         .paths
@@ -62,7 +63,15 @@ pub fn check(workspace: &Workspace, request: &Check, watcher: &mut dyn Watcher) 
         [program, arguments @ ..] => {
             let mut command = Command::new(program);
             command.args(arguments);
-            (command, request.words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
+            (
+                command,
+                request
+                    .words
+                    .iter()
+                    .map(|word| quoted(word))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
         }
         [] => return Err(Error::refused("there is no command to run")),
     };
@@ -72,8 +81,17 @@ pub fn check(workspace: &Workspace, request: &Check, watcher: &mut dyn Watcher) 
         line = format!("cd {} && {line}", shell_word(&inside));
     }
     let line = workspace.screened(&line)?;
-    task.checkpoint.subjects_of(&line, &paths, &request.subjects)?;
-    run(workspace, &task.name, command.current_dir(folder), line, paths, &request.subjects, watcher)
+    task.checkpoint
+        .subjects_of(&line, &paths, &request.subjects)?;
+    run(
+        workspace,
+        &task.name,
+        command.current_dir(folder),
+        line,
+        paths,
+        &request.subjects,
+        watcher,
+    )
 }
 
 /// Runs a command that the task declares, after showing it. Only `--run` leads here.
@@ -84,7 +102,9 @@ pub fn rerun(
     watcher: &mut dyn Watcher,
 ) -> Result<Checked> {
     let line = &declared.command;
-    if has_label(line) || line.contains(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t')) {
+    if has_label(line)
+        || line.contains(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'))
+    {
         return Err(Error::refused(format!(
             "the stored command {line:?} has screened or hidden parts, and cannot be run as it stands"
         ))
@@ -113,7 +133,10 @@ fn run(
 ) -> Result<Checked> {
     let store = &workspace.store;
     // The wording is bound as it is now: a criterion that is reworded during the run was not what it tested.
-    let subjects = store.require(name)?.checkpoint.subjects_of(&line, &paths, named)?;
+    let subjects = store
+        .require(name)?
+        .checkpoint
+        .subjects_of(&line, &paths, named)?;
     let options = ScanOptions {
         hash_large_files: true,
         is_thorough: true,
@@ -125,9 +148,16 @@ fn run(
     let (exit_code, output) = execute(command, watcher)?;
     let after = store.look(&options)?;
     let mut content = before.content(&paths)?;
-    content.changed.take_if(|changed| changed.keys().any(|path| !workspace.screen().is_harmless(path)));
+    content.changed.take_if(|changed| {
+        changed
+            .keys()
+            .any(|path| !workspace.screen().is_harmless(path))
+    });
     let run = Run {
-        disturbed: disturbed(&before, &after, &paths).into_iter().map(|path| workspace.storable_path(path)).collect(),
+        disturbed: disturbed(&before, &after, &paths)
+            .into_iter()
+            .map(|path| workspace.storable_path(path))
+            .collect(),
         tail: tail(workspace, &output),
         content,
         command: line,
@@ -135,7 +165,8 @@ fn run(
         exit_code,
         subjects,
     };
-    let (mut evidence_id, is_pass) = (None, exit_code == 0 && run.disturbed.is_empty());
+    let mut evidence_id = None;
+    let is_pass = exit_code == 0 && run.disturbed.is_empty();
     let saved = store.upsert(name, false, |stored| {
         let before = stored.ok_or_else(|| no_such_task(name))?;
         require_open(name, before)?;
@@ -147,31 +178,60 @@ fn run(
         if checkpoint != *before {
             workspace.stamp(name, &mut checkpoint)?;
         }
-        Ok((checkpoint, Change::new(format!("check: {} exited {exit_code}", run.command), &workspace.tool)))
+        Ok((
+            checkpoint,
+            Change::new(
+                format!("check: {} exited {exit_code}", run.command),
+                &workspace.tool,
+            ),
+        ))
     })?;
     let checkpoint = &saved.task.checkpoint;
     // A failure, or a command that tests no criterion, says nothing about whether the work holds here.
-    let is_telling = !run.subjects.is_empty() || checkpoint.runs().all(|(_, other)| other.subjects.is_empty());
+    let is_telling = !run.subjects.is_empty()
+        || checkpoint
+            .runs()
+            .all(|(_, other)| other.subjects.is_empty());
     if crate::model::lifecycle::was_transferred(checkpoint) && is_pass && is_telling {
         store.update_worktree_state(|state| {
-            drop(state.checked_after.insert(name.clone(), checkpoint.latest_transfer()))
+            drop(
+                state
+                    .checked_after
+                    .insert(name.clone(), checkpoint.latest_transfer()),
+            )
         })?;
     }
     let observed = after.observe(checkpoint)?;
     launch::void_unless_prepared(workspace, &saved.task, Some(&observed))?;
-    let recorded = checkpoint.runs().find(|(evidence, _)| Some(&evidence.id) == evidence_id.as_ref());
+    let recorded = checkpoint
+        .runs()
+        .find(|(evidence, _)| Some(&evidence.id) == evidence_id.as_ref());
     let (evidence, run) = recorded.ok_or_else(|| Error::failed("the run was not recorded"))?;
     let labels = checkpoint
         .criteria
         .iter()
         .map(|entry| (&entry.id, &entry.handle))
-        .chain(checkpoint.items.iter().map(|entry| (&entry.id, &entry.handle)));
+        .chain(
+            checkpoint
+                .items
+                .iter()
+                .map(|entry| (&entry.id, &entry.handle)),
+        );
     let verdict = judge_run(evidence, run, &observed);
-    let criteria = checkpoint.criteria.iter().filter(|criterion| run.subjects.contains_key(&criterion.id));
-    let judged =
-        criteria.map(|criterion| (checkpoint.label_of(criterion), checkpoint.judge_criterion(criterion, &observed)));
+    let criteria = checkpoint
+        .criteria
+        .iter()
+        .filter(|criterion| run.subjects.contains_key(&criterion.id));
+    let judged = criteria.map(|criterion| {
+        (
+            checkpoint.label_of(criterion),
+            checkpoint.judge_criterion(criterion, &observed),
+        )
+    });
     Ok(Checked {
-        outweighed: judged.filter(|(_, overall)| overall.state != verdict.state).collect(),
+        outweighed: judged
+            .filter(|(_, overall)| overall.state != verdict.state)
+            .collect(),
         subjects: labels
             .filter(|(id, _)| run.subjects.contains_key(*id))
             .map(|(id, handle)| checkpoint.label(id, handle))
@@ -183,12 +243,23 @@ fn run(
 }
 
 /// A result bound to a mistyped path would stay verified for ever.
-fn require_files(workspace: &Workspace, worktree: &Worktree<'_>, paths: &BTreeSet<String>) -> Result<()> {
+fn require_files(
+    workspace: &Workspace,
+    worktree: &Worktree<'_>,
+    paths: &BTreeSet<String>,
+) -> Result<()> {
     for path in paths {
-        let cause = match workspace.repo().node_at(worktree.tree, &paths::from_text(path))? {
-            Some(node) if node.kind == EntryKind::Link => Some("is a symlink, whose target could change unseen"),
+        let cause = match workspace
+            .repo()
+            .node_at(worktree.tree, &paths::from_text(path))?
+        {
+            Some(node) if node.kind == EntryKind::Link => {
+                Some("is a symlink, whose target could change unseen")
+            }
             Some(_) => None,
-            None if Path::new(path).starts_with(".continuity") => Some("never counts as part of the work"),
+            None if Path::new(path).starts_with(".continuity") => {
+                Some("never counts as part of the work")
+            }
             None => Some("does not exist, or git ignores it"),
         };
         if let Some(cause) = cause {
@@ -201,9 +272,21 @@ fn require_files(workspace: &Workspace, worktree: &Worktree<'_>, paths: &BTreeSe
 
 /// The files in scope that were written during the run, even if they ended as they began.
 fn disturbed(before: &Worktree<'_>, after: &Worktree<'_>, scope: &BTreeSet<String>) -> Vec<String> {
-    let rewritten = after.scan.stamps.iter().filter(|(path, stamp)| before.scan.stamps.get(*path) != Some(stamp));
+    let rewritten = after
+        .scan
+        .stamps
+        .iter()
+        .filter(|(path, stamp)| before.scan.stamps.get(*path) != Some(stamp));
     let mut changed: BTreeSet<_> = rewritten.map(|(path, _)| path.clone()).collect();
-    changed.extend(before.differing(before.tree, after.tree).iter().map(|path| paths::from_text(path)));
+    changed.extend(
+        before
+            .differing(before.tree, after.tree)
+            .iter()
+            .map(|path| paths::from_text(path)),
+    );
     let in_scope = changed.iter().filter(|path| is_in_scope(path, scope));
-    in_scope.take(limits::EVIDENCE_PATHS).map(|path| paths::to_text(path)).collect()
+    in_scope
+        .take(limits::EVIDENCE_PATHS)
+        .map(|path| paths::to_text(path))
+        .collect()
 }

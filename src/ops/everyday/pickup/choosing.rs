@@ -15,7 +15,10 @@ pub fn task(workspace: &Workspace, wanted: Option<&str>, only_shows: bool) -> Re
     let store = &workspace.store;
     let task = match wanted {
         Some(wanted) => find_task(workspace, wanted)?,
-        None => match workspace.chosen_task()?.filter(|task| task.checkpoint.is_open()) {
+        None => match workspace
+            .chosen_task()?
+            .filter(|task| task.checkpoint.is_open())
+        {
             Some(current) => current,
             None => unnamed(workspace)?,
         },
@@ -23,12 +26,19 @@ pub fn task(workspace: &Workspace, wanted: Option<&str>, only_shows: bool) -> Re
     match task.relation {
         // The name is the remote's from here on, and someone who asks for it in a pickup means that task.
         Relation::Unrelated if !only_shows => {
-            let own = store.integrate(&task.name)?.renamed.filter(|_| wanted.is_none());
+            let own = store
+                .integrate(&task.name)?
+                .renamed
+                .filter(|_| wanted.is_none());
             store.require(own.as_ref().unwrap_or(&task.name))
         }
         Relation::Unreadable => {
             // Reading it alone gives the cause.
-            let fetched = task.refs.fetched.map(|id| store.checkpoint_in(&store.record(id)?)).transpose();
+            let fetched = task
+                .refs
+                .fetched
+                .map(|id| store.checkpoint_in(&store.record(id)?))
+                .transpose();
             Err(fetched
                 .err()
                 .unwrap_or_else(|| Error::damaged("its history cannot be merged"))
@@ -39,12 +49,19 @@ pub fn task(workspace: &Workspace, wanted: Option<&str>, only_shows: bool) -> Re
 }
 
 fn unnamed(workspace: &Workspace) -> Result<Task> {
-    let (store, repo) = (&workspace.store, workspace.repo());
+    let store = &workspace.store;
+    let repo = workspace.repo();
     let mut open = store.read_all()?;
     open.retain(|task| task.checkpoint.is_open());
-    let waiting: Vec<&Task> = open.iter().filter(|task| !store.waiting_handoffs(task).is_empty()).collect();
+    let waiting: Vec<&Task> = open
+        .iter()
+        .filter(|task| !store.waiting_handoffs(task).is_empty())
+        .collect();
     let (mut candidates, cause) = if waiting.is_empty() {
-        (open.iter().collect(), "no handoff waits, and several tasks are open")
+        (
+            open.iter().collect(),
+            "no handoff waits, and several tasks are open",
+        )
     } else {
         (waiting, "several handoffs wait")
     };
@@ -62,7 +79,10 @@ fn unnamed(workspace: &Workspace) -> Result<Task> {
             .map(|record| record.commit.time)
             .max()
     };
-    let mut own: Vec<(i64, &Task)> = candidates.iter().filter_map(|task| Some((own_time(task)?, *task))).collect();
+    let mut own: Vec<(i64, &Task)> = candidates
+        .iter()
+        .filter_map(|task| Some((own_time(task)?, *task)))
+        .collect();
     own.sort_by_key(|(time, _)| *time);
     match (candidates.as_slice(), own.as_slice()) {
         ([], _) => Err(Error::refused("there is no open task to pick up")
@@ -75,30 +95,44 @@ fn unnamed(workspace: &Workspace) -> Result<Task> {
 
 /// The handoff to restore, if the task has one whose work may not be here yet.
 pub fn handoff(workspace: &Workspace, task: &Task, request: &PickUp) -> Result<Option<Handoff>> {
-    let (store, checkpoint) = (&workspace.store, &task.checkpoint);
+    let store = &workspace.store;
+    let checkpoint = &task.checkpoint;
     if let Some(typed) = &request.handoff {
-        return Ok(checkpoint.handoff(&checkpoint.resolve(typed, &[Kind::Handoffs])?.1).cloned());
+        return Ok(checkpoint
+            .handoff(&checkpoint.resolve(typed, &[Kind::Handoffs])?.1)
+            .cloned());
     }
     let state = store.worktree_state();
     let held = state.held_handoffs(&task.name);
     let mut latest = checkpoint.latest_handoffs();
-    latest.retain(|handoff| checkpoint.is_open() && !handoff.expired && store.is_reachable(handoff));
+    latest
+        .retain(|handoff| checkpoint.is_open() && !handoff.expired && store.is_reachable(handoff));
     let mut waiting = store.waiting_handoffs(task);
     // Of two that were made at once, this worktree has its own already.
     if waiting.iter().any(|handoff| !held.contains(&handoff.id)) {
         waiting.retain(|handoff| !held.contains(&handoff.id));
     }
-    let newest_held = latest.iter().find(|handoff| held.last() == Some(&handoff.id));
+    let newest_held = latest
+        .iter()
+        .find(|handoff| held.last() == Some(&handoff.id));
     match waiting.as_slice() {
         [] => Ok(newest_held.or(latest.last()).copied().cloned()),
         // Running the command twice must not go on to the other of two.
-        [_] if newest_held.is_some_and(|handoff| !handoff.taken_by.is_empty()) && state.was_picked_up(&task.name) => {
-            workspace.notice(format!("Another handoff waits: {}", offers(workspace, task, &waiting).trim()));
+        [_] if newest_held.is_some_and(|handoff| !handoff.taken_by.is_empty())
+            && state.was_picked_up(&task.name) =>
+        {
+            workspace.notice(format!(
+                "Another handoff waits: {}",
+                offers(workspace, task, &waiting).trim()
+            ));
             Ok(newest_held.copied().cloned())
         }
         [only] => Ok(Some((*only).clone())),
         several if request.no_apply => {
-            workspace.notice(format!("Several handoffs wait:\n{}", offers(workspace, task, several)));
+            workspace.notice(format!(
+                "Several handoffs wait:\n{}",
+                offers(workspace, task, several)
+            ));
             Ok(None)
         }
         several => Err(Error::refused(format!(
@@ -124,7 +158,10 @@ fn offers(workspace: &Workspace, task: &Task, handoffs: &[&Handoff]) -> String {
             "  git continuity pickup {} --handoff {}   # {}",
             task.name,
             described.handle,
-            one_line(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "), 200)
+            one_line(
+                &facts.into_iter().flatten().collect::<Vec<_>>().join(", "),
+                200
+            )
         )
     };
     handoffs.iter().map(offer).collect::<Vec<_>>().join("\n")

@@ -42,7 +42,11 @@ impl Restored {
             branch: handoff.branch.clone(),
             commits: Commits::Same,
             unpushed_commits: handoff.unpushed_commits,
-            files: snapshot.paths().into_iter().map(|path| paths::to_text(path)).collect(),
+            files: snapshot
+                .paths()
+                .into_iter()
+                .map(|path| paths::to_text(path))
+                .collect(),
             staged: snapshot.staged.len(),
             operation: snapshot.operation.as_ref().map(|operation| operation.kind),
             changed: false,
@@ -67,14 +71,23 @@ fn snapshot_of(workspace: &Workspace, handoff: &Handoff) -> Result<Option<Snapsh
 
 /// What the handoff holds, without a look at this worktree.
 pub fn preview(workspace: &Workspace, handoff: &Handoff) -> Result<Option<Restored>> {
-    let snapshot =
-        snapshot_of(workspace, handoff).inspect_err(|error| workspace.notice(error.to_string())).ok().flatten();
+    let snapshot = snapshot_of(workspace, handoff)
+        .inspect_err(|error| workspace.notice(error.to_string()))
+        .ok()
+        .flatten();
     Ok(snapshot.map(|snapshot| Restored::new(&snapshot, handoff)))
 }
 
 /// Adds a worktree at the commit that the work was made on.
-pub fn new_worktree(workspace: &Workspace, folder: &Path, handoff: Option<&Handoff>) -> Result<Workspace> {
-    let snapshot = handoff.map(|handoff| snapshot_of(workspace, handoff)).transpose()?.flatten();
+pub fn new_worktree(
+    workspace: &Workspace,
+    folder: &Path,
+    handoff: Option<&Handoff>,
+) -> Result<Workspace> {
+    let snapshot = handoff
+        .map(|handoff| snapshot_of(workspace, handoff))
+        .transpose()?
+        .flatten();
     let base = snapshot.as_ref().and_then(|snapshot| snapshot.base);
     let base = base.ok_or_else(|| {
         Error::refused("there is no handed-off commit to make a worktree from")
@@ -93,23 +106,35 @@ pub fn restore<'w>(
     remote: Option<&str>,
     is_new_worktree: bool,
 ) -> Result<(Option<Restored>, Worktree<'w>)> {
-    let (store, repo) = (&workspace.store, workspace.repo());
+    let store = &workspace.store;
+    let repo = workspace.repo();
     let Some(snapshot) = snapshot_of(workspace, handoff)? else {
         return Ok((None, store.look(&options_for(&task.checkpoint))?));
     };
-    let allowed = snapshot.edits.keys().filter(|_| snapshot.edits.len() < 1000).cloned().collect();
-    let worktree = store.look(&ScanOptions { allowed, is_thorough: true, ..options_for(&task.checkpoint) })?;
-    let (scan, mut restored) = (&worktree.scan, Restored::new(&snapshot, handoff));
+    let allowed = snapshot
+        .edits
+        .keys()
+        .filter(|_| snapshot.edits.len() < 1000)
+        .cloned()
+        .collect();
+    let worktree = store.look(&ScanOptions {
+        allowed,
+        is_thorough: true,
+        ..options_for(&task.checkpoint)
+    })?;
+    let scan = &worktree.scan;
+    let mut restored = Restored::new(&snapshot, handoff);
     let held = store.worktree_state().held.remove(&task.name);
     let held_last = held.as_ref().and_then(|held| held.handoffs.last());
     if let Some(held) = held.as_ref().filter(|_| held_last == Some(&handoff.id)) {
         // Work has gone on here since, and what it changed or threw away must not come back.
-        let has_moved_on =
-            held.head != scan.head.commit.map(Into::into) && (held.was_picked_up || scan.head.branch == handoff.branch);
+        let has_moved_on = held.head != scan.head.commit.map(Into::into)
+            && (held.was_picked_up || scan.head.branch == handoff.branch);
         let is_on_it = scan.head.branch == task.checkpoint.branch;
         // With no trace of it left, it was stashed or reset away as a whole, and is asked for again.
-        let shows =
-            |path: &BString| repo.file_at(worktree.tree, path).ok() != repo.file_at(snapshot.base_tree, path).ok();
+        let shows = |path: &BString| {
+            repo.file_at(worktree.tree, path).ok() != repo.file_at(snapshot.base_tree, path).ok()
+        };
         let has_trace = snapshot.edits.is_empty() || snapshot.edits.keys().any(shows);
         if is_on_it && has_trace && (has_moved_on || (held.was_picked_up && !scan.is_clean())) {
             restored.has_moved_on = handoff.files != worktree.tree.into();
@@ -121,14 +146,29 @@ pub fn restore<'w>(
     let predecessors = task.checkpoint.predecessors(handoff);
     let read = |handoff: &Handoff| store.read_snapshot(store.snapshot_of(handoff)?).ok();
     // Earlier snapshots only matter where there is something of our own to tell apart from them.
-    let is_at_base = scan.head == Head { branch: handoff.branch.clone(), commit: snapshot.base };
+    let is_at_base = scan.head
+        == Head {
+            branch: handoff.branch.clone(),
+            commit: snapshot.base,
+        };
     let is_blank = is_at_base
         && scan.is_clean()
         && repo.operation()?.is_none()
-        && predecessors.iter().all(|earlier| earlier.withheld.is_empty());
+        && predecessors
+            .iter()
+            .all(|earlier| earlier.withheld.is_empty());
     let incoming = Incoming {
-        earlier: predecessors.iter().filter(|_| !is_blank).filter_map(|earlier| read(earlier)).collect(),
-        held: predecessors.iter().copied().chain([handoff]).find(|known| Some(&known.id) == held_last).and_then(read),
+        earlier: predecessors
+            .iter()
+            .filter(|_| !is_blank)
+            .filter_map(|earlier| read(earlier))
+            .collect(),
+        held: predecessors
+            .iter()
+            .copied()
+            .chain([handoff])
+            .find(|known| Some(&known.id) == held_last)
+            .and_then(read),
         branch: handoff.branch.clone(),
         withheld: predecessors
             .iter()
@@ -140,24 +180,48 @@ pub fn restore<'w>(
         snapshot,
     };
     let mut plan = store.plan_restore(scan, &incoming, remote)?;
-    let sender = handoff.branch.as_deref().filter(|name| is_branch_name(name)).zip(incoming.snapshot.base);
-    if is_new_worktree && sender.is_some_and(|(branch, base)| can_take_branch(workspace, branch, base)) {
-        plan.head = Head { branch: handoff.branch.clone(), ..plan.head };
-        plan.checkout = Checkout { head: HeadMove::new(&scan.head, &plan.head), ..plan.checkout };
+    let sender = handoff
+        .branch
+        .as_deref()
+        .filter(|name| is_branch_name(name))
+        .zip(incoming.snapshot.base);
+    if is_new_worktree
+        && sender.is_some_and(|(branch, base)| can_take_branch(workspace, branch, base))
+    {
+        plan.head = Head {
+            branch: handoff.branch.clone(),
+            ..plan.head
+        };
+        plan.checkout = Checkout {
+            head: HeadMove::new(&scan.head, &plan.head),
+            ..plan.checkout
+        };
     }
-    let files = plan.checkout.files.iter().map(|(path, (_, new))| (path.clone(), *new)).collect();
+    let files = plan
+        .checkout
+        .files
+        .iter()
+        .map(|(path, (_, new))| (path.clone(), *new))
+        .collect();
     // What our remote lacks may still come from the branch's upstream, when the files are written.
-    if let Some(Err(error)) = remote.map(|remote| repo.fetch_lfs_content(remote, [files, plan.checkout.index.clone()]))
+    if let Some(Err(error)) =
+        remote.map(|remote| repo.fetch_lfs_content(remote, [files, plan.checkout.index.clone()]))
     {
         workspace.notice(format!("Some LFS content is not here yet, since {error}"));
     }
     repo.check_out(&plan.checkout, scan)?;
-    let lost_on_the_way = predecessors.iter().flat_map(|earlier| &earlier.withheld).filter(|withheld| {
-        let path = paths::from_text(&withheld.path);
-        !incoming.snapshot.touches(&path)
-            && incoming.earlier.iter().any(|earlier| earlier.touches(&path))
-            && !handoff.withheld.contains(withheld)
-    });
+    let lost_on_the_way = predecessors
+        .iter()
+        .flat_map(|earlier| &earlier.withheld)
+        .filter(|withheld| {
+            let path = paths::from_text(&withheld.path);
+            !incoming.snapshot.touches(&path)
+                && incoming
+                    .earlier
+                    .iter()
+                    .any(|earlier| earlier.touches(&path))
+                && !handoff.withheld.contains(withheld)
+        });
     for withheld in lost_on_the_way {
         workspace.notice(format!(
             "{} was withheld by an earlier handoff, so this one says nothing about it.",
@@ -167,8 +231,12 @@ pub fn restore<'w>(
     if let Some((branch, base)) = sender {
         bring_branch(workspace, branch, base, remote);
     }
-    let restored =
-        Restored { branch: plan.head.branch, commits: plan.commits, changed: !plan.checkout.is_empty(), ..restored };
+    let restored = Restored {
+        branch: plan.head.branch,
+        commits: plan.commits,
+        changed: !plan.checkout.is_empty(),
+        ..restored
+    };
     Ok((Some(restored), worktree.after(&plan.checkout)?))
 }
 
@@ -176,9 +244,12 @@ pub fn restore<'w>(
 fn can_take_branch(workspace: &Workspace, branch: &str, base: ObjectId) -> bool {
     let repo = workspace.repo();
     let answer = || -> Result<bool> {
-        let is_free = repo.worktree_on(branch)?.is_none() && repo.branch_in_the_way(branch)?.is_none();
+        let is_free =
+            repo.worktree_on(branch)?.is_none() && repo.branch_in_the_way(branch)?.is_none();
         Ok(is_free
-            && repo.read_ref(&format!("refs/heads/{branch}"))?.map_or(Ok(true), |tip| repo.is_ancestor(tip, base))?)
+            && repo
+                .read_ref(&format!("refs/heads/{branch}"))?
+                .map_or(Ok(true), |tip| repo.is_ancestor(tip, base))?)
     };
     answer().unwrap_or(false)
 }
@@ -192,10 +263,15 @@ fn bring_branch(workspace: &Workspace, branch: &str, base: ObjectId, remote: Opt
         return;
     }
     let has_upstream = repo.setting(&format!("branch.{branch}.remote")).is_some();
-    if let Some(remote) = remote.filter(|remote| !has_upstream && exists(format!("refs/remotes/{remote}/{branch}"))) {
+    if let Some(remote) =
+        remote.filter(|remote| !has_upstream && exists(format!("refs/remotes/{remote}/{branch}")))
+    {
         let _ = repo.edit_config(&[
             Set(format!("branch.{branch}.remote"), remote.into()),
-            Set(format!("branch.{branch}.merge"), format!("refs/heads/{branch}")),
+            Set(
+                format!("branch.{branch}.merge"),
+                format!("refs/heads/{branch}"),
+            ),
         ]);
     }
 }

@@ -18,12 +18,24 @@ const COUNTED_BYTES: u64 = 512 << 10;
 const COUNTING_TIME: Duration = Duration::from_secs(2);
 
 /// `first` is the task's oldest commit.
-pub fn changed(store: &Store, now: &Checkpoint, first: Option<&Record>, worktree: &Worktree<'_>) -> Result<Files> {
-    let (repo, head) = (&store.repo, &worktree.scan.head);
-    if let Some(branch) = now.branch.as_ref().filter(|branch| Some(*branch) != head.branch.as_ref()) {
+pub fn changed(
+    store: &Store,
+    now: &Checkpoint,
+    first: Option<&Record>,
+    worktree: &Worktree<'_>,
+) -> Result<Files> {
+    let repo = &store.repo;
+    let head = &worktree.scan.head;
+    if let Some(branch) = now
+        .branch
+        .as_ref()
+        .filter(|branch| Some(*branch) != head.branch.as_ref())
+    {
         return Ok(Files::Elsewhere(branch.clone()));
     }
-    let start = first.and_then(|record| store.checkpoint_in(record).ok()).map(|(start, _)| start.base_commit);
+    let start = first
+        .and_then(|record| store.checkpoint_in(record).ok())
+        .map(|(start, _)| start.base_commit);
     let (base, commit) = match start.unwrap_or_else(|| now.base_commit.clone()) {
         None => (Base::Nothing, None),
         Some(start) => match repo.object_id(&start).filter(|id| repo.has_object(*id)) {
@@ -33,22 +45,39 @@ pub fn changed(store: &Store, now: &Checkpoint, first: Option<&Record>, worktree
     };
     let differences = repo.diff_trees(work_only(repo, repo.tree_of(commit)?)?, worktree.tree)?;
     let deadline = Instant::now() + COUNTING_TIME;
-    let listed = differences.iter().take(LIST_ROWS).map(|(path, (old, new))| ChangedFile {
-        path: paths::to_text(path),
-        change: match (old, new) {
-            (None, _) => FileChange::Added,
-            (_, None) => FileChange::Deleted,
-            _ => FileChange::Modified,
-        },
-        lines: count_lines(repo, *old, *new, deadline),
-    });
-    Ok(Files::Compared(Comparison { base, total: differences.len(), listed: listed.collect() }))
+    let listed = differences
+        .iter()
+        .take(LIST_ROWS)
+        .map(|(path, (old, new))| ChangedFile {
+            path: paths::to_text(path),
+            change: match (old, new) {
+                (None, _) => FileChange::Added,
+                (_, None) => FileChange::Deleted,
+                _ => FileChange::Modified,
+            },
+            lines: count_lines(repo, *old, *new, deadline),
+        });
+    Ok(Files::Compared(Comparison {
+        base,
+        total: differences.len(),
+        listed: listed.collect(),
+    }))
 }
 
-fn count_lines(repo: &Repo, old: Option<Node>, new: Option<Node>, deadline: Instant) -> Option<LineCounts> {
-    let (old, new) = (text_of(repo, old)?, text_of(repo, new)?);
+fn count_lines(
+    repo: &Repo,
+    old: Option<Node>,
+    new: Option<Node>,
+    deadline: Instant,
+) -> Option<LineCounts> {
+    let old = text_of(repo, old)?;
+    let new = text_of(repo, new)?;
     let mut counts = LineCounts::default();
-    for change in TextDiff::configure().deadline(deadline).diff_lines(&old, &new).iter_all_changes() {
+    for change in TextDiff::configure()
+        .deadline(deadline)
+        .diff_lines(&old, &new)
+        .iter_all_changes()
+    {
         match change.tag() {
             ChangeTag::Insert => counts.added += 1,
             ChangeTag::Delete => counts.removed += 1,
@@ -60,9 +89,14 @@ fn count_lines(repo: &Repo, old: Option<Node>, new: Option<Node>, deadline: Inst
 }
 
 fn text_of(repo: &Repo, node: Option<Node>) -> Option<String> {
-    let Some(node) = node else { return Some(String::new()) };
+    let Some(node) = node else {
+        return Some(String::new());
+    };
     // Asked first, since reading would make a partial clone fetch it.
-    let is_at_hand = node.has_blob() && repo.has_object(node.id) && repo.size_of(node.id).ok()? <= COUNTED_BYTES;
+    let is_at_hand =
+        node.has_blob() && repo.has_object(node.id) && repo.size_of(node.id).ok()? <= COUNTED_BYTES;
     let bytes = is_at_hand.then(|| repo.read_blob(node.id).ok())??;
-    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
+    String::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
 }

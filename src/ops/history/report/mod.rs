@@ -23,21 +23,39 @@ pub struct Reported {
 }
 
 pub fn report(workspace: &Workspace) -> Result<Reported> {
-    let (store, task) = (&workspace.store, workspace.task()?);
+    let store = &workspace.store;
+    let task = workspace.task()?;
     let checkpoint = &task.checkpoint;
-    let worktree = store.look(&ScanOptions { keep_content: true, ..options_for(checkpoint) })?;
+    let worktree = store.look(&ScanOptions {
+        keep_content: true,
+        ..options_for(checkpoint)
+    })?;
     let history: Vec<Record> = store.history(&task).collect();
     let latest = checkpoint.latest_handoffs();
-    let handoffs = checkpoint.handoffs.iter().skip(checkpoint.handoffs.len().saturating_sub(LIST_ROWS));
+    let handoffs = checkpoint
+        .handoffs
+        .iter()
+        .skip(checkpoint.handoffs.len().saturating_sub(LIST_ROWS));
     let page = Page {
         checkpoint,
-        brief: Brief::new(Some(&task.name), &task.id, checkpoint, &worktree.observe(checkpoint)?),
+        brief: Brief::new(
+            Some(&task.name),
+            &task.id,
+            checkpoint,
+            &worktree.observe(checkpoint)?,
+        ),
         timeline: steps::timeline(store, &history),
-        handoffs: handoffs.map(|handoff| (handoff, fate(workspace, &task, handoff, &latest))).collect(),
+        handoffs: handoffs
+            .map(|handoff| (handoff, fate(workspace, &task, handoff, &latest)))
+            .collect(),
         files: files::changed(store, checkpoint, history.last(), &worktree)?,
         time: crate::store::now(),
     };
-    Ok(Reported { html: page.to_html()?, task: task.name.clone(), checkpoint_id: task.id.clone() })
+    Ok(Reported {
+        html: page.to_html()?,
+        task: task.name.clone(),
+        checkpoint_id: task.id.clone(),
+    })
 }
 
 /// Writes the page to its usual place, and returns that.
@@ -50,7 +68,11 @@ pub fn keep(workspace: &Workspace, task: &TaskName, html: &str) -> Result<PathBu
 
 /// In the git directory, where it is no change to the work and cannot be committed by mistake.
 pub(super) fn default_path(workspace: &Workspace, task: &TaskName) -> PathBuf {
-    workspace.repo().clone_state_dir().join("reports").join(format!("{task}.html"))
+    workspace
+        .repo()
+        .clone_state_dir()
+        .join("reports")
+        .join(format!("{task}.html"))
 }
 
 fn fate(workspace: &Workspace, task: &Task, handoff: &Handoff, latest: &[&Handoff]) -> Fate {

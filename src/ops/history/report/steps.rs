@@ -15,10 +15,18 @@ pub fn timeline(store: &Store, history: &[Record]) -> Timeline {
     let folds = |later: &Record, earlier: &Record| {
         is_long && is_routine(later) && is_routine(earlier) && later.tool() == earlier.tool()
     };
-    let (mut steps, mut shown) = (Vec::new(), 0);
+    let mut steps = Vec::new();
+    let mut shown = 0;
     for run in history.chunk_by(folds) {
-        let Some(last) = run.first().filter(|_| steps.len() < STEPS) else { break };
-        steps.extend(steps_of(store, last, run.len()).into_iter().rev().take(STEPS));
+        let Some(last) = run.first().filter(|_| steps.len() < STEPS) else {
+            break;
+        };
+        steps.extend(
+            steps_of(store, last, run.len())
+                .into_iter()
+                .rev()
+                .take(STEPS),
+        );
         shown += run.len();
     }
     steps.reverse();
@@ -43,18 +51,41 @@ fn steps_of(store: &Store, record: &Record, checkpoints: usize) -> Vec<Step> {
         checkpoints,
     };
     let mut steps = Vec::new();
-    if let Some((now, before)) = (!is_routine(record)).then(|| with_parents(store, record)).flatten() {
+    if let Some((now, before)) = (!is_routine(record))
+        .then(|| with_parents(store, record))
+        .flatten()
+    {
         for handoff in &now.handoffs {
-            let known: Vec<&Handoff> = before.iter().filter_map(|parent| parent.handoff(&handoff.id)).collect();
-            let (id, handle) = (&handoff.id, now.label_of(handoff));
+            let known: Vec<&Handoff> = before
+                .iter()
+                .filter_map(|parent| parent.handoff(&handoff.id))
+                .collect();
+            let id = &handoff.id;
+            let handle = now.label_of(handoff);
             if known.is_empty() {
-                let reason = handoff.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+                let reason = handoff
+                    .reason
+                    .as_ref()
+                    .map(|reason| format!(": {reason}"))
+                    .unwrap_or_default();
                 let text = format!("handoff {handle}{reason}");
-                steps.push(step(StepKind::Handoff(id.clone()), Some(handoff.by.clone()), text));
+                steps.push(step(
+                    StepKind::Handoff(id.clone()),
+                    Some(handoff.by.clone()),
+                    text,
+                ));
             }
-            for taker in handoff.taken_by.iter().filter(|tool| known.iter().all(|old| !old.taken_by.contains(tool))) {
+            for taker in handoff
+                .taken_by
+                .iter()
+                .filter(|tool| known.iter().all(|old| !old.taken_by.contains(tool)))
+            {
                 let text = format!("pickup {handle} from {}", handoff.by);
-                steps.push(step(StepKind::Receipt(id.clone()), Some(taker.clone()), text));
+                steps.push(step(
+                    StepKind::Receipt(id.clone()),
+                    Some(taker.clone()),
+                    text,
+                ));
             }
         }
     }
@@ -66,13 +97,26 @@ fn steps_of(store: &Store, record: &Record, checkpoints: usize) -> Vec<Step> {
 
 /// A commit's checkpoint and those of its parents, if all can be read.
 fn with_parents(store: &Store, record: &Record) -> Option<(Checkpoint, Vec<Checkpoint>)> {
-    let read = |record: &Record| store.checkpoint_in(record).ok().map(|(checkpoint, _)| checkpoint);
-    let parents = record.commit.parents.iter().map(|parent| read(&store.record(*parent).ok()?));
+    let read = |record: &Record| {
+        store
+            .checkpoint_in(record)
+            .ok()
+            .map(|(checkpoint, _)| checkpoint)
+    };
+    let parents = record
+        .commit
+        .parents
+        .iter()
+        .map(|parent| read(&store.record(*parent).ok()?));
     Some((read(record)?, parents.collect::<Option<_>>()?))
 }
 
 /// The subject of a check with a long command is cut before its result.
 fn kind_of(subject: &str) -> StepKind {
-    let code = subject.strip_prefix("check: ").and_then(|rest| rest.rsplit_once(" exited ")?.1.parse::<i32>().ok());
-    code.map_or(StepKind::Checkpoint, |code| StepKind::Check { passed: code == 0 })
+    let code = subject
+        .strip_prefix("check: ")
+        .and_then(|rest| rest.rsplit_once(" exited ")?.1.parse::<i32>().ok());
+    code.map_or(StepKind::Checkpoint, |code| StepKind::Check {
+        passed: code == 0,
+    })
 }

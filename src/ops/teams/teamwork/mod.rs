@@ -80,22 +80,46 @@ pub fn teamwork(workspace: &Workspace, task: &Task, observed: &Observed) -> Resu
             lapsed: claims.activity.has_lapsed(claim),
             last_activity: claims.activity.last(claim),
             displaced_mine: !reader.owns(claim)
-                && (reader.was_forced_out_by(claim) || claims.lost.get(&item.id).is_some_and(|lost| reader.owns(lost))),
+                && (reader.was_forced_out_by(claim)
+                    || claims
+                        .lost
+                        .get(&item.id)
+                        .is_some_and(|lost| reader.owns(lost))),
         })
     };
     let item = reader.item(checkpoint, &claims).map(|item| {
-        ItemBrief::new(checkpoint, item, claims.live(&item.id).is_some_and(|claim| reader.owns(claim)), observed)
+        ItemBrief::new(
+            checkpoint,
+            item,
+            claims
+                .live(&item.id)
+                .is_some_and(|claim| reader.owns(claim)),
+            observed,
+        )
     });
     Ok(Teamwork {
         is_all_taken: item.is_none(),
         item,
-        claims: checkpoint.items.iter().filter(|item| !item.is_finished()).filter_map(row).collect(),
+        claims: checkpoint
+            .items
+            .iter()
+            .filter(|item| !item.is_finished())
+            .filter_map(row)
+            .collect(),
     })
 }
 
 impl ItemBrief {
-    pub(super) fn new(checkpoint: &Checkpoint, item: &Item, claimed: bool, observed: &Observed) -> Self {
-        let criteria = checkpoint.criteria.iter().filter(|criterion| item.criteria.contains(&criterion.id));
+    pub(super) fn new(
+        checkpoint: &Checkpoint,
+        item: &Item,
+        claimed: bool,
+        observed: &Observed,
+    ) -> Self {
+        let criteria = checkpoint
+            .criteria
+            .iter()
+            .filter(|criterion| item.criteria.contains(&criterion.id));
         Self {
             id: item.id.clone(),
             handle: checkpoint.label_of(item),
@@ -104,7 +128,9 @@ impl ItemBrief {
             claimed,
             blocked: !checkpoint.is_workable(item),
             next_action: item.next_action.clone(),
-            criteria: criteria.map(|criterion| CriterionRow::new(checkpoint, criterion, observed)).collect(),
+            criteria: criteria
+                .map(|criterion| CriterionRow::new(checkpoint, criterion, observed))
+                .collect(),
             files: item.files.iter().cloned().collect(),
             test: item.test.clone(),
         }

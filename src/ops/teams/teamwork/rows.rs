@@ -12,14 +12,26 @@ impl Teamwork {
     pub fn rows(&self) -> String {
         let mut table = Table::default();
         if self.is_all_taken {
-            table.row("Free item", "none: each unfinished item is claimed or blocked");
+            table.row(
+                "Free item",
+                "none: each unfinished item is claimed or blocked",
+            );
         }
         self.item.iter().for_each(|item| item.add_to(&mut table));
         let mut claims: Vec<&ClaimRow> = self.claims.iter().collect();
         claims.sort_by_key(|row| !(row.mine || row.displaced_mine));
-        claims.iter().take(ROWS).for_each(|row| table.entry("Claims", &row.item, &row.describe(), None));
+        claims
+            .iter()
+            .take(ROWS)
+            .for_each(|row| table.entry("Claims", &row.item, &row.describe(), None));
         if claims.len() > ROWS {
-            table.row("Claims", format!("and {}: git continuity status --json", count(claims.len() - ROWS, "other")));
+            table.row(
+                "Claims",
+                format!(
+                    "and {}: git continuity status --json",
+                    count(claims.len() - ROWS, "other")
+                ),
+            );
         }
         table.finish()
     }
@@ -28,11 +40,17 @@ impl Teamwork {
 impl ClaimRow {
     fn describe(&self) -> String {
         let facts = [
-            Some(if self.mine { format!("you, as {}", self.claim.tool) } else { self.claim.to_string() }),
-            self.last_activity.map(|time| format!("active {}", age(time))),
+            Some(if self.mine {
+                format!("you, as {}", self.claim.tool)
+            } else {
+                self.claim.to_string()
+            }),
+            self.last_activity
+                .map(|time| format!("active {}", age(time))),
             self.lapsed.then(|| "lapsed".into()),
             self.provisional.then(|| "provisional".into()),
-            self.displaced_mine.then(|| "your claim lost to this one".into()),
+            self.displaced_mine
+                .then(|| "your claim lost to this one".into()),
         ];
         facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
@@ -40,22 +58,52 @@ impl ClaimRow {
 
 impl ItemBrief {
     pub fn add_to(&self, table: &mut Table) {
-        let heading = if self.claimed { "Your item" } else { "Free item" };
+        let heading = if self.claimed {
+            "Your item"
+        } else {
+            "Free item"
+        };
         let detail = match self {
             Self { blocked: true, .. } => Some("blocked".into()),
-            Self { claimed: false, .. } => Some(format!("take it: git continuity claim {}", self.handle)),
+            Self { claimed: false, .. } => {
+                Some(format!("take it: git continuity claim {}", self.handle))
+            }
             _ => None,
         };
-        table.entry(heading, &self.handle, &clip(&self.text, LENGTH), detail.as_deref());
+        table.entry(
+            heading,
+            &self.handle,
+            &clip(&self.text, LENGTH),
+            detail.as_deref(),
+        );
         let mut line = |name: &str, text: &str, detail: Option<&str>| {
-            table.entry(heading, &format!("    {name:5}"), &clip(text, LENGTH), detail);
+            table.entry(
+                heading,
+                &format!("    {name:5}"),
+                &clip(text, LENGTH),
+                detail,
+            );
         };
-        self.next_action.iter().for_each(|action| line("next", action, None));
+        self.next_action
+            .iter()
+            .for_each(|action| line("next", action, None));
         for criterion in self.criteria.iter().take(ROWS) {
-            line(&criterion.handle, &criterion.text, Some(&one_line(&criterion.standing(), LENGTH / 3)));
+            line(
+                &criterion.handle,
+                &criterion.text,
+                Some(&one_line(&criterion.standing(), LENGTH / 3)),
+            );
         }
         if let Some(others @ [_, ..]) = self.criteria.get(ROWS..) {
-            line("also", &others.iter().map(|other| other.handle.as_str()).collect::<Vec<_>>().join(", "), None);
+            line(
+                "also",
+                &others
+                    .iter()
+                    .map(|other| other.handle.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", "),
+                None,
+            );
         }
         if !self.files.is_empty() {
             line("files", &self.files.join(", "), None);

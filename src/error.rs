@@ -103,33 +103,3 @@ impl<T, E: std::error::Error + 'static> Context<T> for Result<T, E> {
         })
     }
 }
-
-// Until every layer has its enum.
-impl Cause for Explanation {
-    fn explain(&self) -> Explanation {
-        self.clone()
-    }
-}
-
-impl Error {
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Explanation::new(kind, message).into()
-    }
-
-    pub fn refused(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Refused, message)
-    }
-
-    pub fn damaged(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Damaged, message)
-    }
-
-    pub fn failed(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Failed, message)
-    }
-
-    #[must_use]
-    pub fn hint(self, next_step: impl Into<String>) -> Self {
-        self.explain().hint(next_step).into()
-    }
-}

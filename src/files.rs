@@ -79,6 +79,36 @@ pub fn lock(path: &Path, mode: u32) -> Result<File> {
     open().context(format_args!("lock {}", path.display()))
 }
 
+/// Gives `from` a second name, or copies it where the file system cannot.
+pub fn link_or_copy(from: &Path, to: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(to.parent().unwrap_or(to))?;
+    match std::fs::hard_link(from, to) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => copy_with_time(from, to),
+        _ => Ok(()),
+    }
+}
+
+/// Copies a file and its modification time. git reads an index's time to tell which entries to
+/// doubt.
+pub fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
+    let mut source = File::open(from)?;
+    let mut copy = tempfile::NamedTempFile::new_in(to.parent().unwrap_or(to))?;
+    std::io::copy(&mut source, copy.as_file_mut())?;
+    let metadata = source.metadata()?;
+    copy.as_file().set_modified(metadata.modified()?)?;
+    copy.as_file().set_permissions(metadata.permissions())?;
+    copy.persist(to)?;
+    Ok(())
+}
+
+/// A JSON file that cannot be rebuilt, so that damage to it is an error.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(bytes) = read(path)? else {
+        return Ok(None);
+    };
+    serde_json::from_slice(&bytes).context(format_args!("read {}", path.display()))
+}
+
 /// State that can be rebuilt: a missing or unreadable file reads as the default.
 pub fn read_state<T: DeserializeOwned + Default>(path: &Path) -> T {
     std::fs::read(path)

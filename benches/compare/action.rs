@@ -1,4 +1,7 @@
-//! One thing to time, with what must happen before it and what shows that it did its work.
+//! An [`Action`] is one thing to time.
+//!
+//! It includes what must happen beforehand, which is not timed, and a check that the work was done,
+//! so that a command cannot look quick by doing nothing.
 
 use crate::mcp;
 use crate::scene::Scene;
@@ -38,7 +41,8 @@ enum Preparation {
     Call(fn(&Scene)),
 }
 
-/// A command line of ours, in which `{n}` is new in each run. It is named by its words up to the first quote.
+/// A command line of ours, in which `{n}` is new in each run. It is named by its words up to the
+/// first quote.
 pub fn ours(line: &str) -> Action {
     Action::new(
         line.split(['\'', '{']).next().unwrap_or(line).trim(),
@@ -174,8 +178,12 @@ impl Action {
         scene.next_round();
         for preparation in &self.preparations {
             match preparation {
-                Preparation::InSender(line) => drop(scene.run(&scene.sender, line)),
-                Preparation::InReceiver(line) => drop(scene.run(&scene.receiver, line)),
+                Preparation::InSender(line) => {
+                    scene.run(&scene.sender, line);
+                }
+                Preparation::InReceiver(line) => {
+                    scene.run(&scene.receiver, line);
+                }
                 Preparation::Call(step) => step(scene),
             }
         }
@@ -233,7 +241,8 @@ fn until_first_line(command: &mut Command) -> (Duration, String) {
     (time, line.unwrap().unwrap())
 }
 
-/// Runs a process to its end, with as little around it as can be, and returns its standard output and error.
+/// Runs a process to its end, with as little around it as can be, and returns its standard output
+/// and error.
 pub fn finish(command: &mut Command, exit_codes: &[i32]) -> String {
     let output = command
         .output()

@@ -1,16 +1,21 @@
-//! Our commands, each set up so that it has real work to do every time.
+//! Our commands, as actions to time.
+//!
+//! Repeating a command usually changes nothing, so each is set up to have real work to do every
+//! time.
 
 use crate::action::{Action, agent_hook, ours, over_mcp};
 use crate::mcp::Request;
 use crate::scene::Scene;
 use serde_json::json;
 
-/// Those that need not look at the working files.
+/// The commands that need not look at the working files.
 pub fn reads() -> Vec<Action> {
+    vec![ours("show"), ours("validate"), ours("log -n 10")]
+}
+
+/// The hooks that git waits for, when they have nothing to do.
+pub fn git_hooks() -> Vec<Action> {
     vec![
-        ours("show"),
-        ours("validate"),
-        ours("log -n 10"),
         ours("hook git pre-push").named("pre-push hook"),
         ours("hook git post-checkout HEAD HEAD 1").named("post-checkout hook"),
     ]
@@ -70,7 +75,7 @@ pub fn list() -> Action {
 }
 
 pub fn all() -> Vec<Action> {
-    let timed_against_git = vec![
+    let with_targets = vec![
         capture(),
         status(),
         session_start(),
@@ -81,7 +86,8 @@ pub fn all() -> Vec<Action> {
     ];
     [
         reads(),
-        timed_against_git,
+        git_hooks(),
+        with_targets,
         everyday(),
         history(),
         transfer(),
@@ -134,7 +140,12 @@ fn transfer() -> Vec<Action> {
         "verification": [{"command": "true"}],
         "artifacts": [{"path": "new0.txt"}],
     });
-    let event = json!({"source_tool": "codex", "target_tool": "tracker", "status": "recorded", "summary": "Ticket {n}"});
+    let event = json!({
+        "source_tool": "codex",
+        "target_tool": "tracker",
+        "status": "recorded",
+        "summary": "Ticket {n}",
+    });
     let auditable =
         |action: Action| action.after("capture --summary 'Step {n} is done' --artifact new0.txt");
     let prepared = |action: Action| {

@@ -1,7 +1,11 @@
-//! The repositories that are measured. Each is built once, as a bare repository under `target/`.
+//! The repositories that are measured.
+//!
+//! A [`Shape`] describes one. Each is built once and kept as a bare repository under `target/`,
+//! since the large ones are slow to make.
 
-use crate::history::{History, sentence};
+use crate::history::{self, History, sentence};
 use crate::support::{Output, Repo, World};
+use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,6 +15,8 @@ pub struct Shape {
     pub files: Files,
     /// How many of them have uncommitted changes.
     pub changed: usize,
+    /// How many files are in a folder that is neither tracked nor ignored.
+    pub forgotten: usize,
     pub history: History,
     pub cache: StatusCache,
 }
@@ -35,6 +41,7 @@ pub const SMALL: Shape = Shape {
     name: "200 files",
     files: Files::Generated(200),
     changed: 20,
+    forgotten: 0,
     // Enough for `log -n 10` to print as much as it does of a long history.
     history: History {
         tasks: 1,
@@ -46,6 +53,12 @@ pub const SMALL: Shape = Shape {
 pub const LARGE: Shape = Shape {
     name: "50,000 files",
     files: Files::Generated(50_000),
+    ..SMALL
+};
+/// As when someone installs dependencies and forgets to ignore their folder.
+pub const FORGOTTEN_FOLDER: Shape = Shape {
+    name: "200 files, 40,000 untracked",
+    forgotten: 40_000,
     ..SMALL
 };
 pub const DEEP: Shape = Shape {
@@ -90,6 +103,7 @@ const fn times(factor: usize, name: &'static str) -> Shape {
         name,
         files: Files::Generated(2_000 * factor),
         changed: 20 * factor,
+        forgotten: 0,
         history,
         cache: StatusCache::None,
     }
@@ -107,14 +121,18 @@ pub fn forget_all() {
 
 /// The bare repository with this shape's files and tasks.
 pub fn origin(shape: Shape, real: Option<&Path>) -> PathBuf {
-    let real = real
-        .filter(|_| shape.files == Files::Real)
-        .map(|path| path.canonicalize().expect("the real repository"));
+    let real = match (shape.files, real) {
+        (Files::Real, Some(path)) => Some(path.canonicalize().expect("the real repository")),
+        _ => None,
+    };
     let files = match (shape.files, &real) {
         (Files::Generated(count), _) => count.to_string(),
         (Files::AfterCommits(count), _) => format!("after-{count}"),
         (Files::Real, None) => "dependencies".into(),
-        (Files::Real, Some(path)) => git_continuity::model::canonical::short_digest(path),
+        (Files::Real, Some(path)) => {
+            let digest = Sha256::digest(path.as_os_str().as_encoded_bytes());
+            hex::encode(&digest[..6])
+        }
     };
     let History {
         tasks,
@@ -152,26 +170,18 @@ pub fn origin(shape: Shape, real: Option<&Path>) -> PathBuf {
         seed.git(&["-c", "core.bigFileThreshold=1", "add", "--all", "--force"]);
         seed.commit("Start");
     }
-    let mut writer = seed.command(std::env::current_exe().unwrap());
-    Output::of(
-        writer
-            .arg("--write-history")
-            .arg(serde_json::json!(shape.history).to_string()),
-        None,
-    )
-    .exits(0);
+    history::write(&seed, shape.history);
     world.at("").git(&["init", "-q", "--bare", "remote.git"]);
-    let refspecs = [
+    world.remote().git(&[
+        "fetch",
+        "-q",
+        "--update-shallow",
+        "../seed",
         "refs/heads/main:refs/heads/main",
         "refs/continuity/*:refs/continuity/*",
-    ];
-    world.remote().git(
-        &[
-            &["fetch", "-q", "--update-shallow", "../seed"],
-            &refspecs[..],
-        ]
-        .concat(),
-    );
+    ]);
+    // `git fast-import` chooses poor deltas, and `git gc` alone would keep them.
+    world.remote().git(&["repack", "-adfq"]);
     world.remote().git(&["gc", "-q"]);
     std::fs::create_dir_all(folder()).unwrap();
     std::fs::rename(world.remote().path, &cached).unwrap();
@@ -195,7 +205,7 @@ fn generate(seed: &Repo, count: usize) {
     }
 }
 
-/// Empty commits, from 2010 on.
+/// Makes empty commits, one for each hour from 2010 on.
 fn commit_hourly(seed: &Repo, count: usize) {
     let commit = |hour| {
         format!(

@@ -60,7 +60,7 @@ pub fn all() -> Vec<Count> {
     counts
 }
 
-/// That of the largest process, which may be a git that ours started. It takes GNU time.
+/// The peak memory of the largest process, which may be a git that ours started. Needs GNU time.
 fn peak_memory(scene: &Scene, action: &Action) -> f64 {
     action.prepare(scene);
     let said = finish(&mut action.command(scene, &["time", "-f", "%M"]), &[0]);
@@ -74,7 +74,8 @@ fn peak_memory(scene: &Scene, action: &Action) -> f64 {
 
 fn packed_size(scene: &Scene) -> f64 {
     let pack = format!(
-        "echo refs/continuity/tasks/{TASK} | git pack-objects -q --revs --delta-base-offset --stdout"
+        "echo refs/continuity/tasks/{TASK} | \
+         git pack-objects -q --revs --delta-base-offset --stdout"
     );
     scene
         .world
@@ -86,7 +87,8 @@ fn packed_size(scene: &Scene) -> f64 {
         / MEGABYTE
 }
 
-/// A stand-in for ssh serves the local remote, and notes each connection in the file that takes our output.
+/// A stand-in for ssh serves the local remote, and notes each connection in the file that takes our
+/// output.
 fn connections(scene: &Scene, action: &Action) -> f64 {
     const NOTE: &str = "connection";
     action.prepare(scene);

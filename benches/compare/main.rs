@@ -1,4 +1,7 @@
-//! Times whole processes against plain git, and prints Markdown tables. `cargo bench -- --help` lists the options.
+//! Times whole processes against plain git, and prints Markdown tables.
+//!
+//! `cargo bench -- --help` lists the options. `targets` says what is compared, `commands` and
+//! `plain_git` hold the two sides, and `scene` holds the clones that they run in.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -18,18 +21,20 @@ use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Times git continuity against plain git. Exits 1 if a row could not be measured, but not for a missed target.
+/// Times git continuity against plain git. Exits 1 if a row could not be measured, but not for a
+/// missed target.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --")]
 pub struct Options {
-    /// Measure only the rows whose name has all of these words, as in `pickup 50,000` or `tenfold mcp`.
-    /// The tables are called targets, footprint and tenfold
+    /// Measure only the rows whose name has all of these words, as in `pickup 50,000` or `tenfold
+    /// mcp`. The tables are called targets, footprint and tenfold
     filter: Vec<String>,
     /// Timed runs of each side of a row, after two that are not counted
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
     /// The program to time
-    #[arg(long, env = "CONTINUITY_BENCH_BINARY", default_value = support::BINARY, value_name = "FILE")]
+    #[arg(long, env = "CONTINUITY_BENCH_BINARY", value_name = "FILE")]
+    #[arg(default_value = support::BINARY)]
     binary: PathBuf,
     /// The real repository, which is only cloned [default: one made of this project's dependencies]
     #[arg(long, value_name = "DIR")]
@@ -46,17 +51,10 @@ pub struct Options {
     /// `cargo bench` passes this, and `cargo test --all-targets` does not.
     #[arg(long, hide = true)]
     bench: bool,
-    /// How this program starts itself to write a fixture's tasks in a cleared environment.
-    #[arg(long, hide = true, value_name = "JSON")]
-    write_history: Option<String>,
 }
 
 fn main() -> ExitCode {
     let mut options = Options::parse();
-    if let Some(history) = &options.write_history {
-        history::write(serde_json::from_str(history).unwrap()).unwrap();
-        return ExitCode::SUCCESS;
-    }
     if !options.bench {
         return ExitCode::SUCCESS;
     }

@@ -1,4 +1,6 @@
-//! The baselines: what someone with only git would run. They use git's defaults, and none of our hooks.
+//! The baselines: what someone with only git would run.
+//!
+//! They use git's defaults, and none of our hooks.
 
 use crate::action::{Action, finish, git};
 use crate::scene::Scene;
@@ -19,6 +21,14 @@ pub fn rev_parse() -> Action {
 pub fn status() -> Action {
     git("git status --porcelain", |scene| {
         run(scene, &scene.sender, &["status", "--porcelain"])
+    })
+    .saying("?? new0.txt")
+}
+
+/// Plain `git status` names an untracked folder without looking at each file in it.
+pub fn status_of_every_file() -> Action {
+    git("git status --porcelain -uall", |scene| {
+        run(scene, &scene.sender, &["status", "--porcelain", "-uall"])
     })
     .saying("?? new0.txt")
 }
@@ -61,7 +71,9 @@ pub fn pickup() -> Action {
     };
     git("git fetch, stash apply", take)
         .on_new_edits()
-        .after_doing(|scene| drop(push_work(scene)))
+        .after_doing(|scene| {
+            push_work(scene);
+        })
         .after_doing(Scene::clean_receiver)
         .proved_by(Scene::assert_work_arrived)
 }

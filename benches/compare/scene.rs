@@ -1,4 +1,6 @@
-//! A remote and two clones of one shape, which can be put back as they were.
+//! A remote and two clones of one shape, for commands to run in.
+//!
+//! Making them is slow, so rows share them, and they are put back as they were before each row.
 
 use crate::Options;
 use crate::fixtures::{self, Shape, StatusCache};
@@ -85,7 +87,7 @@ impl Scene {
     }
 
     /// Undoes whatever the last row did, so that no figure depends on which rows ran before it.
-    fn reset(&self, cache: StatusCache) {
+    fn reset(&self, shape: Shape) {
         self.clean_receiver();
         self.sender.sh("git clean -qfdx");
         self.world
@@ -94,7 +96,8 @@ impl Scene {
         self.round.set(0);
         self.write_files();
         self.receiver.git(&["status"]);
-        self.turn_on(cache);
+        self.write_forgotten_folder(shape.forgotten);
+        self.turn_on(shape.cache);
         // Otherwise the first flush that is timed pays for these writes.
         self.sender.sh("sync -f .");
     }
@@ -123,15 +126,18 @@ impl Scene {
 
     fn write_some(&self, files: &[(String, Vec<u8>)]) {
         for (path, committed) in files {
-            self.sender.write(
-                path,
-                &[
-                    committed,
-                    self.numbered(&format!("\n// {path}, edit {{n}}\n"))
-                        .as_bytes(),
-                ]
-                .concat(),
-            );
+            let edit = self.numbered(&format!("\n// {path}, edit {{n}}\n"));
+            self.sender
+                .write(path, &[committed, edit.as_bytes()].concat());
+        }
+    }
+
+    /// Writes small untracked files, twenty to a folder. The next reset removes them.
+    fn write_forgotten_folder(&self, count: usize) {
+        for number in 0..count {
+            let path = format!("node_modules/package{}/file{number}.js", number / 20);
+            self.sender
+                .write(&path, &format!("module.exports = {number};\n"));
         }
     }
 
@@ -167,7 +173,8 @@ impl Scene {
         }
         let clone = &self.sender;
         clone.git(&["config", "core.untrackedCache", "true"]);
-        // Not every git has a monitor of its own. This one knows the answer beforehand, so no real one is quicker.
+        // Not every git has a monitor of its own. This one knows the answer beforehand, so no real
+        // one is quicker.
         if cache == StatusCache::Fsmonitor {
             let paths = shlex::try_join(self.changed_paths()).unwrap();
             clone.write_script(
@@ -223,33 +230,37 @@ impl<'o> Stage<'o> {
     }
 
     pub fn fresh(&mut self, shape: Shape) -> Rc<Scene> {
-        // Shapes that differ only in a setting share their clones, which are slow to make.
+        // Shapes that differ only in what `reset` sets up share their clones, which are slow to
+        // make.
         let fits = |known: &Shape| {
             Shape {
                 name: shape.name,
                 cache: shape.cache,
+                forgotten: shape.forgotten,
                 ..*known
             } == shape
         };
-        let scene = self
-            .scenes
-            .iter()
-            .find(|(known, _)| fits(known))
-            .map(|(_, scene)| scene.clone());
-        let scene = scene.unwrap_or_else(|| {
-            let scene = Rc::new(Scene::new(shape, self.options));
-            self.scenes.push((shape, scene.clone()));
-            scene
-        });
-        scene.reset(shape.cache);
+        let scene = match self.scenes.iter().find(|(known, _)| fits(known)) {
+            Some((_, scene)) => scene.clone(),
+            None => {
+                let scene = Rc::new(Scene::new(shape, self.options));
+                self.scenes.push((shape, scene.clone()));
+                scene
+            }
+        };
+        scene.reset(shape);
         scene
     }
 }
 
 impl Drop for Stage<'_> {
     fn drop(&mut self) {
-        for (shape, scene) in self.scenes.drain(..).filter(|_| self.options.keep) {
+        if !self.options.keep {
+            return;
+        }
+        for (shape, scene) in self.scenes.drain(..) {
             eprintln!("Kept {:?} in {}", shape.name, scene.world.root.display());
+            // Dropping a scene would delete its folder.
             std::mem::forget(scene);
         }
     }

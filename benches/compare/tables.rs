@@ -57,13 +57,15 @@ pub fn print_all(options: &Options) -> bool {
                 println!("{title}: {name}");
                 continue;
             }
-            // The panic has said why, and the other rows are still worth having.
-            let cells =
-                catch_unwind(AssertUnwindSafe(|| measure(&mut stage))).inspect_err(|_| failed += 1);
-            println!(
-                "| {name} | {} |",
-                cells.as_deref().unwrap_or("**could not be measured**")
-            );
+            let cells = match catch_unwind(AssertUnwindSafe(|| measure(&mut stage))) {
+                Ok(cells) => cells,
+                // The panic has said why, and the other rows are still worth having.
+                Err(_) => {
+                    failed += 1;
+                    "**could not be measured**".into()
+                }
+            };
+            println!("| {name} | {cells} |");
         }
     }
     if selected == 0 {
@@ -73,41 +75,34 @@ pub fn print_all(options: &Options) -> bool {
 }
 
 fn against_git(runs: usize) -> Vec<Row> {
-    let row = |targets::Comparison {
-                   ours,
-                   baseline,
-                   target,
-               }| Row {
-        name: format!("`{}` | {}", ours.0.name, ours.1.name),
-        measure: Box::new(move |stage| {
-            let [time, yardstick] =
-                medians(stage, [(&ours.0, ours.1), (&baseline.0, baseline.1)], runs);
-            let ratio = time / yardstick;
-            format!(
-                "{time:.1} | {} | {yardstick:.1} | {ratio:.2} | {}",
-                baseline.0.name,
-                verdict(ratio, target)
-            )
-        }),
-    };
-    targets::all().into_iter().map(row).collect()
+    let mut rows = Vec::new();
+    for comparison in targets::all() {
+        let (ours, shape) = comparison.ours;
+        let (baseline, baseline_shape) = comparison.baseline;
+        rows.push(Row {
+            name: format!("`{}` | {}", ours.name, shape.name),
+            measure: Box::new(move |stage| {
+                let sides = [(&ours, shape), (&baseline, baseline_shape)];
+                let [time, baseline_time] = medians(stage, sides, runs);
+                let ratio = time / baseline_time;
+                format!(
+                    "{time:.1} | {} | {baseline_time:.1} | {ratio:.2} | {}",
+                    baseline.name,
+                    verdict(ratio, comparison.target)
+                )
+            }),
+        });
+    }
+    rows
 }
 
 fn counted() -> Vec<Row> {
-    let row = |footprint::Count {
-                   name,
-                   shape,
-                   limit,
-                   take,
-               }| Row {
-        name: format!("{name} | {}", shape.name),
+    let row = |count: footprint::Count| Row {
+        name: format!("{} | {}", count.name, count.shape.name),
         measure: Box::new(move |stage| {
-            let figure = take(&stage.fresh(shape));
-            format!(
-                "{} | {}",
-                (figure * 10.0).round() / 10.0,
-                verdict(figure, limit)
-            )
+            let figure = (count.take)(&stage.fresh(count.shape));
+            let rounded = (figure * 10.0).round() / 10.0;
+            format!("{rounded} | {}", verdict(figure, count.limit))
         }),
     };
     footprint::all().into_iter().map(row).collect()
@@ -131,7 +126,8 @@ fn verdict(figure: f64, limit: f64) -> String {
     )
 }
 
-/// In milliseconds. The sides take turns, so that a busy moment costs both alike.
+/// The median time of each side, in milliseconds. The sides take turns, so that a busy moment costs
+/// both alike.
 fn medians(stage: &mut Stage<'_>, sides: [(&Action, Shape); 2], runs: usize) -> [f64; 2] {
     let [(one, one_shape), (other, other_shape)] = sides;
     let scene = stage.fresh(one_shape);
@@ -149,6 +145,7 @@ fn medians(stage: &mut Stage<'_>, sides: [(&Action, Shape); 2], runs: usize) -> 
     sides.map(|(_, _, mut times)| {
         let counted = &mut times[WARM_UP..];
         counted.sort();
-        (counted[(runs - 1) / 2] + counted[runs / 2]).as_secs_f64() * 500.0
+        let median = (counted[(runs - 1) / 2] + counted[runs / 2]) / 2;
+        median.as_secs_f64() * 1000.0
     })
 }

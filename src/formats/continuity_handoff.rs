@@ -1,4 +1,6 @@
-//! continuity-handoff: `.handoff/state.json`.
+//! Reads `.handoff/state.json`, the state of the tool continuity-handoff.
+//!
+//! Its lists map onto ours one to one. Its mode `acaba` is our autonomous mode.
 
 use super::{Foreign, json};
 use crate::error::Result;
@@ -14,15 +16,13 @@ pub fn read(mut document: Value) -> Result<Foreign> {
     changes.objective = json::text(state, "/goal");
     changes.next_action = json::text(state, "/next_step");
     changes.criteria = json::drafts(state, "/definition_of_done");
-    changes.mode = json::one_of(state, "/mode", &["normal", "acaba"]).map(|mode| {
-        if mode == "acaba" {
-            Mode::Autonomous
-        } else {
-            Mode::Normal
-        }
-    });
+    changes.mode = match json::one_of(state, "/mode", &["normal", "acaba"]) {
+        Some("acaba") => Some(Mode::Autonomous),
+        Some(_) => Some(Mode::Normal),
+        None => None,
+    };
     for entry in json::entries(state, "/checklist") {
-        let Some((id, text)) = open(&mut foreign, entry, "/text") else {
+        let Some((id, text)) = take_entry(&mut foreign, entry, "/text") else {
             continue;
         };
         let state = json::one_of(
@@ -37,7 +37,7 @@ pub fn read(mut document: Value) -> Result<Foreign> {
         ]));
     }
     for entry in json::entries(state, "/decisions") {
-        let Some((id, text)) = open(&mut foreign, entry, "/summary") else {
+        let Some((id, text)) = take_entry(&mut foreign, entry, "/summary") else {
             continue;
         };
         let rationale = json::text(entry, "/rationale").into();
@@ -48,7 +48,7 @@ pub fn read(mut document: Value) -> Result<Foreign> {
         ]));
     }
     for entry in json::entries(state, "/assumptions") {
-        let Some((id, text)) = open(&mut foreign, entry, "/text") else {
+        let Some((id, text)) = take_entry(&mut foreign, entry, "/text") else {
             continue;
         };
         foreign
@@ -57,7 +57,7 @@ pub fn read(mut document: Value) -> Result<Foreign> {
             .push(Draft::of([("id", id), ("text", text.into())]));
     }
     for entry in json::entries(state, "/blockers") {
-        let Some((id, text)) = open(&mut foreign, entry, "/summary") else {
+        let Some((id, text)) = take_entry(&mut foreign, entry, "/summary") else {
             continue;
         };
         let resolved = json::one_of(entry, "/status", &["open", "resolved"])
@@ -69,7 +69,7 @@ pub fn read(mut document: Value) -> Result<Foreign> {
         ]));
     }
     for entry in json::entries(state, "/commands") {
-        let Some((id, command)) = open(&mut foreign, entry, "/command") else {
+        let Some((id, command)) = take_entry(&mut foreign, entry, "/command") else {
             continue;
         };
         if let Some(status) = json::text(entry, "/status").filter(|status| status != "not_run") {
@@ -85,7 +85,7 @@ pub fn read(mut document: Value) -> Result<Foreign> {
         .and_then(Value::as_str)
         .map(str::to_owned);
     for entry in json::entries(state, "/files_touched") {
-        let Some((_, path)) = open(&mut foreign, entry, "/path") else {
+        let Some((_, path)) = take_entry(&mut foreign, entry, "/path") else {
             continue;
         };
         let inside = root
@@ -97,8 +97,8 @@ pub fn read(mut document: Value) -> Result<Foreign> {
     Ok(foreign)
 }
 
-/// Takes what every entry has: an id, a text, and notes, which become ours.
-fn open(foreign: &mut Foreign, entry: &mut Value, pointer: &str) -> Option<(Value, String)> {
+/// Takes an entry's id, and its text at `pointer`. Its notes, if any, become a note of the task.
+fn take_entry(foreign: &mut Foreign, entry: &mut Value, pointer: &str) -> Option<(Value, String)> {
     let text = json::main_text(entry, pointer)?;
     if let Some(notes) = json::text(entry, "/notes") {
         foreign.note(format!("{text}: {notes}"));

@@ -1,6 +1,11 @@
-//! The Markdown file that `export --markdown` maintains, and telling our part of it from a person's.
+//! Writes the Markdown file that `export --markdown` maintains, and recognises it again.
+//!
+//! Its first line is a comment with the task's name and a digest of what we wrote, which shows
+//! whether a person has edited it since. Text between `<!-- keep -->` and `<!-- /keep -->` is the
+//! person's own, and survives each export.
 
-use crate::error::{Error, Result};
+use super::FormatError;
+use crate::error::Result;
 use crate::model::evidence::Verdict;
 use crate::model::lists::Kind;
 use crate::model::screen::neutralise;
@@ -31,7 +36,7 @@ pub struct Exported {
     pub task: String,
     /// Whether something outside the kept blocks has changed.
     pub is_edited: bool,
-    /// With their markers.
+    /// The person's own blocks, with their markers.
     pub kept: Vec<String>,
 }
 
@@ -42,35 +47,37 @@ pub fn is_marker(html: &str) -> bool {
         .all(|line| line.starts_with(SIGNATURE) || comment(line).is_some_and(is_keep))
 }
 
-/// The word in a line that starts with a comment.
+/// The text of the comment that a line starts with, in lower case and without spaces.
 fn comment(line: &str) -> Option<String> {
     let (inside, _) = line.trim().strip_prefix("<!--")?.split_once("-->")?;
     Some(inside.to_lowercase().split_whitespace().collect())
 }
 
-/// Editors and git change line ends and spacing, which is no edit.
+/// Ignores line endings and spacing, which editors and git change without anyone editing.
 fn digest(body: &str) -> String {
     canonical::short_digest(&body.split_whitespace().collect::<Vec<_>>())
 }
 
-/// Nothing, for a file that we did not write.
+/// Returns `None` for a file that we did not write.
 pub fn parse(text: &str) -> Option<Exported> {
     let mut signature = None;
     let mut body = String::new();
     let mut kept = Vec::<String>::new();
     let mut is_keeping = false;
     for line in text.split_inclusive('\n') {
-        let opens = !is_keeping && comment(line).is_some_and(|word| word == KEEP);
-        if opens {
+        if !is_keeping && comment(line).is_some_and(|word| word == KEEP) {
             kept.push(String::new());
+            is_keeping = true;
         }
-        if let Some(block) = kept.last_mut().filter(|_| opens || is_keeping) {
+        if is_keeping && let Some(block) = kept.last_mut() {
             block.push_str(line);
             let last = line
                 .rfind("<!--")
                 .and_then(|start| comment(line.get(start..)?));
             is_keeping = !last.is_some_and(|word| KEEP_ENDS.contains(&word.as_str()));
-        } else if let Some(rest) = line.strip_prefix(SIGNATURE).filter(|_| signature.is_none()) {
+        } else if signature.is_none()
+            && let Some(rest) = line.strip_prefix(SIGNATURE)
+        {
             signature = Some(rest);
         } else {
             body.push_str(line);
@@ -88,20 +95,8 @@ pub fn parse(text: &str) -> Option<Exported> {
 pub fn update(present: &str, task: &TaskName, brief: &Brief) -> Result<String> {
     let kept = match parse(present) {
         None if present.trim().is_empty() => Vec::new(),
-        None => {
-            return Err(Error::refused(
-                "it was not written by `export --markdown`, so it was left alone",
-            )
-            .hint(
-                "give another file, or take this one in with `git continuity import` and remove it",
-            ));
-        }
-        Some(Exported {
-            is_edited: true, ..
-        }) => {
-            return Err(Error::refused("it has been edited outside its kept blocks, so it was left alone")
-                .hint("move your text between the lines <!-- keep --> and <!-- /keep -->, or remove the file"));
-        }
+        None => return Err(FormatError::NotExported.into()),
+        Some(exported) if exported.is_edited => return Err(FormatError::ExportEdited.into()),
         Some(exported) => exported.kept,
     };
     let body = body(brief);
@@ -117,16 +112,8 @@ pub fn update(present: &str, task: &TaskName, brief: &Brief) -> Result<String> {
 }
 
 fn body(brief: &Brief) -> String {
-    let mut body = format!(
-        "# {}\n\n",
-        plain(
-            &brief
-                .objective
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-        )
-    );
+    let objective: Vec<&str> = brief.objective.split_whitespace().collect();
+    let mut body = format!("# {}\n\n", plain(&objective.join(" ")));
     let phase = canonical::variant_name(&brief.phase);
     let status = canonical::variant_name(&brief.status);
     let facts = [
@@ -136,11 +123,11 @@ fn body(brief: &Brief) -> String {
         ("Owner", brief.owner.as_ref()),
         ("Rollback boundary", brief.rollback_boundary.as_ref()),
     ];
-    body.extend(
-        facts
-            .iter()
-            .filter_map(|(label, value)| Some(format!("- **{label}:** {}\n", plain((*value)?)))),
-    );
+    for (label, value) in facts {
+        if let Some(value) = value {
+            body.push_str(&format!("- **{label}:** {}\n", plain(value)));
+        }
+    }
     let mut section = |heading: &str, lines: Vec<String>| {
         if !lines.is_empty() {
             body.push_str(&format!("\n## {heading}\n\n{}\n", lines.join("\n")));
@@ -161,7 +148,7 @@ fn body(brief: &Brief) -> String {
     let checks = brief
         .checks
         .iter()
-        .map(|row| check(row.text.as_ref(), &row.verdict));
+        .map(|row| check(row.text.as_deref(), &row.verdict));
     section("Checks", checks.collect());
     let conflicts = brief
         .conflicts
@@ -169,32 +156,26 @@ fn body(brief: &Brief) -> String {
         .map(|row| entry("", &row.field, Some(&row.values.join(" | "))));
     section("Conflicts", conflicts.collect());
     for (kind, heading) in HEADINGS {
-        let line = |row: &Row| {
-            let has_box = matches!(kind, Kind::Items | Kind::Blockers);
-            let mark = if !has_box {
-                ""
-            } else if row.is_finished {
-                "[x] "
-            } else {
-                "[ ] "
-            };
-            entry(
-                mark,
-                &row.text,
-                row.detail.as_deref().filter(|detail| *detail != "pending"),
-            )
-        };
-        section(heading, brief.rows(kind).iter().map(line).collect());
+        let rows = brief.rows(kind).iter().map(|row| list_entry(kind, row));
+        section(heading, rows.collect());
     }
     body
 }
 
-fn check(text: Option<&String>, verdict: &Verdict) -> String {
-    entry(
-        "",
-        verdict.command.as_ref().or(text).map_or("", String::as_str),
-        Some(&standing(verdict)),
-    )
+fn list_entry(kind: Kind, row: &Row) -> String {
+    let mark = match kind {
+        Kind::Items | Kind::Blockers if row.is_finished => "[x] ",
+        Kind::Items | Kind::Blockers => "[ ] ",
+        _ => "",
+    };
+    // An empty box already says that.
+    let detail = row.detail.as_deref().filter(|detail| *detail != "pending");
+    entry(mark, &row.text, detail)
+}
+
+fn check(text: Option<&str>, verdict: &Verdict) -> String {
+    let subject = verdict.command.as_deref().or(text).unwrap_or_default();
+    entry("", subject, Some(&standing(verdict)))
 }
 
 fn entry(mark: &str, text: &str, detail: Option<&str>) -> String {
@@ -206,30 +187,32 @@ fn entry(mark: &str, text: &str, detail: Option<&str>) -> String {
 
 /// Text in which nothing is markup, and no line can pass for a heading or one of our comments.
 fn plain(text: &str) -> String {
-    let escape = |line: &str| {
-        let line = line.trim();
-        let mut escaped = String::new();
-        let marker = line.len()
-            - line
-                .trim_start_matches(|letter: char| letter.is_ascii_digit())
-                .len();
-        for (at, letter) in line.char_indices() {
-            let is_in_word = || line.split_at(at).0.ends_with(char::is_alphanumeric);
-            let is_markup = match letter {
-                '\\' | '`' | '*' | '[' | '<' | '~' | '&' => true,
-                '_' => !is_in_word(),
-                '#' | '>' | '-' | '+' | '=' | '|' | ':' => at == 0,
-                '.' | ')' => at == marker && at > 0,
-                _ => false,
-            };
-            escaped.extend(is_markup.then_some('\\').into_iter().chain([letter]));
-        }
-        escaped
-    };
     neutralise(text)
         .lines()
-        .filter(|line| !line.trim().is_empty())
-        .map(escape)
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .map(escape_line)
         .collect::<Vec<_>>()
         .join("\n  ")
+}
+
+fn escape_line(line: &str) -> String {
+    let leading_digits = line.bytes().take_while(u8::is_ascii_digit).count();
+    let mut escaped = String::new();
+    for (at, letter) in line.char_indices() {
+        let is_markup = match letter {
+            '\\' | '`' | '*' | '[' | '<' | '~' | '&' => true,
+            // Inside a word, as in `snake_case`, an underscore is not emphasis.
+            '_' => !line[..at].ends_with(char::is_alphanumeric),
+            '#' | '>' | '-' | '+' | '=' | '|' | ':' => at == 0,
+            // `1.` and `1)` would start a numbered list.
+            '.' | ')' => at > 0 && at == leading_digits,
+            _ => false,
+        };
+        if is_markup {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
 }

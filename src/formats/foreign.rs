@@ -1,4 +1,7 @@
-//! The result that every format's reader fills in.
+//! [`Foreign`], the result that every format's reader fills in.
+//!
+//! Its methods hold the rules that all formats share, such as which ids and paths can be taken
+//! over.
 
 use crate::error::Result;
 use crate::model::changes::{Changes, Draft};
@@ -14,12 +17,13 @@ use std::collections::BTreeSet;
 pub struct Foreign {
     /// The format's name, which is also the tool that its entries are from.
     pub tool: ToolName,
-    /// Tells it from other sources of the same format and objective, where a project can have several.
+    /// Tells it from other sources of the same format and objective, where a project can have
+    /// several.
     pub part: Option<String>,
     pub changes: Changes,
     /// What fits no field of ours, by its place in the source.
     pub rest: Fields,
-    /// What must not be stored, in words for the user.
+    /// What was dropped because it must not be stored, in words for the user.
     pub left_out: BTreeSet<String>,
     #[serde(skip)]
     pub(super) ids: BTreeSet<String>,
@@ -33,18 +37,24 @@ impl Foreign {
         })
     }
 
-    /// The source's id, if it can be an entry's: a later import then updates that entry.
+    /// The source's id, if it is valid and not yet taken, or else null. Keeping the id lets a later
+    /// import update the same entry.
     pub(super) fn id(&mut self, given: Option<String>) -> Value {
-        given
-            .filter(|id| id.parse::<EntryId>().is_ok() && self.ids.insert(id.clone()))
-            .into()
+        let Some(id) = given else {
+            return Value::Null;
+        };
+        if id.parse::<EntryId>().is_err() || self.ids.contains(&id) {
+            return Value::Null;
+        }
+        self.ids.insert(id.clone());
+        id.into()
     }
 
     pub(super) fn note(&mut self, text: impl Into<String>) {
         self.changes.notes.push(Draft::Text(text.into()));
     }
 
-    /// A result that the other tool reports, which nothing here has seen.
+    /// Records a result that the other tool reports. It is only claimed, since we did not see it.
     pub(super) fn claim(&mut self, text: String) {
         let draft = Draft::of([
             ("text", text.into()),
@@ -77,7 +87,9 @@ impl Foreign {
         }
         match document {
             Value::Object(fields) if place.is_empty() => self.rest.extend(fields),
-            other => drop(self.rest.insert(place.into(), other)),
+            other => {
+                self.rest.insert(place.into(), other);
+            }
         }
     }
 }

@@ -1,6 +1,10 @@
-//! Taking values out of a JSON document, so that what is left over is exactly what was not understood.
+//! Takes values out of a JSON document.
+//!
+//! Each function removes what it returns. What is left in the end is therefore exactly what the
+//! reader did not understand, and can be kept as it is.
 
-use crate::error::{Error, Result};
+use super::FormatError;
+use crate::error::Result;
 use crate::model::changes::Draft;
 use serde_json::Value;
 
@@ -13,7 +17,7 @@ pub fn text(document: &mut Value, pointer: &str) -> Option<String> {
         _ => return None,
     };
     slot.take();
-    Some(text).filter(|text| !text.is_empty())
+    if text.is_empty() { None } else { Some(text) }
 }
 
 /// Takes the text of an entry that is either a bare string, or an object with it under `pointer`.
@@ -29,11 +33,9 @@ pub fn one_of(document: &mut Value, pointer: &str, known: &[&'static str]) -> Op
         .trim()
         .to_lowercase()
         .replace([' ', '-'], "_");
-    known
-        .iter()
-        .find(|known| **known == word)
-        .copied()
-        .inspect(|_| drop(slot.take()))
+    let found = known.iter().find(|known| **known == word)?;
+    slot.take();
+    Some(found)
 }
 
 /// The entries of a list. A lone value counts as a list of one.
@@ -62,10 +64,9 @@ pub fn drafts(document: &mut Value, pointer: &str) -> Vec<Draft> {
 /// Refuses a state of another major version, whose fields may mean something else.
 pub fn require_first_version(document: &mut Value) -> Result<()> {
     match text(document, "/schema_version") {
-        Some(version) if version.split('.').next() != Some("1") => Err(Error::refused(format!(
-            "its schema_version is {version:.20}, and only 1.x can be read"
-        ))
-        .hint("install a newer git-continuity")),
+        Some(version) if version.split('.').next() != Some("1") => {
+            Err(FormatError::UnsupportedVersion { version }.into())
+        }
         _ => Ok(()),
     }
 }

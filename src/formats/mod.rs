@@ -1,6 +1,23 @@
-//! Other tools' formats, each read into the changes that a `capture` would make. Nothing here screens or stores.
+//! Reads the files in which other tools keep unfinished work, and writes Markdown for such tools.
+//!
+//! Each reader turns its format into a [`Foreign`]: the changes that a `capture` would make.
+//! Nothing here screens or stores them, which is left to `import`.
+//!
+//! # Adding a format
+//!
+//! 1. Write a module with a `read` function that fills in `Foreign::new("the-tool")`. `swarm.rs` is
+//!    the shortest example. For JSON, take each value out with the functions in `json.rs` and give
+//!    what remains to `Foreign::keep_rest`, so that nothing is lost. Results that the tool reports
+//!    go through `Foreign::claim`, since nothing here has verified them.
+//! 2. Make [`read`] recognise the format by its content, and call the module.
+//! 3. If the tool keeps its state in a fixed place, add that to `STATE_FILES` or [`discover`], so
+//!    that a bare `import` finds it. If the state is a whole folder, add it to [`is_state_folder`].
+//! 4. For a new way to fail, add a [`FormatError`], and its words in `front/wording/formats.rs`.
+//! 5. Name the format in the help of `import` and in `docs/exchange.md`, and test it in
+//!    `tests/exchange/`.
 
 mod continuity_handoff;
+mod error;
 pub mod exported;
 mod foreign;
 mod json;
@@ -10,10 +27,12 @@ mod runtime_continuity;
 mod specweave;
 mod swarm;
 
+pub use error::FormatError;
 pub use foreign::Foreign;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::model::{input, limits};
+use serde_json::Value;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -30,14 +49,11 @@ pub fn discover(top: &Path) -> Vec<PathBuf> {
         })
     };
     let mut found: Vec<PathBuf> = children(top).into_iter().filter(is_markdown).collect();
-    found.extend(
-        STATE_FILES
-            .iter()
-            .chain([&runtime_continuity::FOLDER])
-            .map(|place| top.join(place)),
-    );
+    found.extend(STATE_FILES.map(|file| top.join(file)));
+    found.push(top.join(runtime_continuity::FOLDER));
     found.extend(children(&top.join(specweave::INCREMENTS)));
-    // A branch could make any part a symlink, to have us read a file from elsewhere into a shared task.
+    // A branch could make any part of a path a symlink, so that we would read a file from elsewhere
+    // into a shared task.
     found.retain(|path| {
         path.ancestors()
             .take_while(|part| *part != top)
@@ -68,45 +84,43 @@ pub fn read(path: &Path) -> Result<Foreign> {
     let bytes = read_file(path)?;
     let text = input::text(&bytes)?;
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension != "json" && !text.trim_start().starts_with('{') {
-        let is_markdown = ["md", "markdown", "txt"]
-            .iter()
-            .any(|known| extension == *known)
-            || text.starts_with('#');
-        let part = path.file_name().map(|name| name.display().to_string());
-        return if is_markdown {
-            Ok(Foreign {
-                part,
-                ..markdown::read(text)?
-            })
-        } else {
-            Err(unknown_format())
-        };
+    if extension == "json" || text.trim_start().starts_with('{') {
+        return read_json(path, input::json(&bytes)?);
     }
-    let state = input::json(&bytes)?;
+    let has_markdown_name = ["md", "markdown", "txt"]
+        .iter()
+        .any(|known| extension == *known);
+    if !has_markdown_name && !text.starts_with('#') {
+        return Err(FormatError::UnknownFormat.into());
+    }
+    let mut foreign = markdown::read(text)?;
+    foreign.part = path.file_name().map(|name| name.display().to_string());
+    Ok(foreign)
+}
+
+fn read_json(path: &Path, state: Value) -> Result<Foreign> {
     let has = |key| state.get(key).is_some();
-    match () {
-        () if state.get("kind").is_some_and(|kind| kind == swarm::KIND) => swarm::read(state),
-        () if has("schema_version") && has("goal") => continuity_handoff::read(state),
-        () if has("archive_id") || has("event_id") => runtime_continuity::read_file(path, state),
-        () => Err(unknown_format()),
+    if state["kind"] == swarm::KIND {
+        swarm::read(state)
+    } else if has("schema_version") && has("goal") {
+        continuity_handoff::read(state)
+    } else if has("archive_id") || has("event_id") {
+        runtime_continuity::read_file(path, state)
+    } else {
+        Err(FormatError::UnknownFormat.into())
     }
 }
 
-fn unknown_format() -> Error {
-    Error::refused("it is in none of the formats that can be imported")
-        .hint("`git continuity import -h` lists them; `capture --input` takes evidence and recovery results")
-}
-
-/// What a folder holds, by name, without symlinks.
+/// The paths in a folder, sorted and without symlinks. A folder that cannot be read has none.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder)
-        .ok()
-        .filter(|_| !folder.is_symlink())
-        .into_iter()
-        .flatten()
-        .flatten();
+    if folder.is_symlink() {
+        return Vec::new();
+    }
+    let Ok(entries) = std::fs::read_dir(folder) else {
+        return Vec::new();
+    };
     let mut paths: Vec<PathBuf> = entries
+        .flatten()
         .map(|entry| entry.path())
         .filter(|path| !path.is_symlink())
         .collect();
@@ -119,8 +133,10 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     let name = path.file_name().unwrap_or_default().display();
     let action = format_args!("read {name}");
     if !path.symlink_metadata().context(action)?.is_file() {
-        return Err(Error::refused(format!("{name} is not a plain file"))
-            .hint("give the file that it stands for"));
+        return Err(FormatError::NotPlainFile {
+            name: name.to_string(),
+        }
+        .into());
     }
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path).context(action)?;

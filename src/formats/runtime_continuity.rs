@@ -1,4 +1,7 @@
-//! runtime-continuity: `archives/latest.json` and `events/*.json` under `.agent/runtime-continuity/`.
+//! Reads `.agent/runtime-continuity/`, the state of the tool runtime-continuity.
+//!
+//! That folder has one file for each event in `events/`, and a summary of the events so far in
+//! `archives/latest.json`. Both kinds are read, oldest first.
 
 use super::{Foreign, children, json};
 use crate::error::Result;
@@ -16,7 +19,7 @@ fn archive_in(folder: &Path) -> Option<PathBuf> {
         .find(|path| path.ends_with("latest.json"))
 }
 
-/// Their names start with their times.
+/// The event files, oldest first, since their names start with their times.
 fn events_in(folder: &Path) -> Vec<PathBuf> {
     let mut events = children(&folder.join("events"));
     events.retain(|path| {
@@ -31,38 +34,26 @@ pub fn is_state(folder: &Path) -> bool {
 }
 
 pub fn read_folder(folder: &Path) -> Result<Foreign> {
-    let parse = |path: PathBuf| {
-        let name = path.file_name().unwrap_or_default().display().to_string();
-        input::json(&super::read_file(&path)?).map_err(|error| error.about(name))
-    };
-    read(
-        events_in(folder)
-            .into_iter()
-            .chain(archive_in(folder))
-            .map(parse)
-            .collect::<Result<_>>()?,
-    )
+    let mut documents = Vec::new();
+    for path in events_in(folder).into_iter().chain(archive_in(folder)) {
+        let name = path.file_name().unwrap_or_default().display();
+        let bytes = super::read_file(&path)?;
+        documents.push(input::json(&bytes).map_err(|error| error.about(name))?);
+    }
+    read(documents)
 }
 
 /// The latest archive brings the events beside it along. Any other file stands alone.
 pub fn read_file(path: &Path, document: Value) -> Result<Foreign> {
-    match path
-        .ancestors()
-        .nth(2)
-        .filter(|folder| archive_in(folder).as_deref() == Some(path))
+    if let Some(folder) = path.ancestors().nth(2)
+        && archive_in(folder).as_deref() == Some(path)
     {
-        Some(folder) => read_folder(folder),
-        None => {
-            let part = document
-                .get("event_id")
-                .and_then(Value::as_str)
-                .map(Into::into);
-            Ok(Foreign {
-                part,
-                ..read(vec![document])?
-            })
-        }
+        return read_folder(folder);
     }
+    let event_id = document["event_id"].as_str().map(str::to_owned);
+    let mut foreign = read(vec![document])?;
+    foreign.part = event_id;
+    Ok(foreign)
 }
 
 fn read(mut documents: Vec<Value>) -> Result<Foreign> {
@@ -153,15 +144,16 @@ fn progress(foreign: &mut Foreign, document: &mut Value, at: &str) {
         ("next", None),
     ] {
         let texts = json::texts(document, &format!("{at}/{list}"));
-        if let Some(first) = texts.first().filter(|_| list == "next") {
+        if list == "next"
+            && let Some(first) = texts.first()
+        {
             foreign.changes.next_action = Some(first.clone());
         }
         // Without a state, a new item is pending, and one that is under way stays so.
-        foreign.changes.items.extend(
-            texts
-                .into_iter()
-                .map(|text| Draft::of([("text", text.into()), ("state", state.into())])),
-        );
+        for text in texts {
+            let item = Draft::of([("text", text.into()), ("state", state.into())]);
+            foreign.changes.items.push(item);
+        }
     }
     foreign
         .changes

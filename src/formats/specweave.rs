@@ -1,8 +1,12 @@
-//! SpecWeave 3: `spec.md` and `ledger.jsonl` in `.specweave/increments/NNNN-slug/`.
+//! Reads an increment of SpecWeave 3, which is a folder `.specweave/increments/NNNN-slug/`.
+//!
+//! Its `spec.md` lists criteria (`AC-01`) and tasks (`T-01`), which become our criteria and items.
+//! Its `ledger.jsonl` has one event on each line. Replaying those gives each task's state, and the
+//! blockers.
 
 use super::markdown::{self, Block};
-use super::{Foreign, json, read_file};
-use crate::error::{Error, Result};
+use super::{Foreign, FormatError, json, read_file};
+use crate::error::Result;
 use crate::model::changes::Draft;
 use crate::model::entries::ItemState;
 use crate::model::{EntryId, input};
@@ -44,7 +48,8 @@ struct Increment {
     /// Where in `tasks` each id first appears.
     places: HashMap<String, usize>,
     obstacles: Vec<Obstacle>,
-    /// For each task, how many obstacles there were when its blocks were last ended. Later ones still stand.
+    /// For each task, how many obstacles there were when its blocks were last ended. Later ones
+    /// still stand.
     blocks_ended: HashMap<String, usize>,
     /// The same for waits, which can also be ended for all tasks at once.
     waits_ended: HashMap<String, usize>,
@@ -78,9 +83,7 @@ pub fn read(folder: &Path) -> Result<Foreign> {
     };
     let spec = text_of(SPEC)?;
     if spec.trim().is_empty() {
-        return Err(
-            Error::refused(format!("{SPEC} is empty")).hint("restore it, or remove the increment")
-        );
+        return Err(FormatError::EmptySpec { file: SPEC }.into());
     }
     let prose = increment.read_spec(&spec);
     let ledger = if folder.join(LEDGER).exists() {
@@ -88,26 +91,7 @@ pub fn read(folder: &Path) -> Result<Foreign> {
     } else {
         String::new()
     };
-    let mut events = Vec::new();
-    for (line, number) in ledger
-        .replace("\r\n", "\n")
-        .split(['\n', '\r'])
-        .zip(1usize..)
-        .filter(|(line, _)| !line.trim().is_empty())
-    {
-        let about = |error: Error| {
-            error
-                .about(format_args!("{LEDGER}, line {number}"))
-                .hint("mend or remove that line")
-        };
-        events.push((number, input::json(line.as_bytes()).map_err(about)?));
-    }
-    // Two branches' ledgers are merged line by line, which can leave them out of order.
-    let time = |event: &Value| event.get("at")?.as_str()?.parse::<jiff::Timestamp>().ok();
-    if events.iter().all(|(_, event)| time(event).is_some()) {
-        events.sort_by_key(|(_, event)| time(event));
-    }
-    for (number, mut event) in events {
+    for (number, mut event) in ledger_events(&ledger)? {
         increment.apply(&mut event);
         increment
             .foreign
@@ -117,6 +101,29 @@ pub fn read(folder: &Path) -> Result<Foreign> {
     foreign.part = folder.file_name().map(|name| name.display().to_string());
     foreign.changes.objective = foreign.changes.objective.or(foreign.part.clone());
     Ok(foreign)
+}
+
+/// The ledger's events in the order in which they happened, each with its line number.
+fn ledger_events(ledger: &str) -> Result<Vec<(usize, Value)>> {
+    let mut events = Vec::new();
+    for (index, text) in ledger.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        if text.trim().is_empty() {
+            continue;
+        }
+        let line = index + 1;
+        let event = input::json(text.as_bytes()).map_err(|cause| FormatError::BadLedgerLine {
+            file: LEDGER,
+            line,
+            cause,
+        })?;
+        events.push((line, event));
+    }
+    // Two branches' ledgers are merged line by line, which can leave them out of order.
+    let time = |event: &Value| event.get("at")?.as_str()?.parse::<jiff::Timestamp>().ok();
+    if events.iter().all(|(_, event)| time(event).is_some()) {
+        events.sort_by_key(|(_, event)| time(event));
+    }
+    Ok(events)
 }
 
 /// The id, such as `AC-01`, that a text starts with, and the rest.
@@ -129,7 +136,10 @@ fn split_id<'t>(text: &'t str, prefix: &str) -> Option<(&'t str, &'t str)> {
     let rest =
         rest.trim_start_matches(|letter: char| letter.is_whitespace() || "*:–—".contains(letter));
     let is_numbered = id.starts_with(prefix) && id.ends_with(|last: char| last.is_ascii_digit());
-    (is_numbered && id.parse::<EntryId>().is_ok()).then_some((id, rest))
+    if !is_numbered || id.parse::<EntryId>().is_err() {
+        return None;
+    }
+    Some((id, rest))
 }
 
 fn list(text: &str) -> impl Iterator<Item = String> {
@@ -139,22 +149,23 @@ fn list(text: &str) -> impl Iterator<Item = String> {
 }
 
 impl Task {
-    /// Takes `AC: … | Files: … | Test: …`, and says whether it was that. A test may hold a bar of its own.
+    /// Takes a line of the form `AC: … | Files: … | Test: …`, and returns whether it was one.
     fn read_fields(&mut self, bullet: &str) -> bool {
         let mut fields: Vec<(String, String)> = Vec::new();
         for part in bullet.split('|') {
             let field = part
                 .split_once(':')
                 .map(|(label, value)| (label.trim().trim_matches('*').to_lowercase(), value));
-            match (
-                field.filter(|(label, _)| ["ac", "files", "test"].contains(&label.as_str())),
-                fields.last_mut(),
-            ) {
-                (Some((label, value)), _) => {
-                    fields.push((label, value.trim_start_matches("**").into()))
-                }
-                (None, Some((_, value))) => value.extend(["|", part]),
-                (None, None) => return false,
+            if let Some((label, value)) = field
+                && ["ac", "files", "test"].contains(&label.as_str())
+            {
+                fields.push((label, value.trim_start_matches("**").into()));
+            } else if let Some((_, value)) = fields.last_mut() {
+                // The bar belongs to the value, as in a test command with a pipe.
+                value.push('|');
+                value.push_str(part);
+            } else {
+                return false;
             }
         }
         for (label, value) in fields {
@@ -194,27 +205,17 @@ impl Increment {
                     });
                 }
                 Block::Item { text, checked }
-                    if let Some((id, text)) = split_id(text, "AC-").filter(|_| !is_in_task) =>
+                    if !is_in_task && let Some((id, text)) = split_id(text, "AC-") =>
                 {
-                    let text = if text.is_empty() { id } else { text };
-                    let own_id = self.foreign.id(Some(id.into()));
-                    self.criteria.extend(own_id.as_str().map(Into::into));
-                    self.foreign
-                        .changes
-                        .criteria
-                        .push(Draft::of([("id", own_id), ("text", text.into())]));
-                    if *checked == Some(true) {
-                        self.foreign.claim(format!("Ticked as met: {text}"));
-                    }
+                    self.add_criterion(id, text, *checked);
                 }
                 Block::Item { text, .. } | Block::Paragraph(text) | Block::Verbatim(text) => {
-                    match self.tasks.last_mut().filter(|_| is_in_task) {
-                        Some(task) => {
-                            if !task.read_fields(text) {
-                                self.foreign.note(format!("{}: {text}", task.id));
-                            }
+                    if is_in_task && let Some(task) = self.tasks.last_mut() {
+                        if !task.read_fields(text) {
+                            self.foreign.note(format!("{}: {text}", task.id));
                         }
-                        None => prose.push(block),
+                    } else {
+                        prose.push(block);
                     }
                 }
             }
@@ -222,25 +223,43 @@ impl Increment {
         prose
     }
 
+    fn add_criterion(&mut self, id: &str, text: &str, checked: Option<bool>) {
+        let text = if text.is_empty() { id } else { text };
+        let own_id = self.foreign.id(Some(id.into()));
+        if let Some(id) = own_id.as_str() {
+            self.criteria.insert(id.into());
+        }
+        let criterion = Draft::of([("id", own_id), ("text", text.into())]);
+        self.foreign.changes.criteria.push(criterion);
+        if checked == Some(true) {
+            self.foreign.claim(format!("Ticked as met: {text}"));
+        }
+    }
+
+    fn leave_out(&mut self, what: &str) {
+        self.foreign.left_out.insert(what.into());
+    }
+
+    /// Takes who made an event. What follows an `@` is a machine's name, which is never stored.
+    fn take_author(&mut self, event: &mut Value) -> String {
+        let Some(by) = json::text(event, "/by") else {
+            return "someone".into();
+        };
+        let Some((tool, _)) = by.split_once('@') else {
+            return by;
+        };
+        self.leave_out("the host names in the ledger");
+        tool.to_owned()
+    }
+
+    /// Replays one event of the ledger, and takes out of it what was understood.
     fn apply(&mut self, event: &mut Value) {
-        // What follows the `@` is a host's name.
-        let by = json::text(event, "/by").map(|by| match by.split_once('@') {
-            Some((tool, _)) => {
-                self.foreign
-                    .left_out
-                    .insert("the host names in the ledger".into());
-                tool.to_owned()
-            }
-            None => by,
-        });
-        let by = by.unwrap_or_else(|| "someone".into());
+        let by = self.take_author(event);
         let Some(kind) = json::one_of(event, "/e", &EVENTS) else {
             return;
         };
         if json::text(event, "/at").is_some() {
-            self.foreign
-                .left_out
-                .insert("the times in the ledger".into());
+            self.leave_out("the times in the ledger");
         }
         let subject = json::text(event, "/t").unwrap_or_else(|| ALL_TASKS.into());
         let mut note = json::text(event, "/note");
@@ -281,7 +300,7 @@ impl Increment {
                 .insert(subject.clone(), self.obstacles.len());
         }
         match kind {
-            _ if ends_wait => note = None,
+            "wait" if ends_wait => note = None,
             "block" | "wait" => {
                 let text = note
                     .take()
@@ -293,11 +312,10 @@ impl Increment {
                 });
             }
             "session" => {
-                self.foreign
-                    .left_out
-                    .insert("the session records in the ledger".into());
+                self.leave_out("the session records in the ledger");
                 return;
             }
+            // Nothing else records this event, since it changed no task's state.
             _ if note.is_none() && !(is_known && state.is_some()) => {
                 self.foreign.note(format!("{about}{kind} by {by}"))
             }
@@ -337,7 +355,9 @@ impl Increment {
                 .filter_map(|path| foreign.file(path))
                 .collect();
             let id = foreign.id(Some(task.id));
-            ids.extend(id.as_str().map(str::to_owned));
+            if let Some(id) = id.as_str() {
+                ids.insert(id.to_owned());
+            }
             foreign.changes.items.push(Draft::of([
                 ("id", id),
                 ("text", task.title.into()),
@@ -347,34 +367,25 @@ impl Increment {
                 ("test", task.test.into()),
             ]));
         }
-        foreign
-            .changes
-            .blockers
-            .extend(
-                self.obstacles
-                    .into_iter()
-                    .enumerate()
-                    .map(|(place, obstacle)| {
-                        let is_in = |ended: &HashMap<String, usize>, task: &str| {
-                            ended.get(task).is_some_and(|count| place < *count)
-                        };
-                        let is_resolved = if obstacle.is_wait {
-                            is_in(&self.waits_ended, &obstacle.task)
-                                || is_in(&self.waits_ended, ALL_TASKS)
-                        } else {
-                            is_in(&self.blocks_ended, &obstacle.task)
-                        };
-                        Draft::of([
-                            ("text", obstacle.text.into()),
-                            (
-                                "items",
-                                Some(obstacle.task).filter(|id| ids.contains(id)).into(),
-                            ),
-                            ("waiting_on", obstacle.is_wait.then_some("a person").into()),
-                            ("resolved", is_resolved.into()),
-                        ])
-                    }),
-            );
+        for (place, obstacle) in self.obstacles.into_iter().enumerate() {
+            let is_ended = |ended: &HashMap<String, usize>, task: &str| {
+                ended.get(task).is_some_and(|count| place < *count)
+            };
+            let is_resolved = if obstacle.is_wait {
+                is_ended(&self.waits_ended, &obstacle.task)
+                    || is_ended(&self.waits_ended, ALL_TASKS)
+            } else {
+                is_ended(&self.blocks_ended, &obstacle.task)
+            };
+            let item = ids.get(&obstacle.task).cloned();
+            let waiting_on = obstacle.is_wait.then_some("a person");
+            foreign.changes.blockers.push(Draft::of([
+                ("text", obstacle.text.into()),
+                ("items", item.into()),
+                ("waiting_on", waiting_on.into()),
+                ("resolved", is_resolved.into()),
+            ]));
+        }
         self.foreign
     }
 }

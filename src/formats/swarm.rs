@@ -1,4 +1,6 @@
-//! Cross-Tool Continuity Swarm: `.continuity/continuity.json`.
+//! Reads `.continuity/continuity.json`, the state of the tool Cross-Tool Continuity Swarm.
+//!
+//! Its verification steps become checks, and their recorded results become claimed evidence.
 
 use super::{Foreign, json};
 use crate::error::Result;
@@ -11,6 +13,7 @@ pub fn read(mut document: Value) -> Result<Foreign> {
     let state = &mut document;
     let mut foreign = Foreign::new("continuity-swarm")?;
     json::require_first_version(state)?;
+    // Taken out, so that it is not kept among the fields that were not understood.
     json::text(state, "/kind");
     let changes = &mut foreign.changes;
     changes.objective = json::text(state, "/project/objective");
@@ -49,16 +52,17 @@ pub fn read(mut document: Value) -> Result<Foreign> {
             foreign.claim(format!("{subject}: {status}"));
         }
     }
-    foreign.changes.evidence.extend(
-        json::entries(state, "/evidence")
-            .iter_mut()
-            .filter_map(evidence),
-    );
+    for entry in json::entries(state, "/evidence") {
+        if let Some(draft) = evidence(entry) {
+            foreign.changes.evidence.push(draft);
+        }
+    }
     foreign.keep_rest("", document);
     Ok(foreign)
 }
 
-/// Its ids depend on how Python spells numbers, so they are kept as provenance, and ours derived afresh.
+/// Takes one piece of evidence. The tool's ids depend on how Python spells numbers, so they are
+/// kept only as provenance, and we derive our own.
 fn evidence(entry: &mut Value) -> Option<Draft> {
     let text = json::main_text(entry, "/summary")?;
     let id = json::text(entry, "/id").map(|id| format!("continuity-swarm {id}"));

@@ -1,9 +1,11 @@
 //! Results go to stdout and commentary to stderr. Whatever is printed has its control characters neutralised.
 
+use super::wording::notices;
 use crate::child::Stream;
-use crate::error::Error;
+use crate::error::{Error, Explanation};
 use crate::model::screen::neutralise;
-use crate::ops::everyday::check::Watcher;
+use crate::notice::Notice;
+use crate::steps::checking::Watcher;
 use serde::Serialize;
 use std::io::Write;
 
@@ -66,6 +68,12 @@ impl Ui {
         let _ = std::io::stderr().write_all([&neutralise(commentary), "\n"].concat().as_bytes());
     }
 
+    pub fn mention(self, notices: &[Notice]) {
+        for line in notices::lines(notices) {
+            self.say(&line);
+        }
+    }
+
     pub fn fail(self, error: &Error) -> Exit {
         self.say(&format!("error: {}", with_hint(error)));
         if self.json {
@@ -80,10 +88,11 @@ pub fn to_json(value: &impl Serialize) -> String {
 }
 
 pub fn with_hint(error: &Error) -> String {
-    error.explain().hint.as_ref().map_or_else(
-        || error.explain().message.clone(),
-        |hint| format!("{error}\nhint: {hint}"),
-    )
+    let Explanation { message, hint, .. } = error.explain();
+    match hint {
+        Some(hint) => format!("{message}\nhint: {hint}"),
+        None => message,
+    }
 }
 
 /// JSON leaves the controls above U+001F as they are, and a terminal acts on some of them.

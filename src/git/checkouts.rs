@@ -1,8 +1,9 @@
-//! Finding checkouts on disk, and what one has that its remotes do not.
+//! The worktrees of a clone, the checkouts under a folder, and what one has that its remotes lack.
 
-use super::Repo;
-use super::scan::Scan;
+use super::{ObjectId, Repo};
 use crate::error::Result;
+use crate::model::work::Scan;
+use bstr::ByteSlice;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -28,37 +29,107 @@ impl LocalWork {
     }
 }
 
-impl Repo {
-    pub fn local_work(&self, scan: &Scan) -> Result<LocalWork> {
-        let pushed: Vec<_> = self.refs_under("refs/remotes/")?.into_values().collect();
-        let upstream = |branch: &String| {
-            let setting = |key| self.setting(&format!("branch.{branch}.{key}"));
-            let remote = setting("remote")?;
-            let merged = setting("merge")?;
-            // `.` is this repository. A URL in place of a name may hold a password.
-            let remote = if self.remote_names().contains(&remote) {
-                remote
-            } else {
-                (remote != ".").then_some("URL")?.into()
-            };
-            Some(format!(
-                "{remote}/{}",
-                merged.trim_start_matches("refs/heads/")
-            ))
-        };
-        Ok(LocalWork {
+impl LocalWork {
+    pub fn of(repo: &Repo, scan: &Scan) -> Result<Self> {
+        let pushed: Vec<_> = repo.refs.under("refs/remotes/")?.into_values().collect();
+        Ok(Self {
             branch: scan.head.branch.clone(),
-            upstream: scan.head.branch.as_ref().and_then(upstream),
+            upstream: scan
+                .head
+                .branch
+                .as_ref()
+                .and_then(|branch| upstream_of(repo, branch)),
             uncommitted_files: scan.working_edits().len(),
-            unpushed_commits: self
-                .commits_beyond(scan.head.commit.as_slice(), &pushed)?
+            unpushed_commits: repo
+                .commits
+                .beyond(scan.head.commit.as_slice(), &pushed)?
                 .len(),
         })
     }
+}
 
-    /// Whether this is a worktree that `git worktree add` made.
-    pub fn is_linked_worktree(&self) -> bool {
-        self.git_dir != self.common_dir
+fn upstream_of(repo: &Repo, branch: &str) -> Option<String> {
+    let setting = |key| repo.config.text(&format!("branch.{branch}.{key}"));
+    let remote = match setting("remote")? {
+        name if repo.config.remote_names().contains(&name) => name,
+        this_repository if this_repository == "." => return None,
+        // A URL in place of a name may hold a password.
+        _ => "URL".into(),
+    };
+    Some(format!(
+        "{remote}/{}",
+        setting("merge")?.trim_start_matches("refs/heads/")
+    ))
+}
+
+/// All worktrees of a clone.
+pub struct Worktrees<'r> {
+    repo: &'r Repo,
+}
+
+impl<'r> Worktrees<'r> {
+    pub(super) fn of(repo: &'r Repo) -> Self {
+        Self { repo }
+    }
+
+    /// Each with the branch that it is on.
+    pub fn list(&self) -> Result<Vec<(PathBuf, Option<String>)>> {
+        if !self.repo.common_dir().join("worktrees").exists() {
+            return Ok(vec![(
+                self.repo.workdir().into(),
+                self.repo.refs.head()?.branch,
+            )]);
+        }
+        let listing = self
+            .repo
+            .git(["worktree", "list", "--porcelain", "-z"])
+            .run()?;
+        let parse = |record: &[u8]| {
+            let field = |key: &str| {
+                record
+                    .split_str("\0")
+                    .find_map(|line| line.strip_prefix(key.as_bytes()))
+            };
+            if field("bare").is_some() {
+                return None;
+            }
+            let folder = gix::path::from_byte_slice(field("worktree ")?).ok()?;
+            Some((
+                folder.to_owned(),
+                field("branch refs/heads/").map(|name| name.as_bstr().to_string()),
+            ))
+        };
+        Ok(listing.split_str("\0\0").filter_map(parse).collect())
+    }
+
+    pub fn on_branch(&self, branch: &str) -> Result<Option<PathBuf>> {
+        Ok(self
+            .list()?
+            .into_iter()
+            .find(|(_, on)| on.as_deref() == Some(branch))
+            .map(|(folder, _)| folder))
+    }
+
+    /// Adds a worktree with a detached HEAD at `commit`.
+    pub fn add(&self, folder: &Path, commit: ObjectId) -> Result<()> {
+        let add = self
+            .repo
+            .git(["worktree", "add", "--quiet", "--detach", "--"])
+            .arg(folder)
+            .arg(commit.to_string());
+        add.without_env(&["GIT_WORK_TREE"]).shielded().run()?;
+        Ok(())
+    }
+
+    /// Takes back [`Self::add`]. git refuses if anything in the worktree has changed.
+    pub fn remove(&self, folder: &Path) -> Result<()> {
+        self.repo
+            .git(["worktree", "remove", "--"])
+            .arg(folder)
+            .without_env(&["GIT_WORK_TREE"])
+            .shielded()
+            .run()?;
+        Ok(())
     }
 }
 

@@ -1,10 +1,14 @@
 //! Reading and making commits, and how they relate.
 
-use super::{ObjectId, Repo, process};
-use crate::error::{Context, Error, Result};
+use super::objects::Objects;
+use super::process::lines;
+use super::{GitError, ObjectId};
+use crate::error::{Context, Result};
 use bstr::{BString, ByteSlice};
 use gix::actor::Signature;
+use gix::date::Time;
 use gix::objs::Kind;
+use std::rc::Rc;
 
 const NEUTRAL_NAME: &str = "git continuity";
 const NEUTRAL_EMAIL: &str = "continuity@invalid";
@@ -25,12 +29,15 @@ pub struct Commit {
     pub is_signed: bool,
 }
 
-/// Who a new commit is from.
+/// Who a new commit is from, and when.
 #[derive(Clone, Copy)]
 pub enum Author {
-    /// The configured identity, now, signed if `commit.gpgSign` says so.
+    /// The user, now. It is signed if `commit.gpgSign` says so.
     User,
-    /// A neutral identity at this time, so that every clone makes the same commit.
+    /// The user, at this time and unsigned, so that making it again gives the same commit.
+    UserAt(i64),
+    /// A neutral identity at this time, so that every clone makes the same commit. Some servers
+    /// take commits only from their own users, so this is for those that need not travel.
     Neutral(i64),
 }
 
@@ -62,10 +69,35 @@ impl Commit {
     }
 }
 
-impl Repo {
-    pub fn read_commit(&self, id: ObjectId) -> Result<Commit> {
-        let data = self.read(id, Kind::Commit)?;
-        let commit = gix::objs::CommitRef::from_bytes(&data, id.kind())
+/// Reads and makes commits, and walks their history.
+pub struct Commits {
+    objects: Rc<Objects>,
+}
+
+impl Commits {
+    pub(super) fn new(objects: &Rc<Objects>) -> Self {
+        Self {
+            objects: objects.clone(),
+        }
+    }
+
+    pub fn read(&self, id: ObjectId) -> Result<Commit> {
+        Self::decode(id, &self.read_raw(id)?)
+    }
+
+    pub fn read_raw(&self, id: ObjectId) -> Result<Vec<u8>> {
+        self.objects.read(id, Kind::Commit)
+    }
+
+    /// Reads a commit without holding it, so that it does not count as here before its tree does.
+    pub fn parse(&self, raw: &[u8]) -> Result<Commit> {
+        let id = gix::objs::compute_hash(self.objects.hash(), Kind::Commit, raw)
+            .context("hash a commit")?;
+        Self::decode(id, raw)
+    }
+
+    fn decode(id: ObjectId, raw: &[u8]) -> Result<Commit> {
+        let commit = gix::objs::CommitRef::from_bytes(raw, id.kind())
             .context(format_args!("read commit {id}"))?;
         let author = commit
             .author()
@@ -88,106 +120,139 @@ impl Repo {
         })
     }
 
-    /// The tree of a commit, or the empty tree of an unborn branch.
-    pub fn tree_of(&self, commit: Option<ObjectId>) -> Result<ObjectId> {
-        commit.map_or(Ok(self.empty_tree()), |id| Ok(self.read_commit(id)?.tree))
+    /// Holds a commit exactly as given, so that its id and signature stay what they were.
+    pub fn add_raw(&self, raw: Vec<u8>) -> Result<ObjectId> {
+        self.objects.add(Kind::Commit, raw)
     }
 
-    pub fn add_commit(
+    /// The tree of a commit, or the empty tree of an unborn branch.
+    pub fn tree_of(&self, commit: Option<ObjectId>) -> Result<ObjectId> {
+        match commit {
+            Some(id) => Ok(self.read(id)?.tree),
+            None => Ok(ObjectId::empty_tree(self.objects.hash())),
+        }
+    }
+
+    pub fn add(
         &self,
         tree: ObjectId,
         parents: &[ObjectId],
         message: &str,
         by: Author,
     ) -> Result<ObjectId> {
-        let neutral = |time| Signature {
-            name: NEUTRAL_NAME.into(),
-            email: NEUTRAL_EMAIL.into(),
-            time,
-        };
-        let (author, committer) = match by {
-            Author::User => {
-                let configured = |role| {
-                    self.identity(role)
-                        .unwrap_or_else(|| neutral(gix::date::Time::now_utc()))
-                };
-                (configured("author"), configured("committer"))
-            }
-            Author::Neutral(seconds) => (
-                neutral(gix::date::Time::new(seconds, 0)),
-                neutral(gix::date::Time::new(seconds, 0)),
-            ),
-        };
-        let mut commit = gix::objs::Commit {
+        // git implies the empty tree where it reads one, but a push has to find it stored.
+        if tree.is_empty_tree() {
+            self.objects.add(Kind::Tree, Vec::new())?;
+        }
+        let commit = gix::objs::Commit {
             tree,
             parents: parents.into(),
-            author,
-            committer,
+            author: self.signature("author", by),
+            committer: self.signature("committer", by),
             encoding: None,
             message: format!("{}\n", message.trim_end()).into(),
             extra_headers: Vec::new(),
         };
         // A signing program may ask for a passphrase, which a hook must never do.
-        if matches!(by, Author::User) && self.signs_commits() && !self.is_unattended() {
-            let signed = self
-                .gix
-                .commit_signing_options()
-                .and_then(|options| commit.sign(options));
-            commit = signed.context("sign the commit, as commit.gpgSign asks").map_err(|error| {
-                error.hint(
-                    "check that `git commit -S` works, or run this once as `git -c commit.gpgSign=false continuity …`",
-                )
-            })?;
+        if matches!(by, Author::User) && self.are_signed() && !self.objects.shared.is_unattended() {
+            return Ok(self.add_signed(commit).map_err(GitError::Signing)?);
         }
-        self.add_object(&commit)
+        self.objects.add_object(&commit)
     }
 
-    pub fn signs_commits(&self) -> bool {
-        self.flag("commit.gpgSign")
+    fn add_signed(&self, commit: gix::objs::Commit) -> Result<ObjectId> {
+        let mut sign =
+            self.objects
+                .shared
+                .runner
+                .git(["commit-tree", "-S", &commit.tree.to_string()]);
+        for parent in &commit.parents {
+            sign = sign.args(["-p", &parent.to_string()]);
+        }
+        for (role, who) in [("AUTHOR", &commit.author), ("COMMITTER", &commit.committer)] {
+            sign = sign
+                .env(format!("GIT_{role}_NAME"), who.name.to_string())
+                .env(format!("GIT_{role}_EMAIL"), who.email.to_string());
+            sign = sign.env(format!("GIT_{role}_DATE"), format!("@{}", who.time));
+        }
+        let sign = sign
+            .with(["i18n.commitEncoding=UTF-8"])
+            .input(commit.message);
+        let id = self
+            .objects
+            .making_from(commit.parents.into_iter().chain([commit.tree]), sign)?
+            .run()?;
+        let id = ObjectId::from_hex(id.trim()).context("read the signed commit's id")?;
+        self.add_raw(self.read_raw(id)?)
+    }
+
+    pub fn are_signed(&self) -> bool {
+        self.objects.shared.config.flag("commit.gpgSign")
     }
 
     pub fn user_email(&self) -> Option<String> {
-        Some(self.identity("author")?.email.to_string())
+        Some(self.identity("author")?.1)
     }
 
-    /// The author or committer as git would find them, but in UTC: to find the local offset, gix lists the
-    /// whole time zone database, which took a quarter of a capture.
-    fn identity(&self, role: &str) -> Option<Signature> {
-        let variable = |name: &str| std::env::var(name).ok();
-        let of_role = |field: &str| variable(&format!("GIT_{role}_{field}").to_uppercase());
-        let part = |field| {
-            of_role(field)
-                .or_else(|| self.setting(&format!("{role}.{field}")))
-                .or_else(|| self.setting(&format!("user.{field}")))
+    /// `role` is `author` or `committer`.
+    fn signature(&self, role: &str, by: Author) -> Signature {
+        let identity = match by {
+            Author::User | Author::UserAt(_) => self.identity(role),
+            Author::Neutral(_) => None,
         };
-        let clean = |text: String| text.replace(['<', '>', '\n'], "").trim().into();
-        Some(Signature {
-            name: clean(part("name").filter(|name| !name.trim().is_empty())?),
-            email: clean(part("email").or_else(|| variable("EMAIL"))?),
-            time: of_role("date")
+        let (name, email) = identity.unwrap_or_else(|| (NEUTRAL_NAME.into(), NEUTRAL_EMAIL.into()));
+        let time = match by {
+            Author::UserAt(seconds) | Author::Neutral(seconds) => Time::new(seconds, 0),
+            Author::User => role_variable(role, "date")
                 .and_then(|date| gix::date::parse(&date, None).ok())
-                .unwrap_or_else(gix::date::Time::now_utc),
-        })
+                .unwrap_or_else(Time::now_utc),
+        };
+        Signature {
+            name: name.into(),
+            email: email.into(),
+            time,
+        }
+    }
+
+    /// The configured name and email. Without them git would make up `user@host`, which names the
+    /// machine.
+    fn identity(&self, role: &str) -> Option<(String, String)> {
+        let config = &self.objects.shared.config;
+        let part = |field| {
+            role_variable(role, field)
+                .or_else(|| config.text(&format!("{role}.{field}")))
+                .or_else(|| config.text(&format!("user.{field}")))
+        };
+        let clean = |text: String| text.replace(['<', '>', '\n'], "").trim().to_owned();
+        let name = part("name").map(clean).filter(|name| !name.is_empty())?;
+        let email = part("email").or_else(|| std::env::var("EMAIL").ok())?;
+        Some((name, clean(email)))
     }
 
     pub fn signer_of(&self, commit: &Commit) -> Option<Signer> {
         if !commit.is_signed {
             return None;
         }
-        let mut show = self.git([
+        let show = self.objects.shared.runner.git([
             "show",
             "--no-patch",
             "--no-show-signature",
             "--format=%G?%n%GS%n%GK",
             &commit.id.to_string(),
         ]);
-        let verdict = process::output(&mut show).unwrap_or_default().to_string();
+        let verdict = self
+            .objects
+            .showing([commit.id], show)
+            .and_then(|show| show.run())
+            .unwrap_or_default()
+            .to_string();
         let mut lines = verdict.lines();
         let grade = lines.next().unwrap_or_default();
-        let name = lines
-            .find(|line| !line.is_empty())
-            .filter(|_| grade != "B")
-            .unwrap_or("an unknown key");
+        // The name on a bad signature is whatever the forger liked.
+        let name = match lines.find(|line| !line.is_empty()) {
+            Some(name) if grade != "B" => name,
+            _ => "an unknown key",
+        };
         Some(Signer {
             name: name.into(),
             trusted: grade == "G",
@@ -195,16 +260,17 @@ impl Repo {
     }
 
     pub fn is_shallow(&self) -> bool {
-        self.gix.is_shallow().unwrap_or(false)
+        self.objects.gix.is_shallow().unwrap_or(false)
     }
 
     /// The best common ancestors of `one` and any of `others`, sorted.
     pub fn merge_bases(&self, one: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let bases = self
-            .gix
-            .merge_bases_many(one, others)
+        // Only a speed-up, and `git gc` may be replacing it just now.
+        let cache = self.objects.gix.commit_graph_if_enabled().ok().flatten();
+        let mut graph = gix::revwalk::Graph::new(&*self.objects, cache.as_ref());
+        let bases = gix::revision::plumbing::merge_base(one, others, &mut graph)
             .context("find common ancestors")?;
-        let mut bases: Vec<ObjectId> = bases.into_iter().map(gix::Id::detach).collect();
+        let mut bases: Vec<ObjectId> = bases.into_iter().flatten().collect();
         bases.sort();
         Ok(bases)
     }
@@ -214,35 +280,33 @@ impl Repo {
         Ok(ancestor == descendant || self.merge_bases(ancestor, &[descendant])? == [ancestor])
     }
 
-    /// The commits that `tips` reach and `known` do not.
-    pub fn commits_beyond(&self, tips: &[ObjectId], known: &[ObjectId]) -> Result<Vec<ObjectId>> {
+    /// The commits that `tips` reach and `known` do not, newest first. Those of `known` that are not
+    /// here are passed over.
+    pub fn beyond(&self, tips: &[ObjectId], known: &[ObjectId]) -> Result<Vec<ObjectId>> {
         if tips.iter().all(|tip| known.contains(tip)) {
             return Ok(Vec::new());
         }
-        let is_commit = |id: &&ObjectId| {
-            self.gix
-                .find_header(**id)
-                .is_ok_and(|header| header.kind() == Kind::Commit)
-        };
+        let known = known.iter().filter(|id| self.objects.gix.has_object(**id));
+        let revisions = lines(tips) + &lines(known.map(|id| format!("^{id}")));
+        // A push sends the real history, whatever `git replace` says.
         let walk = self
-            .gix
-            .rev_walk(tips.iter().copied())
-            .with_hidden(known.iter().filter(is_commit).copied());
-        walk.all()
-            .context("walk the history")?
-            .map(|info| Ok(info.context("walk the history")?.id))
-            .collect()
-    }
-
-    /// The commit that an abbreviated id names.
-    pub fn find_commit(&self, abbreviated: &str) -> Result<Commit> {
-        let unknown = || Error::refused(format!("there is no commit {abbreviated}"));
-        let prefix = gix::hash::Prefix::from_hex(abbreviated).map_err(|_| unknown())?;
-        let found = self
-            .gix
             .objects
-            .lookup_prefix(prefix, None)
-            .context("look up a commit")?;
-        self.read_commit(found.and_then(Result::ok).ok_or_else(unknown)?)
+            .shared
+            .runner
+            .git(["rev-list", "--stdin"])
+            .env("GIT_NO_REPLACE_OBJECTS", "1");
+        let listing = self
+            .objects
+            .showing(tips.iter().copied(), walk.input(revisions))?
+            .run()?;
+        Ok(listing
+            .lines()
+            .filter_map(|line| ObjectId::from_hex(line).ok())
+            .collect())
     }
+}
+
+/// Such as `GIT_AUTHOR_NAME`.
+fn role_variable(role: &str, field: &str) -> Option<String> {
+    std::env::var(format!("GIT_{role}_{field}").to_uppercase()).ok()
 }

@@ -1,9 +1,14 @@
-//! Reading git's configuration, and editing the repository's own.
+//! Git's configuration, as `git config` reads and writes it.
+//!
+//! Only git knows all the files that it reads: each build has its own place for the system's.
 
-use super::Repo;
-use crate::error::{Context, Result};
-use crate::files;
+use super::GitError;
+use super::process::{Runner, split_records};
+use crate::error::Result;
+use bstr::ByteSlice;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// One change to the repository's configuration file.
 #[derive(Clone, Debug)]
@@ -16,25 +21,60 @@ pub enum ConfigEdit {
     Remove(String, Option<String>),
 }
 
-impl Repo {
-    // These read the configuration as it was when the repository was opened.
+/// Keys and values in the order in which git reads them. A key without a value means true.
+type Entries = Arc<Vec<(String, Option<String>)>>;
 
-    pub fn setting(&self, key: &str) -> Option<String> {
-        self.gix
-            .config_snapshot()
-            .string(key)
-            .map(|value| value.to_string())
+/// It is read when first needed, and again after an edit. Clones share what was read.
+#[derive(Clone)]
+pub struct Config {
+    runner: Runner,
+    entries: Arc<Mutex<Option<Entries>>>,
+}
+
+impl Config {
+    pub(super) fn new(runner: Runner) -> Self {
+        Self {
+            runner,
+            entries: Arc::default(),
+        }
     }
 
-    pub fn settings(&self, key: &str) -> Vec<String> {
-        self.gix
-            .config_snapshot()
-            .plumbing()
-            .strings(key)
-            .into_iter()
-            .flatten()
-            .map(|value| value.to_string())
-            .collect()
+    fn entries(&self) -> Entries {
+        let mut known = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(entries) = &*known {
+            return entries.clone();
+        }
+        // `GIT_CONFIG` names a file for `git config` alone, which no other command reads.
+        let list = self
+            .runner
+            .git(["config", "--list", "-z"])
+            .without_env(&["GIT_CONFIG"]);
+        // If git cannot read its configuration, every other call of it fails and says why.
+        let listing = list.run().unwrap_or_default();
+        let parse = |record: &[u8]| match record.to_str_lossy().split_once('\n') {
+            Some((key, value)) => (key.to_owned(), Some(value.to_owned())),
+            None => (record.as_bstr().to_string(), None),
+        };
+        known
+            .insert(Arc::new(split_records(&listing).map(parse).collect()))
+            .clone()
+    }
+
+    fn values(&self, key: &str) -> Vec<Option<String>> {
+        let key = normalised(key);
+        let entries = self.entries();
+        let matching = entries.iter().filter(|(known, _)| *known == key);
+        matching.map(|(_, value)| value.clone()).collect()
+    }
+
+    /// The last value of a key.
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.values(key).pop().flatten()
+    }
+
+    /// Every value of a key.
+    pub fn all(&self, key: &str) -> Vec<String> {
+        self.values(key).into_iter().flatten().collect()
     }
 
     pub fn flag(&self, key: &str) -> bool {
@@ -42,28 +82,70 @@ impl Repo {
     }
 
     pub fn flag_or(&self, key: &str, default: bool) -> bool {
-        self.gix.config_snapshot().boolean(key).unwrap_or(default)
+        match self.values(key).pop() {
+            None => default,
+            Some(None) => true,
+            Some(Some(text)) => gix::config::Boolean::try_from(text.as_bytes().as_bstr())
+                .map_or(default, bool::from),
+        }
     }
 
     /// A number that is not negative, with git's `k`, `m` and `g` suffixes.
     pub fn number(&self, key: &str) -> Result<Option<u64>> {
-        let number = self
-            .gix
-            .config_snapshot()
-            .try_integer(key)
-            .context(format_args!("read the setting {key}"))?;
-        number
-            .map(u64::try_from)
-            .transpose()
-            .context(format_args!("read the setting {key}"))
+        let Some(text) = self.text(key) else {
+            return Ok(None);
+        };
+        let parsed = gix::config::Integer::try_from(text.as_bytes().as_bstr()).ok();
+        match parsed.and_then(|number| number.to_decimal()?.try_into().ok()) {
+            Some(number) => Ok(Some(number)),
+            None => Err(GitError::BadNumber { key: key.into() }.into()),
+        }
     }
 
-    pub fn remote_names(&self) -> Vec<String> {
-        self.gix
-            .remote_names()
-            .into_iter()
-            .map(|name| name.to_string())
+    /// A path, with `~` and `%(prefix)` expanded.
+    pub fn path(&self, key: &str) -> Option<PathBuf> {
+        self.text(key)?;
+        let get = self
+            .runner
+            .git(["config", "--type=path", "-z", "--get", key])
+            .without_env(&["GIT_CONFIG"]);
+        let value = get.run().ok()?;
+        Some(split_records(&value).next()?.to_path().ok()?.to_owned())
+    }
+
+    /// The names in the headings `[SECTION "name"]`.
+    pub fn subsections(&self, section: &str) -> BTreeSet<String> {
+        let name_in = |key: &str| {
+            Some(
+                key.strip_prefix(section)?
+                    .strip_prefix('.')?
+                    .rsplit_once('.')?
+                    .0
+                    .to_owned(),
+            )
+        };
+        self.entries()
+            .iter()
+            .filter_map(|(key, _)| name_in(key))
             .collect()
+    }
+
+    /// The keys and values under one heading, such as `remote.origin`.
+    pub(super) fn section(&self, heading: &str) -> Vec<(String, String)> {
+        let entry = |(key, value): &(String, Option<String>)| {
+            let (found, name) = key.rsplit_once('.')?;
+            (found == heading).then(|| {
+                (
+                    name.to_owned(),
+                    value.clone().unwrap_or_else(|| "true".into()),
+                )
+            })
+        };
+        self.entries().iter().filter_map(entry).collect()
+    }
+
+    pub fn remote_names(&self) -> BTreeSet<String> {
+        self.subsections("remote")
     }
 
     pub fn is_partial(&self) -> bool {
@@ -73,100 +155,68 @@ impl Repo {
     /// The remote that a partial clone gets omitted objects from.
     pub(super) fn promisor_remote(&self) -> Option<String> {
         let is_promisor = |name: &String| self.flag(&format!("remote.{name}.promisor"));
-        self.setting("extensions.partialClone")
+        self.text("extensions.partialClone")
             .or_else(|| self.remote_names().into_iter().find(is_promisor))
     }
 
-    /// The folder that git takes hook files from.
-    pub fn hooks_dir(&self) -> PathBuf {
-        let configured = self
-            .gix
-            .config_snapshot()
-            .trusted_path("core.hooksPath")
-            .ok()
-            .flatten();
-        configured.map_or_else(
-            || self.common_dir.join("hooks"),
-            |folder| self.workdir.join(folder),
-        )
+    /// Applies the edits in order to the repository's own file. Returns whether anything changed.
+    pub fn edit(&self, edits: &[ConfigEdit]) -> Result<bool> {
+        // git exits with this when there is no such value in the file to remove.
+        const NOT_THERE: i32 = 5;
+        let mut has_changed = false;
+        for edit in edits.iter().filter(|edit| !self.reflects(edit)) {
+            let config = self
+                .runner
+                .git(["config", "--local"])
+                .without_env(&["GIT_CONFIG"])
+                .shielded();
+            let output = match edit {
+                ConfigEdit::Set(key, value) => config.args(["--replace-all", "--", key, value]),
+                ConfigEdit::Add(key, value) => config.args(["--add", "--", key, value]),
+                ConfigEdit::Remove(key, None) => config.args(["--unset-all", "--", key]),
+                ConfigEdit::Remove(key, Some(value)) => {
+                    config.args(["--fixed-value", "--unset-all", "--", key, value])
+                }
+            }
+            .finish()?;
+            if !output.status.success() && output.status.code() != Some(NOT_THERE) {
+                self.forget();
+                return Err(super::process::failure("config", &output).into());
+            }
+            has_changed |= output.status.success();
+            crate::crash::point("setting written");
+        }
+        if has_changed {
+            self.forget();
+        }
+        Ok(has_changed)
     }
 
-    /// Applies all edits in one write that keeps comments and layout. Returns whether anything changed.
-    pub fn edit_config(&self, edits: &[ConfigEdit]) -> Result<bool> {
-        let _lock = self.lock()?;
-        let path = gix::path::realpath(self.common_dir.join("config"))
-            .context("find the git configuration")?;
-        let before = files::read(&path)?;
-        let source = gix::config::file::Metadata::from(gix::config::Source::Local);
-        let mut file = gix::config::File::from_bytes_no_includes(
-            before.as_deref().unwrap_or_default(),
-            source,
-            Default::default(),
-        )
-        .context("read the git configuration")?;
-        let mut changed = false;
-        for edit in edits {
-            changed |= apply(&mut file, edit).context("edit the git configuration")?;
+    /// Whether the edit would change nothing.
+    pub fn reflects(&self, edit: &ConfigEdit) -> bool {
+        match edit {
+            ConfigEdit::Set(key, value) => self.text(key).as_ref() == Some(value),
+            ConfigEdit::Add(key, value) => self.all(key).contains(value),
+            ConfigEdit::Remove(key, Some(value)) => !self.all(key).contains(value),
+            ConfigEdit::Remove(key, None) => self.values(key).is_empty(),
         }
-        if changed {
-            self.replace_file(path, before.as_deref(), &file.to_bstring(), [])?;
-        }
-        Ok(changed)
+    }
+
+    /// To be called when another process may have edited it.
+    pub fn forget(&self) {
+        *self.entries.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 
-fn apply(file: &mut gix::config::File, edit: &ConfigEdit) -> gix::Result<bool> {
-    let (ConfigEdit::Set(key, _) | ConfigEdit::Add(key, _) | ConfigEdit::Remove(key, _)) = edit;
-    let (section, rest) = key.split_once('.').unwrap_or_default();
-    let (subsection, name) = rest
-        .rsplit_once('.')
-        .map_or((None, rest), |(subsection, name)| {
-            (Some(bstr::BStr::new(subsection)), name)
-        });
-    let values = file.raw_values(key.as_str()).unwrap_or_default();
-    match edit {
-        ConfigEdit::Set(_, value) | ConfigEdit::Add(_, value)
-            if values.iter().any(|known| known == value) =>
-        {
-            Ok(false)
-        }
-        ConfigEdit::Set(_, value) => file
-            .section_mut_or_create_new(section, subsection)?
-            .set(name, value.as_str())
-            .map(|_| true),
-        ConfigEdit::Add(_, value) => file
-            .section_mut_or_create_new(section, subsection)?
-            .push(name, Some(bstr::BStr::new(value)))
-            .map(|_| true),
-        ConfigEdit::Remove(_, only) => {
-            let is_doomed = |value: &bstr::BString| only.as_ref().is_none_or(|only| only == value);
-            if !values.iter().any(is_doomed) {
-                return Ok(false);
-            }
-            let sections = file.sections_and_ids_by_name(section).into_iter().flatten();
-            let ids: Vec<_> = sections
-                .filter(|(found, _)| found.header().subsection_name() == subsection)
-                .map(|(_, id)| id)
-                .collect();
-            for id in ids {
-                let Some(mut found) = file.section_mut_by_id(id) else {
-                    continue;
-                };
-                // Only a key's last value can be removed, so the later ones that stay are put back.
-                let values = found.values(name);
-                let later: Vec<_> = values
-                    .iter()
-                    .skip_while(|value| !is_doomed(value))
-                    .collect();
-                later.iter().for_each(|_| drop(found.remove(name)));
-                for value in later.into_iter().filter(|value| !is_doomed(value)) {
-                    found.push(name, Some(bstr::BStr::new(value)))?;
-                }
-                if found.num_values() == 0 {
-                    file.remove_section_by_id(id);
-                }
-            }
-            Ok(true)
-        }
+/// A key as git lists it: in lower case, except for the subsection.
+fn normalised(key: &str) -> String {
+    let (section, rest) = key.split_once('.').unwrap_or((key, ""));
+    match rest.rsplit_once('.') {
+        Some((subsection, name)) => format!(
+            "{}.{subsection}.{}",
+            section.to_lowercase(),
+            name.to_lowercase()
+        ),
+        None => key.to_lowercase(),
     }
 }

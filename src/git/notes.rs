@@ -1,9 +1,9 @@
 //! Trees of git notes, whose notes are sets of lines.
 
-use super::trees::{Edits, Node};
 use super::{ObjectId, Repo};
 use crate::error::Result;
 use crate::model::limits;
+use crate::model::tree::{Edits, Node};
 use bstr::{BString, ByteSlice};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,68 +21,64 @@ fn places(commit: ObjectId) -> [BString; 3] {
     ]
 }
 
-impl Repo {
-    /// The lines of the note on `commit`.
-    pub fn read_note(&self, notes: ObjectId, commit: ObjectId) -> Result<Lines> {
-        let mut lines = Lines::new();
-        for place in places(commit) {
-            lines.extend(self.lines_of(self.file_at(notes, &place)?)?);
-        }
-        Ok(lines)
+/// The lines of the note on `commit`.
+pub fn read(repo: &Repo, notes: ObjectId, commit: ObjectId) -> Result<Lines> {
+    let mut lines = Lines::new();
+    for place in places(commit) {
+        lines.extend(lines_of(repo, repo.trees.file_at(notes, &place)?)?);
     }
+    Ok(lines)
+}
 
-    fn lines_of(&self, note: Option<Node>) -> Result<Lines> {
-        match note.filter(Node::has_blob) {
-            Some(note) if self.size_of(note.id)? <= limits::DOCUMENT_BYTES as u64 => Ok(self
-                .read_blob(note.id)?
-                .lines()
-                .filter(|line| !line.is_empty())
-                .map(Into::into)
-                .collect()),
-            _ => Ok(Lines::new()),
-        }
+fn lines_of(repo: &Repo, note: Option<Node>) -> Result<Lines> {
+    match note.filter(Node::has_blob) {
+        Some(note) if repo.objects.size_of(note.id)? <= limits::DOCUMENT_BYTES as u64 => Ok(repo
+            .objects
+            .read_blob(note.id)?
+            .lines()
+            .filter(|line| !line.is_empty())
+            .map(Into::into)
+            .collect()),
+        _ => Ok(Lines::new()),
     }
+}
 
-    /// The notes tree with these lines added. It is the same tree if all were there.
-    pub fn add_to_notes(
-        &self,
-        notes: ObjectId,
-        additions: BTreeMap<ObjectId, Lines>,
-    ) -> Result<ObjectId> {
-        let mut edits = Edits::new();
-        for (commit, added) in additions {
-            let mut lines = self.read_note(notes, commit)?;
-            if added.is_subset(&lines) {
-                continue;
-            }
-            lines.extend(added);
-            let text: Vec<u8> = lines
-                .iter()
-                .flat_map(|line| line.iter().copied().chain([b'\n']))
-                .collect();
-            let [place, deeper, flat] = places(commit);
-            edits.extend([
-                (place, Some(Node::file(self.add_blob(text)?))),
-                (deeper, None),
-                (flat, None),
-            ]);
+/// The notes tree with these lines added. It is the same tree if all were there.
+pub fn add(repo: &Repo, notes: ObjectId, additions: BTreeMap<ObjectId, Lines>) -> Result<ObjectId> {
+    let mut edits = Edits::new();
+    for (commit, added) in additions {
+        let mut lines = read(repo, notes, commit)?;
+        if added.is_subset(&lines) {
+            continue;
         }
-        self.edit_tree(notes, &edits)
+        lines.extend(added);
+        let text: Vec<u8> = lines
+            .iter()
+            .flat_map(|line| line.iter().copied().chain([b'\n']))
+            .collect();
+        let [place, deeper, flat] = places(commit);
+        edits.extend([
+            (place, Some(Node::file(repo.objects.add_blob(text)?))),
+            (deeper, None),
+            (flat, None),
+        ]);
     }
+    repo.trees.edit(notes, &edits)
+}
 
-    /// The notes tree that has every line of both.
-    pub fn unite_notes(&self, ours: ObjectId, theirs: ObjectId) -> Result<ObjectId> {
-        let edits = self.edits_between(ours, theirs)?;
-        self.fetch_omitted(edits.values().flatten().map(|note| note.id))?;
-        let mut additions: BTreeMap<ObjectId, Lines> = BTreeMap::new();
-        for (place, note) in edits {
-            if let Some(commit) = self.object_id(&place.to_string().replace('/', "")) {
-                additions
-                    .entry(commit)
-                    .or_default()
-                    .extend(self.lines_of(note)?);
-            }
+/// The notes tree that has every line of both.
+pub fn unite(repo: &Repo, ours: ObjectId, theirs: ObjectId) -> Result<ObjectId> {
+    let edits = repo.trees.edits_between(ours, theirs)?;
+    repo.objects
+        .fetch_omitted(edits.values().flatten().map(|note| note.id))?;
+    let mut additions: BTreeMap<ObjectId, Lines> = BTreeMap::new();
+    for (place, note) in edits {
+        if let Some(commit) = repo.objects.parse_id(&place.to_string().replace('/', "")) {
+            additions
+                .entry(commit)
+                .or_default()
+                .extend(lines_of(repo, note)?);
         }
-        self.add_to_notes(ours, additions)
     }
+    add(repo, ours, additions)
 }

@@ -1,10 +1,14 @@
 //! Trees as maps from paths to files. Fetched trees may be hostile, so every walk is bounded.
 
-use super::{ObjectId, Repo, paths};
-use crate::error::{Context, Error, Result};
-use crate::model::limits;
+use super::objects::Objects;
+use super::{GitError, ObjectId};
+use crate::error::{Context, Result};
+use crate::model::tree::{Differences, Edits, Folder, Node};
+use crate::model::{limits, paths};
 use bstr::{BString, ByteSlice};
-pub use gix::objs::tree::EntryKind;
+use gix::merge::tree::TreatAsUnresolved;
+use gix::objs::Kind;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -14,72 +18,45 @@ const COUNT_AHEAD_AT: usize = 2000;
 /// The cache starts afresh once its folders have this many names.
 const NAMES_CACHED: usize = 50_000;
 
-/// What a tree has at one name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Node {
-    pub kind: EntryKind,
-    pub id: ObjectId,
-}
-
-/// New values for paths; `None` deletes.
-pub type Edits = BTreeMap<BString, Option<Node>>;
-/// The old and the new value of each path that differs.
-pub type Differences = BTreeMap<BString, (Option<Node>, Option<Node>)>;
-pub type Folder = BTreeMap<BString, Node>;
-
 /// The folders last read, since a command goes through the same few several times.
 #[derive(Default)]
-pub(super) struct Cache {
+struct Cache {
     folders: HashMap<ObjectId, Rc<Folder>>,
     names: usize,
 }
 
-impl Node {
-    pub fn file(id: ObjectId) -> Self {
+/// Reads, edits, compares and merges trees.
+pub struct Trees {
+    objects: Rc<Objects>,
+    cache: RefCell<Cache>,
+}
+
+impl Trees {
+    pub(super) fn new(objects: &Rc<Objects>) -> Self {
         Self {
-            kind: EntryKind::Blob,
-            id,
+            objects: objects.clone(),
+            cache: RefCell::default(),
         }
     }
 
-    pub fn folder(id: ObjectId) -> Self {
-        Self {
-            kind: EntryKind::Tree,
-            id,
-        }
+    pub fn empty(&self) -> ObjectId {
+        ObjectId::empty_tree(self.objects.hash())
     }
 
-    pub fn is_folder(&self) -> bool {
-        self.kind == EntryKind::Tree
-    }
-
-    /// Whether its id names a blob: a file or symlink, and not a submodule.
-    pub fn has_blob(&self) -> bool {
-        !matches!(self.kind, EntryKind::Tree | EntryKind::Commit)
-    }
-}
-
-impl std::fmt::Display for Node {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.kind.as_octal_str(), self.id)
-    }
-}
-
-impl Repo {
     /// The reverse of a node's `to_string`.
     pub fn parse_node(&self, text: &str) -> Option<Node> {
         let (mode, id) = text.split_once(' ')?;
         let mode = gix::objs::tree::EntryMode::from_bytes(mode.as_bytes())?;
         Some(Node {
             kind: mode.kind(),
-            id: self.object_id(id)?,
+            id: self.objects.parse_id(id)?,
         })
     }
 
     pub fn read_folder(&self, tree: ObjectId) -> Result<Folder> {
-        let data = self.read(tree, gix::objs::Kind::Tree)?;
+        let data = self.objects.read(tree, Kind::Tree)?;
         let mut folder = Folder::new();
-        for entry in gix::objs::TreeRefIter::from_bytes(&data, self.gix.object_hash()) {
+        for entry in gix::objs::TreeRefIter::from_bytes(&data, self.objects.hash()) {
             let entry = entry.context(format_args!("read tree {tree}"))?;
             let node = Node {
                 kind: entry.mode.kind(),
@@ -90,21 +67,22 @@ impl Repo {
                 || entry.filename.contains(&b'/')
                 || folder.insert(entry.filename.into(), node).is_some()
             {
-                return Err(Error::damaged(format!(
-                    "tree {tree} has the unsafe or repeated name {}",
-                    paths::to_text(entry.filename)
-                )));
+                return Err(GitError::BadTreeEntry {
+                    tree,
+                    name: paths::to_text(entry.filename),
+                }
+                .into());
             }
         }
         Ok(folder)
     }
 
     fn cached_folder(&self, tree: ObjectId) -> Result<Rc<Folder>> {
-        if let Some(folder) = self.tree_cache.borrow().folders.get(&tree) {
+        if let Some(folder) = self.cache.borrow().folders.get(&tree) {
             return Ok(Rc::clone(folder));
         }
         let folder = Rc::new(self.read_folder(tree)?);
-        let mut cache = self.tree_cache.borrow_mut();
+        let mut cache = self.cache.borrow_mut();
         if cache.names > NAMES_CACHED {
             *cache = Cache::default();
         }
@@ -141,16 +119,16 @@ impl Repo {
         };
         let mut entries: Vec<_> = folder.into_iter().map(entry).collect();
         entries.sort();
-        self.add_object(&gix::objs::Tree { entries })
+        self.objects.add_object(&gix::objs::Tree { entries })
     }
 
     /// The tree that results from `edits`. A deletion removes a file only, never a folder of that name.
-    pub fn edit_tree(&self, tree: ObjectId, edits: &Edits) -> Result<ObjectId> {
+    pub fn edit(&self, tree: ObjectId, edits: &Edits) -> Result<ObjectId> {
         if edits
             .keys()
             .any(|path| paths::folders_above(path).count() > limits::PATH_DEPTH)
         {
-            return Err(too_deep());
+            return Err(GitError::PathTooDeep.into());
         }
         self.edit_folder(
             tree,
@@ -170,9 +148,13 @@ impl Repo {
         for (path, node) in edits {
             match (path.split_once_str("/"), node) {
                 (Some((name, rest)), _) => deeper.entry(name).or_default().push((rest, node)),
-                (None, Some(node)) => drop(folder.insert(path.into(), node)),
+                (None, Some(node)) => {
+                    folder.insert(path.into(), node);
+                }
                 (None, None) if folder.get(path.as_bstr()).is_some_and(Node::is_folder) => {}
-                (None, None) => drop(folder.remove(path.as_bstr())),
+                (None, None) => {
+                    folder.remove(path.as_bstr());
+                }
             }
         }
         for (name, edits) in deeper {
@@ -180,8 +162,8 @@ impl Repo {
                 .get(name.as_bstr())
                 .filter(|node| node.is_folder())
                 .map(|node| node.id);
-            let after = self.edit_folder(before.unwrap_or(self.empty_tree()), edits)?;
-            if after != self.empty_tree() {
+            let after = self.edit_folder(before.unwrap_or(self.empty()), edits)?;
+            if after != self.empty() {
                 folder.insert(name.into(), Node::folder(after));
             } else if before.is_some() {
                 folder.remove(name.as_bstr());
@@ -191,24 +173,20 @@ impl Repo {
     }
 
     /// The files that differ between two trees.
-    pub fn diff_trees(&self, old: ObjectId, new: ObjectId) -> Result<Differences> {
-        self.diff_trees_within(old, new, limits::CHANGED_PATHS)
+    pub fn diff(&self, old: ObjectId, new: ObjectId) -> Result<Differences> {
+        self.diff_within(old, new, limits::CHANGED_PATHS)
     }
 
-    /// Like [`Self::diff_trees`], refusing once more than `limit` files and folders differ.
-    pub fn diff_trees_within(
-        &self,
-        old: ObjectId,
-        new: ObjectId,
-        limit: usize,
-    ) -> Result<Differences> {
+    /// Like [`Self::diff`], refusing once more than `limit` files and folders differ.
+    pub fn diff_within(&self, old: ObjectId, new: ObjectId, limit: usize) -> Result<Differences> {
         let mut differences = Differences::new();
         let mut queue = vec![(BString::default(), 0, old, new)];
         let roots = (old, new);
         let mut visited = 0;
-        while let Some((prefix, depth, old, new)) =
-            queue.pop().filter(|(_, _, old, new)| old != new)
-        {
+        while let Some((prefix, depth, old, new)) = queue.pop() {
+            if old == new {
+                continue;
+            }
             let old = self.cached_folder(old)?;
             let new = self.cached_folder(new)?;
             for name in differing_names(&old, &new) {
@@ -217,22 +195,17 @@ impl Repo {
                     || (visited == COUNT_AHEAD_AT
                         && self.count_differences(roots, 0, &mut HashMap::new())? > limit)
                 {
-                    return Err(Error::damaged(format!(
-                        "more than the limit of {limit} paths changed"
-                    )));
+                    return Err(GitError::TooManyChanges { limit }.into());
                 }
                 let path = paths::join(&prefix, name);
                 if path.len() > limits::PATH_BYTES {
-                    return Err(Error::damaged(format!(
-                        "a path is longer than the limit of {} bytes",
-                        limits::PATH_BYTES
-                    )));
+                    return Err(GitError::PathTooLong.into());
                 }
                 let sides = [old.get(name).copied(), new.get(name).copied()];
                 let [old_folder, new_folder] = sides.map(|node| self.as_tree(node));
                 if old_folder != new_folder {
                     if depth >= limits::PATH_DEPTH {
-                        return Err(too_deep());
+                        return Err(GitError::PathTooDeep.into());
                     }
                     queue.push((path.clone(), depth + 1, old_folder, new_folder));
                 }
@@ -248,7 +221,7 @@ impl Repo {
     /// Anything but a folder counts as an empty one.
     fn as_tree(&self, node: Option<Node>) -> ObjectId {
         node.filter(Node::is_folder)
-            .map_or(self.empty_tree(), |node| node.id)
+            .map_or(self.empty(), |node| node.id)
     }
 
     /// How many files and folders differ. Each pair of trees is read once, however many paths lead to it.
@@ -258,15 +231,14 @@ impl Repo {
         depth: usize,
         known: &mut HashMap<(ObjectId, ObjectId), usize>,
     ) -> Result<usize> {
-        if let Some(count) = known
-            .get(&trees)
-            .copied()
-            .or((trees.0 == trees.1).then_some(0))
-        {
-            return Ok(count);
+        if trees.0 == trees.1 {
+            return Ok(0);
+        }
+        if let Some(count) = known.get(&trees) {
+            return Ok(*count);
         }
         if depth > limits::PATH_DEPTH {
-            return Err(too_deep());
+            return Err(GitError::PathTooDeep.into());
         }
         let old = self.read_folder(trees.0)?;
         let new = self.read_folder(trees.1)?;
@@ -287,10 +259,101 @@ impl Repo {
     /// The edits that turn one tree into another.
     pub fn edits_between(&self, old: ObjectId, new: ObjectId) -> Result<Edits> {
         Ok(self
-            .diff_trees(old, new)?
+            .diff(old, new)?
             .into_iter()
             .map(|(path, (_, new))| (path, new))
             .collect())
+    }
+
+    /// What `git apply` needs to turn one tree into another.
+    pub fn patch(&self, old: ObjectId, new: ObjectId) -> Result<BString> {
+        let diff = self.objects.shared.runner.git([
+            "diff-tree",
+            "--patch",
+            "--binary",
+            "--full-index",
+            "--find-renames",
+        ]);
+        let diff = diff
+            .args([old.to_string(), new.to_string()])
+            .without_env(&["GIT_DIFF_OPTS"]);
+        self.objects.showing([old, new], diff)?.run()
+    }
+
+    /// The three-way merge of two trees, or else the paths that conflict.
+    pub fn merge(
+        &self,
+        base: ObjectId,
+        ours: ObjectId,
+        theirs: ObjectId,
+    ) -> Result<Result<ObjectId, Vec<BString>>> {
+        if ours == theirs || base == theirs {
+            return Ok(Ok(ours));
+        }
+        if base == ours {
+            return Ok(Ok(theirs));
+        }
+        self.bring_within_reach(base, ours)?;
+        self.bring_within_reach(base, theirs)?;
+        let mut merger = self.objects.gix.clone();
+        merger.objects.set_object_memory(self.objects.memory.take());
+        let merge = |merger: &gix::Repository| -> gix::Result<_> {
+            let mut outcome = merger.merge_trees(
+                base,
+                ours,
+                theirs,
+                Default::default(),
+                merger.tree_merge_options()?,
+            )?;
+            let unresolved = outcome
+                .conflicts
+                .iter()
+                .filter(|conflict| conflict.is_unresolved(TreatAsUnresolved::git()));
+            let mut conflicts: Vec<BString> = unresolved
+                .map(|conflict| conflict.ours.location().to_owned())
+                .collect();
+            conflicts.dedup();
+            Ok(if conflicts.is_empty() {
+                Ok(outcome.tree.write()?.detach())
+            } else {
+                Err(conflicts)
+            })
+        };
+        let merged = merge(&merger);
+        self.objects
+            .memory
+            .replace(merger.objects.take_object_memory().unwrap_or_default());
+        merged.context("merge the edits")
+    }
+
+    /// gix merges what is in memory or in the repository, so the rest of what differs is read in.
+    fn bring_within_reach(&self, old: ObjectId, new: ObjectId) -> Result<()> {
+        let differences = self.diff(old, new)?;
+        let nodes = differences
+            .values()
+            .flat_map(|(old, new)| [old, new])
+            .flatten();
+        let blobs: Vec<ObjectId> = nodes
+            .filter(|node| node.has_blob())
+            .map(|node| node.id)
+            .collect();
+        self.objects.fetch_omitted(blobs.iter().copied())?;
+        let mut needed = BTreeSet::from([(old, Kind::Tree), (new, Kind::Tree)]);
+        needed.extend(blobs.into_iter().map(|blob| (blob, Kind::Blob)));
+        for folder in differences
+            .keys()
+            .flat_map(|path| paths::folders_above(path))
+        {
+            for tree in [old, new] {
+                needed.insert((self.as_tree(self.node_at(tree, folder)?), Kind::Tree));
+            }
+        }
+        for (id, kind) in needed {
+            if !self.objects.gix.has_object(id) && self.objects.has(id) {
+                self.objects.add(kind, self.objects.read(id, kind)?)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -299,11 +362,4 @@ fn differing_names<'f>(old: &'f Folder, new: &'f Folder) -> BTreeSet<&'f BString
         .chain(new.keys())
         .filter(|name| old.get(*name) != new.get(*name))
         .collect()
-}
-
-fn too_deep() -> Error {
-    Error::damaged(format!(
-        "a path is more than the limit of {} folders deep",
-        limits::PATH_DEPTH
-    ))
 }

@@ -1,7 +1,12 @@
 //! Asks Codex itself which hooks it trusts and which skills it sees.
+//!
+//! Codex silently skips a hook that the user has not approved, so finding our hooks in its settings
+//! does not show that they run. `doctor` asks `codex app-server`, which speaks JSON-RPC with one
+//! message on each line.
 
+use super::HostError;
 use super::setup::{SKILL_NAME, is_our_hook};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -11,9 +16,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+/// The time allowed for all calls together.
+const TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Only what is ours. Codex lists no project hook while the project is not trusted.
+/// Our hooks and skills, as Codex lists them. It lists no project hook until the project is
+/// trusted.
 #[derive(Debug)]
 pub struct CodexView {
     pub hooks: Vec<ListedHook>,
@@ -39,8 +46,10 @@ pub struct ListedSkill {
 impl ListedHook {
     /// Why Codex would skip this hook.
     pub fn obstacle(&self) -> Option<&str> {
+        if !self.enabled {
+            return Some("disabled");
+        }
         match self.trust_status.as_str() {
-            _ if !self.enabled => Some("disabled"),
             "trusted" | "managed" => None,
             status => Some(status),
         }
@@ -79,27 +88,30 @@ impl AppServer {
         let mut process = command.spawn().context("start `codex app-server`")?;
         let (sender, messages) = mpsc::channel();
         if let Some(output) = process.stdout.take() {
+            // A pipe cannot be read with a timeout, but a channel can.
             std::thread::spawn(move || {
-                let lines = BufReader::new(output).lines().map_while(Result::ok);
-                lines
-                    .filter_map(|line| serde_json::from_str(&line).ok())
-                    .try_for_each(|message| sender.send(message))
+                for line in BufReader::new(output).lines().map_while(Result::ok) {
+                    let Ok(message) = serde_json::from_str(&line) else {
+                        continue;
+                    };
+                    if sender.send(message).is_err() {
+                        break;
+                    }
+                }
             });
         }
         Ok(Self {
             process,
             messages,
-            deadline: Instant::now() + PATIENCE,
+            deadline: Instant::now() + TIMEOUT,
             calls: 0,
         })
     }
 
     fn send(&mut self, message: &Value) -> Result<()> {
-        let input = self
-            .process
-            .stdin
-            .as_mut()
-            .ok_or_else(|| Error::failed("`codex app-server` takes no input"))?;
+        let Some(input) = &mut self.process.stdin else {
+            return Err(HostError::AppServerTakesNoInput.into());
+        };
         writeln!(input, "{message}").context("write to `codex app-server`")
     }
 
@@ -107,19 +119,26 @@ impl AppServer {
         self.calls += 1;
         self.send(&json!({"id": self.calls, "method": method, "params": params}))?;
         loop {
-            let mut message = (self
-                .messages
-                .recv_timeout(self.deadline.saturating_duration_since(Instant::now())))
-            .map_err(|_| Error::failed(format!("`codex app-server` did not answer {method}")))?;
+            let time_left = self.deadline.saturating_duration_since(Instant::now());
+            let Ok(mut message) = self.messages.recv_timeout(time_left) else {
+                return Err(HostError::AppServerSilent {
+                    method: method.into(),
+                }
+                .into());
+            };
             // Notifications and the server's own requests come in between.
-            if message["id"] == self.calls && message.get("method").is_none() {
-                return message.get_mut("result").map(Value::take).ok_or_else(|| {
-                    Error::failed(format!(
-                        "`codex app-server` refused {method}: {}",
-                        message["error"]["message"]
-                    ))
-                });
+            let is_answer = message["id"] == self.calls && message.get("method").is_none();
+            if !is_answer {
+                continue;
             }
+            if let Some(result) = message.get_mut("result") {
+                return Ok(result.take());
+            }
+            return Err(HostError::AppServerRefused {
+                method: method.into(),
+                message: message["error"]["message"].clone(),
+            }
+            .into());
         }
     }
 

@@ -1,4 +1,7 @@
-//! Which agent started this process, and which of its sessions, from the variables that it sets.
+//! Finds out which agent started this process, and which of its sessions.
+//!
+//! Hosts set environment variables for the commands that they run. Those let a checkpoint name its
+//! tool without anyone passing `--from`.
 
 use super::table::Host;
 use crate::model::ToolName;
@@ -6,9 +9,10 @@ use crate::platform;
 use crate::store::lineage::Session;
 use std::path::Path;
 
+/// The environment variables that give one host away.
 struct Markers {
     host: Host,
-    /// Variables that say it is there without naming a session.
+    /// Variables that show the host is there, but name no session.
     flags: &'static [&'static str],
     session_variables: &'static [&'static str],
 }
@@ -55,31 +59,35 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// The host that this process runs in. One started inside another carries the markers of both, and then the
-/// nearer process decides.
-pub fn host() -> Option<ToolName> {
-    let is_present = |markers: &&Markers| {
-        markers
-            .flags
-            .iter()
-            .chain(markers.session_variables)
-            .any(|name| variable(name).is_some())
-    };
-    let present: Vec<Host> = MARKERS
-        .iter()
-        .filter(is_present)
-        .map(|markers| markers.host)
-        .collect();
-    let found = match present.as_slice() {
-        [] => None,
-        [only] => Some(*only),
-        several => platform::ancestor_command_lines()
-            .find_map(|words| several.iter().copied().find(|host| runs(*host, &words))),
-    };
-    found?.label().parse().ok()
+/// The host that this process runs in. One started inside another carries the markers of both, and
+/// then the nearer process decides.
+impl Markers {
+    fn are_present(&self) -> bool {
+        let mut names = self.flags.iter().chain(self.session_variables);
+        names.any(|name| variable(name).is_some())
+    }
 }
 
-/// The program is a command line's first word, or its second after an interpreter.
+/// The host that this process runs in.
+pub fn host() -> Option<ToolName> {
+    let present: Vec<Host> = MARKERS
+        .iter()
+        .filter(|markers| markers.are_present())
+        .map(|markers| markers.host)
+        .collect();
+    let host = match present.as_slice() {
+        [] => return None,
+        [only] => *only,
+        // A host that was started inside another inherits its variables, so the nearest ancestor
+        // process decides.
+        several => platform::ancestor_command_lines()
+            .find_map(|words| several.iter().copied().find(|host| runs(*host, &words)))?,
+    };
+    host.label().parse().ok()
+}
+
+/// Whether a command line runs `host`. The program is its first word, or its second after an
+/// interpreter such as `node`.
 fn runs(host: Host, words: &[String]) -> bool {
     let mut names = words
         .iter()

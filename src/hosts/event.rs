@@ -1,11 +1,29 @@
-//! Every host's hook input, read into one event.
+//! Reads the JSON that a host sends to a hook into one [`Event`].
+//!
+//! Hosts send much the same facts under different names. The lists of JSON pointers below hold
+//! every known spelling, so that no code above this has to know them.
 
+use super::HostError;
 use super::table::{Host, Moment, STATUS_LINE_EVENT};
 use super::transcript;
 use super::usage::{self, Reading};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use serde_json::Value;
 use std::path::PathBuf;
+
+const EVENT_NAME: &[&str] = &["/hook_event_name", "/hookEventName"];
+const SESSION_ID: &[&str] = &[
+    "/session_id",
+    "/sessionId",
+    "/conversation_id",
+    "/properties/sessionID",
+];
+const DIRECTORY: &[&str] = &["/cwd", "/workspace_roots/0"];
+const REPLY: &[&str] = &[
+    "/last_assistant_message",
+    "/lastAssistantMessage",
+    "/prompt_response",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -23,7 +41,8 @@ pub struct Event {
     pub rate_limited: bool,
     /// Whether the context is certain to be compacted next.
     pub compacts: bool,
-    /// The size of the last model request, from a host that shows a compaction only by its shrinking.
+    /// The size of the last model request. For some hosts, a drop in it is the only sign that the
+    /// context was compacted.
     pub context_tokens: Option<u64>,
     pub usage: Vec<Reading>,
 }
@@ -34,32 +53,17 @@ impl Event {
         let input = input.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(input);
         let payload = match serde_json::from_slice(input) {
             Ok(payload @ Value::Object(_)) => payload,
-            Ok(_) => return Err(Error::refused("the hook's input is not a JSON object")),
-            Err(cause) => {
-                return Err(Error::refused(format!(
-                    "the hook's input is not JSON: {cause}"
-                )));
-            }
+            Ok(_) => return Err(HostError::InputNotObject.into()),
+            Err(reason) => return Err(HostError::InputNotJson(reason).into()),
         };
-        let text = |pointers: &[&str]| {
-            pointers.iter().find_map(|pointer| {
-                payload
-                    .pointer(pointer)?
-                    .as_str()
-                    .filter(|text| !text.is_empty())
-            })
-        };
+        let text = |pointers: &[&str]| first_text(&payload, pointers);
 
         let host = caller(installed_for, &payload);
-        let Some(name) = text(&["/hook_event_name", "/hookEventName"])
-            .or(name)
-            .or(text(&["/type"]))
-        else {
-            return Err(
-                Error::refused("the hook's input does not name its event").hint(format!(
-                    "pass the name after the host: git continuity hook {installed_for} EVENT"
-                )),
-            );
+        let Some(name) = text(EVENT_NAME).or(name).or(text(&["/type"])) else {
+            return Err(HostError::EventNotNamed {
+                host: installed_for,
+            }
+            .into());
         };
         let Some(mut moment) = moment_named(name, [host, installed_for]) else {
             return Ok(None);
@@ -75,43 +79,48 @@ impl Event {
         let mut usage = transcript.usage;
         usage.extend(usage::in_hook_input(&payload));
 
+        let prompt = if moment == Moment::Prompt {
+            text(&["/prompt"]).map(|prompt| as_typed(host, prompt))
+        } else {
+            None
+        };
+        // After a failed turn, the same fields hold the error's text and not the model's.
+        let reply = if moment == Moment::TurnEnd {
+            text(REPLY).map(str::to_owned)
+        } else {
+            None
+        };
+        // Gemini announces an automatic compression before every request, and rarely makes one.
+        let is_false_alarm = host == Host::Gemini && text(&["/trigger"]) == Some("auto");
+
         Ok(Some(Self {
             host,
             moment,
             name: name.to_owned(),
-            session_id: text(&[
-                "/session_id",
-                "/sessionId",
-                "/conversation_id",
-                "/properties/sessionID",
-            ])
-            .map(Into::into),
-            directory: text(&["/cwd", "/workspace_roots/0"]).map(Into::into),
-            prompt: text(&["/prompt"])
-                .filter(|_| moment == Moment::Prompt)
-                .map(|prompt| as_typed(host, prompt)),
-            // After a failure these hold the error's text, not the model's.
-            reply: text(&[
-                "/last_assistant_message",
-                "/lastAssistantMessage",
-                "/prompt_response",
-            ])
-            .filter(|_| moment == Moment::TurnEnd)
-            .map(Into::into),
+            session_id: text(SESSION_ID).map(str::to_owned),
+            directory: text(DIRECTORY).map(PathBuf::from),
+            prompt,
+            reply,
             is_from_subagent: moment == Moment::ToolUsed && text(&["/agent_id"]).is_some(),
             rate_limited: transcript.rate_limited
                 || (moment == Moment::TurnFailed && names_rate_limit(&payload)),
-            // Gemini announces an automatic compression before every request, and then rarely makes one.
-            compacts: moment == Moment::BeforeCompaction
-                && (host != Host::Gemini || text(&["/trigger"]) != Some("auto")),
+            compacts: moment == Moment::BeforeCompaction && !is_false_alarm,
             context_tokens: transcript.context_tokens,
             usage,
         }))
     }
 }
 
-/// Several hosts also run each other's hook files. The payload decides, because a host started inside another
-/// inherits its variables.
+/// The first text that is not empty at any of the JSON `pointers`.
+fn first_text<'p>(payload: &'p Value, pointers: &[&str]) -> Option<&'p str> {
+    pointers
+        .iter()
+        .filter_map(|pointer| payload.pointer(pointer)?.as_str())
+        .find(|text| !text.is_empty())
+}
+
+/// The host that really sent this payload, since several also run each other's hook files. The
+/// environment cannot tell, because a host that was started inside another inherits its variables.
 fn caller(installed_for: Host, payload: &Value) -> Host {
     let has = |key| payload.get(key).is_some();
     if has("cursor_version") {
@@ -161,13 +170,13 @@ fn names_rate_limit(payload: &Value) -> bool {
         || payload["properties"]["error"]["data"]["statusCode"] == 429
 }
 
-/// `opencode run` puts the prompt in quotes, and Gemini puts what hooks injected in front of it.
+/// The prompt as the user typed it. `opencode run` puts it in quotes, and Gemini puts what hooks
+/// injected in front of it.
 fn as_typed(host: Host, prompt: &str) -> String {
-    if let Some(quoted) = serde_json::from_str(prompt)
-        .ok()
-        .filter(|_| host == Host::Opencode)
+    if host == Host::Opencode
+        && let Ok(unquoted) = serde_json::from_str(prompt)
     {
-        return quoted;
+        return unquoted;
     }
     let mut rest = prompt.trim();
     while let Some((_, after)) = rest

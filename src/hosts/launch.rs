@@ -1,4 +1,7 @@
 //! The shell command that starts each agent with a prompt.
+//!
+//! The prompt is written to a file, and the command reads it from there, so that the command stays
+//! short enough to paste.
 
 use super::table::Host;
 use crate::model::ToolName;
@@ -64,13 +67,11 @@ impl Launcher {
 
     /// The command that gives the tool the prompt at `path`, which must need no quoting.
     pub fn command(&self, path: &str, continues: bool) -> String {
-        format!(
-            "{} \"$(cat {path})\"",
-            if continues {
-                self.latest_session
-            } else {
-                self.new_session
-            }
-        )
+        let start = if continues {
+            self.latest_session
+        } else {
+            self.new_session
+        };
+        format!("{start} \"$(cat {path})\"")
     }
 }

@@ -1,4 +1,6 @@
-//! A hook's output, in the one shape that its caller passes on to the model.
+//! Writes a hook's output.
+//!
+//! Each host passes text on to its model only in one shape, and only at some events.
 
 use super::event::Event;
 use super::table::ReplyFormat;
@@ -8,6 +10,7 @@ use serde_json::json;
 pub const MAX_CONTEXT_BYTES: usize = 9_000;
 
 impl Event {
+    /// Whether the model would see a reply to this event.
     pub fn reaches_model(&self) -> bool {
         !self.is_from_subagent && self.host.profile().listens_at.contains(&self.moment)
     }
@@ -15,7 +18,8 @@ impl Event {
     pub fn reply_with(&self, context: &str) -> String {
         match self.host.profile().reply {
             ReplyFormat::HookSpecificOutput => {
-                json!({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": context}}).to_string()
+                let output = json!({"hookEventName": self.name, "additionalContext": context});
+                json!({"hookSpecificOutput": output}).to_string()
             }
             ReplyFormat::TopLevelKey(key) => json!({key: context}).to_string(),
             ReplyFormat::PlainText => context.to_owned(),

@@ -1,5 +1,9 @@
 //! What each coding agent reads, sends and needs, as data.
+//!
+//! Each [`Host`] has one [`Profile`]. A profile lists only where it differs from `GENERIC` or
+//! `LISTENING`, and takes the rest from there.
 
+use super::HostError;
 use crate::error::Error;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -34,7 +38,8 @@ pub enum Moment {
     StatusLine,
 }
 
-/// A file or folder, relative to the worktree and to the home directory. `None` where the host has none.
+/// A file or folder of a host. `project` is relative to the worktree, and `user` to the home
+/// directory. Each is `None` where the host has no such file.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub project: Option<&'static str>,
@@ -43,7 +48,8 @@ pub struct Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HookFormat {
-    /// Handlers inside matcher groups, as Claude Code introduced. Hosts differ in the unit of `timeout`.
+    /// Handlers inside matcher groups, as Claude Code introduced. Hosts differ in the unit of
+    /// `timeout`.
     Grouped {
         units_per_second: u32,
     },
@@ -82,22 +88,27 @@ pub struct Import {
 
 #[derive(Debug)]
 pub struct Profile {
+    /// The name that users type, and that checkpoints record as their tool.
     pub label: &'static str,
+    /// The name to show in a sentence.
     pub title: &'static str,
+    /// The names of its executables.
     pub programs: &'static [&'static str],
     /// The host's own folder: a sign that it is in use, and the parent of another `skills` folder.
     pub folder: Place,
     pub hooks: Option<(Place, HookFormat)>,
+    /// The events that we hook, under the host's names for them.
     pub events: &'static [(&'static str, Moment)],
     pub reply: ReplyFormat,
     /// When the host passes a reply on to the model.
     pub listens_at: &'static [Moment],
+    /// Where and how it lists MCP servers.
     pub server: Option<(Place, ServerFormat)>,
     pub skills: Place,
     pub import: Option<Import>,
     pub reports_usage: bool,
     pub reports_rate_limit: bool,
-    /// What only the user may grant.
+    /// What the user still has to grant after `install`, since we must not do it for them.
     pub approvals: &'static [&'static str],
 }
 
@@ -124,7 +135,7 @@ const SECONDS: HookFormat = HookFormat::Grouped {
 };
 
 pub const STATUS_LINE_EVENT: &str = "StatusLine";
-/// The personal settings, because a status line is one person's choice.
+/// A status line is one person's choice, so in a project it goes into the personal settings.
 pub const STATUS_LINE_SETTINGS: Place =
     both(".claude/settings.local.json", ".claude/settings.json");
 
@@ -205,7 +216,8 @@ const CODEX: Profile = Profile {
     reports_usage: true,
     reports_rate_limit: true,
     approvals: &[
-        "start `codex` here, trust the project and approve each hook; `codex exec` skips unapproved hooks silently",
+        "start `codex` here, trust the project and approve each hook; `codex exec` \
+         skips unapproved hooks silently",
         "approve the handoff and pickup tools when asked; `codex exec` cannot ask, and needs \
          `default_tools_approval_mode = \"approve\"` under [mcp_servers.continuity]",
     ],
@@ -405,11 +417,9 @@ impl FromStr for Host {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let named = |host: &Self| host.label() == name || host.profile().programs.contains(&name);
-        Self::ALL.into_iter().find(named).ok_or_else(|| {
-            Error::refused(format!(
-                "{name:?} is not one of {}",
-                Self::ALL.map(Self::label).join(", ")
-            ))
-        })
+        match Self::ALL.into_iter().find(named) {
+            Some(host) => Ok(host),
+            None => Err(HostError::UnknownHost { name: name.into() }.into()),
+        }
     }
 }

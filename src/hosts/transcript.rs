@@ -1,4 +1,6 @@
-//! The few figures that hosts put only in their transcripts. No conversation text is taken from there.
+//! Reads the few figures that hosts put only in their transcripts, and not in a hook's input.
+//!
+//! A transcript has one JSON record on each line. No conversation text is taken from it.
 
 use super::table::{Host, Moment};
 use super::usage::{self, Reading};
@@ -63,15 +65,15 @@ fn tail(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would wait for its writer.
     if path.is_file() {
         let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(
-            file.metadata()?.len().saturating_sub(TAIL_BYTES),
-        ))?;
+        let start = file.metadata()?.len().saturating_sub(TAIL_BYTES);
+        file.seek(SeekFrom::Start(start))?;
         file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
     }
     Ok(bytes)
 }
 
-/// The last whole line that is `wanted`, or null. Lines without `keyword` are not worth parsing.
+/// The last record that is `wanted`, or null. To save time, only lines that contain `keyword` are
+/// parsed.
 fn last_record(tail: &[u8], keyword: &str, wanted: impl Fn(&Value) -> bool) -> Value {
     let candidates = tail.lines().rev().filter(|line| line.contains_str(keyword));
     candidates

@@ -1,4 +1,6 @@
 //! How much of a limit is used, as hosts report it.
+//!
+//! These readings let a hook hand off before the agent runs out of context or of quota.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,7 +34,7 @@ impl Reading {
     }
 }
 
-/// From Claude Code's status line, Cursor's `preCompact` and our OpenCode plugin.
+/// The readings that Claude Code's status line, Cursor's `preCompact` and our OpenCode plugin send.
 pub(super) fn in_hook_input(payload: &Value) -> Vec<Reading> {
     let quota = |(key, minutes): (&str, u32)| {
         let limit = &payload["rate_limits"][key];
@@ -55,7 +57,7 @@ pub(super) fn in_hook_input(payload: &Value) -> Vec<Reading> {
         .collect()
 }
 
-/// From a `token_count` record of Codex's rollout.
+/// The readings in a `token_count` record of a Codex transcript.
 pub(super) fn in_token_count(record: &Value) -> Vec<Reading> {
     let quota = |key: &str| {
         let limit = &record["rate_limits"][key];
@@ -86,18 +88,19 @@ pub(super) fn in_token_count(record: &Value) -> Vec<Reading> {
 
 impl fmt::Display for Window {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Context => write!(f, "context window"),
-            Self::Quota { minutes: None } => write!(f, "usage limit"),
+        let minutes = match *self {
+            Self::Context => return write!(f, "context window"),
+            Self::Quota { minutes: None } => return write!(f, "usage limit"),
             Self::Quota {
                 minutes: Some(minutes),
-            } if minutes % 1440 == 0 => write!(f, "{}-day limit", minutes / 1440),
-            Self::Quota {
-                minutes: Some(minutes),
-            } if minutes % 60 == 0 => write!(f, "{}-hour limit", minutes / 60),
-            Self::Quota {
-                minutes: Some(minutes),
-            } => write!(f, "{minutes}-minute limit"),
+            } => minutes,
+        };
+        if minutes % 1440 == 0 {
+            write!(f, "{}-day limit", minutes / 1440)
+        } else if minutes % 60 == 0 {
+            write!(f, "{}-hour limit", minutes / 60)
+        } else {
+            write!(f, "{minutes}-minute limit")
         }
     }
 }

@@ -1,10 +1,14 @@
 //! Findings and criteria that someone accepts on the record.
+//!
+//! Accepting is the way past a gate that no command can satisfy. It needs a reason, and it lapses
+//! when the accepted text changes.
 
 use super::checkpoint::Finding;
 use super::entries::{Acceptance, Criterion};
+use super::error::BadInput;
 use super::lists::Kind;
 use super::{Checkpoint, EntryId, ToolName};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use serde_json::json;
 
 impl Checkpoint {
@@ -14,15 +18,15 @@ impl Checkpoint {
             .any(|acceptance| acceptance.subject == finding.id)
     }
 
-    /// The acceptance that stands in for a check, unless the criterion was reworded or has a command.
+    /// The acceptance that stands in for a check, unless the criterion was reworded or has a
+    /// command.
     pub fn acceptance_of(&self, criterion: &Criterion) -> Option<&Acceptance> {
-        let is_for_it = |acceptance: &&Acceptance| {
+        if self.is_testable(criterion) {
+            return None;
+        }
+        self.acceptances.iter().find(|acceptance| {
             acceptance.subject == criterion.id && acceptance.text == criterion.text
-        };
-        self.acceptances
-            .iter()
-            .find(is_for_it)
-            .filter(|_| !self.is_testable(criterion))
+        })
     }
 
     fn is_testable(&self, criterion: &Criterion) -> bool {
@@ -42,45 +46,15 @@ impl Checkpoint {
         by: &ToolName,
     ) -> Result<()> {
         if reason.trim().is_empty() {
-            return Err(
-                Error::refused("accepting something needs a reason").hint("add --reason TEXT")
-            );
+            return Err(BadInput::AcceptanceWithoutReason.into());
         }
         let (subject, text) = match findings.iter().find(|finding| *finding.id == *typed) {
             Some(finding) => (finding.id.clone(), finding.text.clone()),
-            None if self
-                .acceptances
-                .iter()
-                .any(|acceptance| *acceptance.subject == *typed)
-                && typed.starts_with("x-") =>
-            {
-                return Ok(());
-            }
+            // An accepted finding is no longer reported, and accepting it again is no error.
+            None if self.is_accepted_finding(typed) => return Ok(()),
             None => {
-                let unknown = || {
-                    Error::refused(format!(
-                        "there is no finding or criterion {typed:?} to accept"
-                    ))
-                };
-                let (_, id) = self.resolve(typed, &[Kind::Criteria]).map_err(|error| {
-                    if self.ambiguous_handles.contains(typed) {
-                        error
-                    } else {
-                        unknown().hint("the report shows each finding's id")
-                    }
-                })?;
-                let criterion = self
-                    .criteria
-                    .iter()
-                    .find(|criterion| criterion.id == id)
-                    .ok_or_else(unknown)?;
-                if self.is_testable(criterion) {
-                    return Err(Error::refused(format!(
-                        "{typed} has a command, so only that command can meet it"
-                    ))
-                    .hint("make the command pass, or close the task with --abandon"));
-                }
-                (id, criterion.text.clone())
+                let criterion = self.criterion_to_accept(typed)?;
+                (criterion.id.clone(), criterion.text.clone())
             }
         };
         let id = EntryId::derive(Kind::Acceptances.letter(), &(&subject, &text));
@@ -90,5 +64,30 @@ impl Checkpoint {
             by,
             json!({"subject": subject, "text": text, "reason": reason.trim()}),
         )
+    }
+
+    fn is_accepted_finding(&self, id: &str) -> bool {
+        id.starts_with("x-")
+            && self
+                .acceptances
+                .iter()
+                .any(|acceptance| *acceptance.subject == *id)
+    }
+
+    fn criterion_to_accept(&self, typed: &str) -> Result<&Criterion> {
+        let id = match self.resolve(typed, &[Kind::Criteria]) {
+            Ok((_, id)) => Some(id),
+            Err(error) if self.ambiguous_handles.contains(typed) => return Err(error),
+            Err(_) => None,
+        };
+        let found = id.and_then(|id| self.criteria.iter().find(|criterion| criterion.id == id));
+        let typed = typed.to_owned();
+        let Some(criterion) = found else {
+            return Err(BadInput::NothingToAccept { typed }.into());
+        };
+        if self.is_testable(criterion) {
+            return Err(BadInput::TestableCriterionAccepted { typed }.into());
+        }
+        Ok(criterion)
     }
 }

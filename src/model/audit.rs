@@ -1,4 +1,7 @@
-//! Holding a checkpoint against the repository.
+//! Compares a checkpoint with the working tree.
+//!
+//! An audit sorts what the checkpoint says into verified, claimed, unknown and stale, and lists the
+//! contradictions as violations. It runs no command and changes nothing; `lifecycle` records it.
 
 use super::checkpoint::Finding;
 use super::entries::{Confidence, ItemState};
@@ -47,7 +50,10 @@ pub fn audit(checkpoint: &Checkpoint, observed: &Observed, leaks: &Replaced) -> 
         }
     }
     for (check, verdict) in checkpoint.judge_checks(observed) {
-        let manual = check.text.as_ref().filter(|_| check.command.is_none());
+        let manual = match check.command {
+            Some(_) => None,
+            None => check.text.as_ref(),
+        };
         report.add(&checkpoint.label_of(check), manual, &verdict);
     }
     for criterion in &checkpoint.criteria {
@@ -139,13 +145,12 @@ fn next_safe_action(checkpoint: &Checkpoint, observed: &Observed, report: &Repor
     if let Some(violation) = report.violations.first() {
         return violation.next_action.clone();
     }
-    match (
-        super::lifecycle::commands_to_run(checkpoint, observed).first(),
-        &checkpoint.next_action,
-    ) {
-        (Some(outstanding), _) => format!("run `git continuity check -- {}`", outstanding.command),
-        (None, Some(next_action)) => next_action.clone(),
-        (None, None) => "record the next action with `git continuity capture --next`".into(),
+    if let Some(outstanding) = super::lifecycle::commands_to_run(checkpoint, observed).first() {
+        return format!("run `git continuity check -- {}`", outstanding.command);
+    }
+    match &checkpoint.next_action {
+        Some(next_action) => next_action.clone(),
+        None => "record the next action with `git continuity capture --next`".into(),
     }
 }
 

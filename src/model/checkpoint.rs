@@ -1,12 +1,15 @@
-//! A task's whole state at one moment.
+//! A task's whole state at one moment, and how it is read from and written to bytes.
+//!
+//! These types are the stored format. Their doc comments become the descriptions in `schemas/`.
 
 use super::entries::{
     Acceptance, Artifact, Blocker, Check, Criterion, Decision, Evidence, Handoff, Item, Statement,
     SyncRecord,
 };
+use super::error::Malformed;
 use super::names::{EntryId, GitId, ToolName};
 use super::{canonical, limits, validate};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,7 +17,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub const FORMAT_VERSION: u32 = 1;
 
-/// The state of one task. Stored as canonical JSON (RFC 8785), whose SHA-256 is the checkpoint's id.
+/// The state of one task. Stored as canonical JSON (RFC 8785), whose SHA-256 is the checkpoint's
+/// id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Checkpoint {
@@ -163,7 +167,8 @@ impl Checkpoint {
         canonical::to_bytes(self)
     }
 
-    /// Whether both are stored as the same bytes. Only free-form numbers, such as 1.0 and 1, differ and store alike.
+    /// Whether both are stored as the same bytes. Serializing is slow, and only needed where there
+    /// is free-form JSON, in which `1.0` and `1` are unequal but stored alike.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let has_free_form = self
             .evidence
@@ -188,19 +193,19 @@ impl Checkpoint {
                 .ok()
                 .map(|found| found.format_version),
         };
-        if let Some(version) = version.filter(|version| *version > FORMAT_VERSION.into()) {
-            return Err(Error::damaged(format!(
-                "the checkpoint has format version {version}, and this program reads version {FORMAT_VERSION}"
-            ))
-            .hint("install a newer git-continuity"));
+        if let Some(version) = version
+            && version > FORMAT_VERSION.into()
+        {
+            return Err(Malformed::NewerVersion(version).into());
         }
         let checkpoint = parsed.map_err(|cause| {
-            let cause: String = cause
+            // The parser quotes the offending value, which may be as long as the document.
+            let reason = cause
                 .to_string()
                 .chars()
                 .take(limits::OUTPUT_TAIL_BYTES)
                 .collect();
-            Error::damaged(format!("not a valid checkpoint: {cause}"))
+            Malformed::NotACheckpoint { reason }
         })?;
         validate::structure(&checkpoint)?;
         Ok(checkpoint)
@@ -208,12 +213,48 @@ impl Checkpoint {
 }
 
 impl Finding {
-    /// `subject` is what makes this the same finding next time, so that accepting it lasts exactly that long.
+    /// The id is derived from `subject` and `text`, so an acceptance of the finding lasts until
+    /// either changes.
     pub fn new(subject: &impl Serialize, text: String, next_action: impl Into<String>) -> Self {
         Self {
             id: EntryId::derive('x', &(subject, &text)),
             text,
             next_action: next_action.into(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::testing::{assert_fails, config, task};
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    proptest! {
+        #![proptest_config(config())]
+
+        #[test]
+        fn any_text_reads_back(text in "x(?s:.){0,20}") {
+            let checkpoint = task(json!({"objective": text, "notes": [text]}));
+            prop_assert_eq!(Checkpoint::from_bytes(&checkpoint.to_bytes()).unwrap(), checkpoint);
+        }
+    }
+
+    #[test]
+    fn a_newer_version_is_reported_even_if_it_does_not_parse() {
+        let read = Checkpoint::from_bytes(br#"{"format_version": 2, "goal": "Tides"}"#);
+        assert_fails(read, Malformed::NewerVersion(2));
+    }
+
+    #[test]
+    fn evidence_cannot_call_itself_verified() {
+        let mut forged = task(json!({"evidence": ["It works"]}));
+        forged.evidence[0].confidence = crate::model::entries::Confidence::Verified;
+        let handle = "e1".into();
+        assert_fails(
+            Checkpoint::from_bytes(&forged.to_bytes()),
+            Malformed::VerifiedWithoutRun { handle },
+        );
     }
 }

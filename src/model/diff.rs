@@ -1,4 +1,6 @@
 //! What changed between two checkpoints, by field and by entry.
+//!
+//! This is for showing to people, so it works on the JSON form and leaves out digests and counters.
 
 use super::lists::{Fields, Kind, fields_of};
 use super::{Checkpoint, EntryId};
@@ -145,15 +147,10 @@ impl Difference {
 
     /// What changed, in a word or two: `next_action`, `c1`, `i2 state`.
     pub fn name(&self) -> String {
-        let field = self
-            .field
-            .as_deref()
-            .filter(|field| self.handle.is_none() || *field != "text");
-        self.handle
-            .as_deref()
-            .into_iter()
-            .chain(field)
-            .collect::<Vec<_>>()
-            .join(" ")
+        match (&self.handle, self.field.as_deref()) {
+            (Some(handle), None | Some("text")) => handle.clone(),
+            (Some(handle), Some(field)) => format!("{handle} {field}"),
+            (None, field) => field.unwrap_or_default().to_owned(),
+        }
     }
 }

@@ -1,4 +1,7 @@
 //! The entries of a checkpoint's keyed lists.
+//!
+//! Every entry has a stable id, a short handle and the name of the tool that added it. These types
+//! are the stored format, and their doc comments become the descriptions in `schemas/`.
 
 use super::event::SyncStatus;
 use super::names::{EntryId, GitId, ToolName};
@@ -11,9 +14,13 @@ use std::collections::{BTreeMap, BTreeSet};
 pub trait Entry: Serialize + DeserializeOwned {
     fn id(&self) -> &EntryId;
     fn handle(&self) -> &str;
+    fn by(&self) -> &ToolName;
+    /// Takes the handle and the tool of `other`, so that comparing the two compares their content.
+    fn copy_origin(&mut self, other: &Self);
 }
 
-/// Declares an entry type: the three common fields, its required fields, then those left out when empty.
+/// Declares an entry type: the three common fields, its required fields, then those left out when
+/// empty.
 macro_rules! entry {
     ($(#[$doc:meta])* $name:ident {
         $($(#[$required_doc:meta])* $required:ident: $required_type:ty,)*
@@ -43,6 +50,13 @@ macro_rules! entry {
             }
             fn handle(&self) -> &str {
                 &self.handle
+            }
+            fn by(&self) -> &ToolName {
+                &self.by
+            }
+            fn copy_origin(&mut self, other: &Self) {
+                self.handle.clone_from(&other.handle);
+                self.by.clone_from(&other.by);
             }
         }
     };
@@ -165,7 +179,8 @@ pub struct Run {
 pub struct Content {
     pub tree: GitId,
     pub base_commit: Option<GitId>,
-    /// Paths that differed from the base commit: `MODE ID`, or null for a deletion. Absent when there were too many.
+    /// Paths that differed from the base commit: `MODE ID`, or null for a deletion. Absent when
+    /// there were too many.
     pub changed: Option<BTreeMap<String, Option<String>>>,
 }
 
@@ -194,7 +209,8 @@ entry! {
         left_behind: Option<String>,
         /// What kept the task from being ready. Empty when it was.
         missing: Vec<String>,
-        /// The sender's machine knows which native session this came from. Otherwise lineage was unavailable.
+        /// The sender's machine knows which native session this came from. Otherwise lineage was
+        /// unavailable.
         has_lineage: bool,
         /// The sender's last exchange with its agent, which is a claim.
         recap: Option<String>,

@@ -1,15 +1,20 @@
 //! Sync events: the record that a checkpoint was handed off, picked up, reviewed or mirrored.
+//!
+//! An event is split in two. Ids and labels go into a git note as a [`SyncEvent`]. Free text goes
+//! into the checkpoint as a [`SyncRecord`], where `purge` can remove it.
 
 use super::entries::SyncRecord;
+use super::error::BadInput;
 use super::input::{keep_large_integers, tidy};
 use super::lists::{Kind, fields_of};
 use super::{Checkpoint, EntryId, ToolName, canonical};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// One line of a note on a checkpoint's commit. It has no free text, so that `purge` need not reach it.
+/// One line of a note on a checkpoint's commit. It has no free text, so that `purge` need not reach
+/// it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SyncEvent {
@@ -32,7 +37,8 @@ pub enum EventKind {
     Mirror,
 }
 
-/// `recorded` says nothing about the target. `applied` and `complete` say that it took the checkpoint in.
+/// `recorded` says nothing about the target. `applied` and `complete` say that it took the
+/// checkpoint in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SyncStatus {
@@ -70,9 +76,8 @@ impl ReportedSync {
         self.check()?;
         for evidence in &mut self.evidence {
             keep_large_integers(evidence);
-            if let Some(confidence) = evidence
-                .get_mut("confidence")
-                .filter(|confidence| *confidence != "unknown")
+            if let Some(confidence) = evidence.get_mut("confidence")
+                && *confidence != "unknown"
             {
                 *confidence = "claimed".into();
             }
@@ -88,35 +93,27 @@ impl ReportedSync {
             ("idempotency_key".into(), json!(key)),
         ]);
         let id = EntryId::derive(Kind::Syncs.letter(), &key);
-        if let Some(stored) = checkpoint.syncs.iter().find(|sync| sync.id == id) {
-            let same = (
-                &stored.text,
-                &stored.source_tool,
-                &stored.target_tool,
-                stored.status,
-                &stored.provenance,
-            ) == (
-                &self.summary,
-                &self.source_tool,
-                &self.target_tool,
-                self.status,
-                &self.provenance,
-            );
-            if !same || canonical::to_bytes(&stored.evidence) != canonical::to_bytes(&self.evidence)
-            {
-                return Err(Error::refused(format!(
-                    "the idempotency key {key:?} was used for a different event"
-                ))
-                .hint("give this event a key of its own"));
-            }
+        if let Some(stored) = checkpoint.syncs.iter().find(|sync| sync.id == id)
+            && !self.is_stored_as(stored)
+        {
+            return Err(BadInput::ReusedIdempotencyKey(key).into());
         }
         checkpoint.add(Kind::Syncs, &id, by, fields.into())?;
         Ok(key)
     }
 
+    fn is_stored_as(&self, stored: &SyncRecord) -> bool {
+        stored.text == self.summary
+            && stored.source_tool == self.source_tool
+            && stored.target_tool == self.target_tool
+            && stored.status == self.status
+            && stored.provenance == self.provenance
+            && canonical::to_bytes(&stored.evidence) == canonical::to_bytes(&self.evidence)
+    }
+
     fn check(&self) -> Result<()> {
         if self.summary.is_empty() {
-            return Err(Error::refused("the sync event's summary is blank"));
+            return Err(BadInput::BlankSyncSummary.into());
         }
         // The key goes into a note, where free text must not.
         let is_plain = |key: &String| {
@@ -125,10 +122,10 @@ impl ReportedSync {
                     .bytes()
                     .all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/#@+=".contains(&byte))
         };
-        if !self.idempotency_key.iter().all(is_plain) {
-            return Err(Error::refused(
-                "an idempotency key is up to 128 letters, digits and -_.:/#@+=, and no secret",
-            ));
+        if let Some(key) = &self.idempotency_key
+            && !is_plain(key)
+        {
+            return Err(BadInput::InvalidIdempotencyKey.into());
         }
         let text = |evidence: &Value, key| {
             evidence
@@ -144,11 +141,8 @@ impl ReportedSync {
                 && !text(evidence, "verification").is_empty()
         });
         if self.status.is_applied() && !is_backed {
-            return Err(Error::refused(format!(
-                "an applied or complete sync needs evidence with a provenance, a verification and the destination {}",
-                self.target_tool
-            ))
-            .hint("add that evidence, or report the status as recorded"));
+            let target = self.target_tool.clone();
+            return Err(BadInput::AppliedSyncWithoutEvidence { target }.into());
         }
         Ok(())
     }

@@ -1,4 +1,7 @@
 //! What the evidence in a checkpoint is worth now.
+//!
+//! A verdict is never stored. It is worked out from a recorded run and the working tree as it is,
+//! so that editing a file or rewording a criterion makes the evidence stale at once.
 
 use super::entries::{Check, Confidence, Criterion, Evidence, Run};
 use super::names::GitId;
@@ -12,13 +15,14 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Observed {
     /// Tree id of the working files.
     pub files: Option<GitId>,
-    /// For each run whose files are no longer the same, the paths that differ, as far as they can be named.
+    /// For each run whose files are no longer the same, the paths that differ, as far as they can
+    /// be named.
     pub drift: BTreeMap<EntryId, Vec<String>>,
     /// The object id of each artifact that exists, by path.
     pub artifacts: BTreeMap<String, GitId>,
 }
 
-/// Ordered by which one speaks when there are several: a current failure outweighs everything.
+/// In order of precedence: where several runs apply, a current failure outweighs all others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
@@ -76,7 +80,8 @@ pub fn name_some(names: &[impl AsRef<str>]) -> String {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum CommandLine {
     Words(Vec<String>),
-    /// `a && b` and `a '&&' b` split alike and do different things, so a line with operators must match exactly.
+    /// `a && b` and `a '&&' b` split alike and do different things, so a line with operators must
+    /// match exactly.
     Script(String),
 }
 
@@ -87,9 +92,10 @@ impl CommandLine {
             _ => line.to_owned(),
         };
         let is_plain = !script.contains(['&', '|', ';', '<', '>', '$', '`', '*', '\n', '#']);
-        shlex::split(&script)
-            .filter(|_| is_plain)
-            .map_or(Self::Script(script), Self::Words)
+        if is_plain && let Some(words) = shlex::split(&script) {
+            return Self::Words(words);
+        }
+        Self::Script(script)
     }
 }
 
@@ -104,40 +110,38 @@ pub fn judge_run(evidence: &Evidence, run: &Run, observed: &Observed) -> Verdict
     } else {
         format!("exited {}", run.exit_code)
     };
-    let (state, detail, changed) = match observed.drift.get(&evidence.id) {
-        _ if !run.disturbed.is_empty() => (
+    let mut changed = Vec::new();
+    let (state, detail) = if !run.disturbed.is_empty() {
+        changed.clone_from(&run.disturbed);
+        (
             State::Stale,
-            format!("{} changed while {command} ran", name_some(&run.disturbed)),
-            run.disturbed.clone(),
-        ),
-        _ if observed.files.is_none() => (
+            format!("{} changed while {command} ran", name_some(&changed)),
+        )
+    } else if observed.files.is_none() {
+        (
             State::Unknown,
             format!("{command} {result} when it last ran; run it again to be sure"),
-            Vec::new(),
-        ),
-        Some(paths) if paths.is_empty() => (
-            State::Stale,
-            format!("the files changed since {command} ran"),
-            Vec::new(),
-        ),
-        Some(paths) => (
-            State::Stale,
-            format!("{} changed since {command} ran", name_some(paths)),
-            paths.clone(),
-        ),
-        None => {
-            let state = if run.exit_code == 0 {
-                State::Verified
-            } else {
-                State::Failed
-            };
-            let files = if run.paths.is_empty() {
-                "these exact files".into()
-            } else {
-                format!("{} as it is now", name_some(&Vec::from_iter(&run.paths)))
-            };
-            (state, format!("{command} {result} on {files}"), Vec::new())
-        }
+        )
+    } else if let Some(paths) = observed.drift.get(&evidence.id) {
+        changed.clone_from(paths);
+        let files = if paths.is_empty() {
+            "the files".into()
+        } else {
+            name_some(paths)
+        };
+        (State::Stale, format!("{files} changed since {command} ran"))
+    } else {
+        let state = if run.exit_code == 0 {
+            State::Verified
+        } else {
+            State::Failed
+        };
+        let files = if run.paths.is_empty() {
+            "these exact files".into()
+        } else {
+            format!("{} as it is now", name_some(&Vec::from_iter(&run.paths)))
+        };
+        (state, format!("{command} {result} on {files}"))
     };
     Verdict {
         state,
@@ -250,5 +254,96 @@ impl Checkpoint {
             }
             None => Verdict::without_run(State::Unknown, format!("{line} has not run"), command),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ToolName;
+    use crate::model::testing::{capture, check, config, observed, run, task};
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    fn checked(exit_code: i32) -> Checkpoint {
+        let mut checkpoint = task(json!({"criteria": ["Parses"]}));
+        check(&mut checkpoint, "make test", exit_code, &["c1"]);
+        checkpoint
+    }
+
+    fn verdict(checkpoint: &Checkpoint, observed: &Observed) -> Verdict {
+        checkpoint.judge_criterion(&checkpoint.criteria[0], observed)
+    }
+
+    proptest! {
+        #![proptest_config(config())]
+
+        #[test]
+        fn only_an_undisturbed_pass_on_these_files_verifies(
+            exit_code in 0..2,
+            [is_disturbed, has_drifted, is_reworded, has_looked] in any::<[bool; 4]>(),
+        ) {
+            let mut checkpoint = task(json!({"criteria": ["Parses"]}));
+            let mut run = run(&checkpoint, "make test", exit_code, &["c1"]);
+            if is_disturbed {
+                run.disturbed.push("tide.rs".into());
+            }
+            let id = checkpoint.record_run(run, &ToolName::default()).unwrap();
+            let mut observed = if has_looked { observed(1) } else { Observed::default() };
+            if has_drifted {
+                observed.drift.insert(id, Vec::new());
+            }
+            if is_reworded {
+                checkpoint.criteria[0].text = "Parses signs".into();
+            }
+            let is_current = has_looked && !is_disturbed && !has_drifted && !is_reworded;
+            let verdict = verdict(&checkpoint, &observed);
+            prop_assert_eq!(verdict.is_current(), is_current);
+            prop_assert_eq!(verdict.state == State::Verified, is_current && exit_code == 0);
+        }
+    }
+
+    #[test]
+    fn stale_evidence_names_the_changed_files() {
+        let checkpoint = checked(0);
+        let mut observed = observed(2);
+        observed
+            .drift
+            .insert(checkpoint.evidence[0].id.clone(), vec!["tide.rs".into()]);
+        assert_eq!(
+            verdict(&checkpoint, &observed).detail,
+            "tide.rs changed since make test ran"
+        );
+    }
+
+    #[test]
+    fn a_failure_outweighs_a_pass_of_another_command() {
+        let mut checkpoint = checked(1);
+        check(&mut checkpoint, "true", 0, &["c1"]);
+        assert_eq!(verdict(&checkpoint, &observed(1)).state, State::Failed);
+    }
+
+    #[test]
+    fn a_declared_command_is_not_met_by_another() {
+        let change = json!({"edit": [{"id": "c1", "field": "command", "value": "make all"}]});
+        assert_eq!(
+            verdict(&capture(&checked(0), change), &observed(1)).state,
+            State::Unknown
+        );
+    }
+
+    #[test]
+    fn typed_evidence_is_only_a_claim() {
+        let checkpoint = task(json!({
+            "criteria": [{"text": "Parses", "command": "make"}],
+            "evidence": [{"text": "Passed", "provenance": "make", "confidence": "verified"}],
+        }));
+        assert_eq!(verdict(&checkpoint, &observed(1)).state, State::Claimed);
+    }
+
+    #[test]
+    fn quoting_does_not_change_a_command_unless_it_has_operators() {
+        assert!(same_command("make 'test'", "sh -c 'make test'"));
+        assert!(!same_command("a && b", "a '&&' b"));
     }
 }

@@ -1,4 +1,7 @@
 //! Which handoffs wait, and which build on which.
+//!
+//! Handoffs form a graph through `supersedes`, as commits do through their parents. The latest ones
+//! are its tips.
 
 use super::entries::Handoff;
 use super::{Checkpoint, EntryId, limits};
@@ -16,7 +19,8 @@ impl Checkpoint {
         self.handoffs.iter().find(|handoff| handoff.id == *id)
     }
 
-    /// The handoffs that no other supersedes, oldest first. There are several when clones handed off concurrently.
+    /// The handoffs that no other supersedes, oldest first. There are several when clones handed
+    /// off concurrently.
     pub fn latest_handoffs(&self) -> Vec<&Handoff> {
         let superseded: BTreeSet<&EntryId> = self
             .handoffs
@@ -49,15 +53,16 @@ impl Checkpoint {
         latest
     }
 
-    /// The handoffs that wait as far as the checkpoint knows. Only git can tell that a branch already contains one.
+    /// The handoffs that wait as far as the checkpoint knows. Only git can tell that a branch
+    /// already contains one.
     pub fn waiting_handoffs(&self) -> Vec<&Handoff> {
         let mut latest = self.latest_handoffs();
         latest.retain(|handoff| self.is_open() && handoff.taken_by.is_empty() && !handoff.expired);
         latest
     }
 
-    /// The handoffs that `handoff` builds on, directly or not. One whose snapshot was kept back passed none of its
-    /// own predecessors' work on, so the chain ends there.
+    /// The handoffs that `handoff` builds on, directly or not. The walk stops at a handoff without
+    /// a snapshot, because that one did not carry the work of its own predecessors.
     pub fn predecessors<'a>(&'a self, handoff: &'a Handoff) -> Vec<&'a Handoff> {
         let mut found: Vec<&Handoff> = Vec::new();
         let mut unvisited: Vec<&EntryId> = handoff.supersedes.iter().collect();
@@ -68,12 +73,9 @@ impl Checkpoint {
             .collect();
         while let Some(id) = unvisited.pop() {
             if let Some(earlier) = unseen.remove(id) {
-                unvisited.extend(
-                    earlier
-                        .supersedes
-                        .iter()
-                        .filter(|_| earlier.snapshot.is_some()),
-                );
+                if earlier.snapshot.is_some() {
+                    unvisited.extend(&earlier.supersedes);
+                }
                 found.push(earlier);
             }
         }

@@ -1,47 +1,64 @@
-//! Reading JSON that people and other programs wrote.
+//! Reads JSON that people and other programs wrote.
+//!
+//! Size and nesting are checked here, before anything else works on the input.
 
+use super::error::{BadInput, Document, JsonMistake};
 use super::validate;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 /// The text of an input file, without the byte order mark that some editors put first.
 pub fn text(bytes: &[u8]) -> Result<&str> {
     validate::within_size(bytes.len())?;
-    let text = std::str::from_utf8(bytes)
-        .ok()
-        .filter(|text| !text.contains('\0'));
-    let text =
-        text.ok_or_else(|| Error::refused("it is not UTF-8 text").hint("save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}'))
+    match std::str::from_utf8(bytes) {
+        // UTF-16 without a byte order mark can be valid UTF-8, but is full of NULs.
+        Ok(text) if !text.contains('\0') => Ok(text.trim_start_matches('\u{feff}')),
+        _ => Err(BadInput::NotText.into()),
+    }
 }
 
 pub fn json(bytes: &[u8]) -> Result<Value> {
     let text = text(bytes)?;
-    let value = serde_json::from_str(text).map_err(|cause| {
-        let line = text
-            .lines()
-            .nth(cause.line().saturating_sub(1))
-            .unwrap_or_default()
-            .trim_start();
-        let plainly = match line {
-            _ if text.trim().is_empty() => "it is empty; ",
-            _ if line.starts_with("```") => "it is inside a Markdown code fence; ",
-            _ if line.starts_with("//") || line.starts_with('#') => "it has a comment; ",
-            _ => "",
-        };
-        Error::refused(format!("not valid JSON: {plainly}{cause}"))
+    let value = serde_json::from_str(text).map_err(|cause| BadInput::NotJson {
+        mistake: mistake_at(text, cause.line()),
+        reason: cause.to_string(),
     })?;
     validate::within_nesting(&value)?;
     Ok(value)
 }
 
-/// Gives JSON a type. `what` names the expected document in the error.
-pub fn typed<T: DeserializeOwned>(value: Value, what: &str) -> Result<T> {
-    serde_json::from_value(value).map_err(|cause| Error::refused(format!("not {what}: {cause}")))
+fn mistake_at(text: &str, line_number: usize) -> Option<JsonMistake> {
+    if text.trim().is_empty() {
+        return Some(JsonMistake::Empty);
+    }
+    let line = text
+        .lines()
+        .nth(line_number.saturating_sub(1))?
+        .trim_start();
+    if line.starts_with("```") {
+        Some(JsonMistake::CodeFence)
+    } else if line.starts_with("//") || line.starts_with('#') {
+        Some(JsonMistake::Comment)
+    } else {
+        None
+    }
 }
 
-/// Canonical JSON holds numbers as doubles, so an integer that would lose digits is kept as a string.
+/// Gives JSON a type. `what` names the expected document in the error.
+pub fn typed<T: DeserializeOwned>(value: Value, what: &str) -> Result<T> {
+    typed_as(value, Document::Other(what.into()))
+}
+
+pub(super) fn typed_as<T: DeserializeOwned>(value: Value, expected: Document) -> Result<T> {
+    serde_json::from_value(value).map_err(|cause| {
+        let reason = cause.to_string();
+        BadInput::WrongShape { expected, reason }.into()
+    })
+}
+
+/// Canonical JSON holds numbers as doubles, so an integer that would lose digits is kept as a
+/// string.
 pub fn keep_large_integers(value: &mut Value) {
     match value {
         Value::Number(number)

@@ -1,4 +1,7 @@
 //! Which items can be worked on.
+//!
+//! An item is held up by its own state or by an open blocker that names it. Who has claimed it is
+//! not in the checkpoint, so callers pass that in.
 
 use super::Checkpoint;
 use super::entries::{Blocker, Item, ItemState};
@@ -15,7 +18,7 @@ impl Checkpoint {
         self.items.iter().find(|item| item.id == *id)
     }
 
-    /// The open blockers that name an item. One that names none stops none.
+    /// The open blockers that name this item. A blocker that names no item is not among them.
     pub fn blockers_of(&self, item: &Item) -> Vec<&Blocker> {
         self.blockers
             .iter()
@@ -37,7 +40,8 @@ impl Checkpoint {
         free.min_by_key(|item| item.state != ItemState::InProgress)
     }
 
-    /// The blockers that still stand in the way: unresolved, and not only about items that are finished.
+    /// The blockers that still stand in the way: unresolved, and not only about items that are
+    /// finished.
     pub fn standing_blockers(&self) -> impl Iterator<Item = &Blocker> {
         let is_unfinished = |id| self.item(id).is_some_and(|item| !item.is_finished());
         self.blockers.iter().filter(move |blocker| {

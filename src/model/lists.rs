@@ -1,8 +1,12 @@
 //! The keyed lists as one kind of thing: adding, finding by handle, replacing and removing.
+//!
+//! Commands name a list at run time, by its [`Kind`], so entries pass through here as JSON fields.
+//! They get their type back when they are stored, which is also where they are checked.
 
 use super::entries::Entry;
+use super::error::BadInput;
 use super::{Checkpoint, EntryId, ToolName, canonical};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use serde_json::{Map, Value};
 
 pub type Fields = Map<String, Value>;
@@ -65,14 +69,15 @@ pub fn order<'a>(id: &'a str, handle: &str) -> (u32, &'a str) {
 
 pub fn handle_number(handle: &str) -> Option<u32> {
     let digits = handle.get(1..)?;
-    digits
-        .parse()
-        .ok()
-        .filter(|_| !digits.starts_with(['0', '+']))
+    // `parse` would take `c01` and `c+1` as further spellings of `c1`.
+    if digits.starts_with(['0', '+']) {
+        return None;
+    }
+    digits.parse().ok()
 }
 
 macro_rules! kinds {
-    ($($kind:ident $field:ident $letter:literal $singular:literal,)*) => {
+    ($($kind:ident $field:ident $letter:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Kind { $($kind,)* }
 
@@ -87,10 +92,6 @@ macro_rules! kinds {
             /// The letter that its handles start with.
             pub fn letter(self) -> char {
                 match self { $(Kind::$kind => $letter,)* }
-            }
-
-            fn singular(self) -> &'static str {
-                match self { $(Kind::$kind => $singular,)* }
             }
         }
 
@@ -107,21 +108,21 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Criteria criteria 'c' "criterion",
-    Items items 'i' "item",
-    Decisions decisions 'd' "decision",
-    Constraints constraints 'k' "constraint",
-    Assumptions assumptions 's' "assumption",
-    Questions questions 'q' "question",
-    Blockers blockers 'b' "blocker",
-    Artifacts artifacts 'f' "artifact",
-    Checks checks 'v' "check",
-    Evidence evidence 'e' "evidence",
-    Notes notes 'n' "note",
-    Unavailable unavailable 'u' "unavailable capability",
-    Handoffs handoffs 'h' "handoff",
-    Syncs syncs 'y' "sync",
-    Acceptances acceptances 'w' "acceptance",
+    Criteria criteria 'c',
+    Items items 'i',
+    Decisions decisions 'd',
+    Constraints constraints 'k',
+    Assumptions assumptions 's',
+    Questions questions 'q',
+    Blockers blockers 'b',
+    Artifacts artifacts 'f',
+    Checks checks 'v',
+    Evidence evidence 'e',
+    Notes notes 'n',
+    Unavailable unavailable 'u',
+    Handoffs handoffs 'h',
+    Syncs syncs 'y',
+    Acceptances acceptances 'w',
 }
 
 impl Kind {
@@ -134,27 +135,28 @@ impl Checkpoint {
     /// Adds an entry under the next handle, unless one with this id is there already.
     pub fn add(&mut self, kind: Kind, id: &EntryId, by: &ToolName, entry: Value) -> Result<()> {
         let Value::Object(mut fields) = entry else {
-            return Err(Error::refused(format!(
-                "an entry in {} must be an object",
-                kind.key()
-            )));
+            return Err(BadInput::EntryNotAnObject(kind).into());
         };
         if self.list(kind).fields(id).is_some() {
             return Ok(());
         }
         let issued = self.issued_handles.entry(kind.letter().into()).or_default();
         // Someone who names their criteria c1, c5 means those as handles too.
-        let wished = handle_number(id).filter(|number| {
-            id.starts_with(kind.letter()) && (*issued + 1..100_000).contains(number)
-        });
-        *issued = wished.unwrap_or(*issued + 1);
+        let next = issued.saturating_add(1);
+        *issued = match handle_number(id) {
+            Some(wished) if id.starts_with(kind.letter()) && (next..100_000).contains(&wished) => {
+                wished
+            }
+            _ => next,
+        };
         fields.insert("handle".into(), format!("{}{issued}", kind.letter()).into());
         fields.insert("id".into(), id.to_string().into());
         fields.insert("by".into(), by.to_string().into());
         self.put(kind, fields)
     }
 
-    /// The id that `content` gives a new entry. An edited entry keeps the id of its first content, so that may be taken.
+    /// The id that `content` gives a new entry. An edited entry keeps the id of its first content,
+    /// so that may be taken.
     pub fn unused_id(&self, kind: Kind, content: &impl serde::Serialize) -> EntryId {
         let mut id = EntryId::derive(kind.letter(), content);
         while self.list(kind).fields(&id).is_some() {
@@ -164,18 +166,18 @@ impl Checkpoint {
     }
 
     pub fn put(&mut self, kind: Kind, fields: Fields) -> Result<()> {
-        self.list_mut(kind)
-            .put(fields)
-            .map_err(|cause| Error::refused(format!("invalid {}: {cause}", kind.singular())))
+        self.list_mut(kind).put(fields).map_err(|cause| {
+            let reason = cause.to_string();
+            BadInput::InvalidEntry { list: kind, reason }.into()
+        })
     }
 
-    /// Removes an entry, with its runs, the conflicts about it and the links to it. A blocker keeps its link to a
-    /// removed item, since one that names no item stands in the way of the whole task.
+    /// Removes an entry, with its runs, the conflicts about it and the links to it. A blocker keeps
+    /// its link to a removed item, since one that names no item stands in the way of the whole
+    /// task.
     pub fn remove(&mut self, kind: Kind, id: &EntryId) {
-        if let Some(check) = self
-            .checks
-            .iter()
-            .find(|check| kind == Kind::Checks && check.id == *id)
+        if kind == Kind::Checks
+            && let Some(check) = self.checks.iter().find(|check| check.id == *id)
         {
             self.evidence.retain(|entry| {
                 !entry
@@ -196,7 +198,8 @@ impl Checkpoint {
         }
     }
 
-    /// What to show and type for an entry: its handle, with four more digits if a merge made that ambiguous.
+    /// What to show and type for an entry: its handle, with four more digits if a merge made that
+    /// ambiguous.
     pub fn label(&self, id: &EntryId, handle: &str) -> String {
         if self.ambiguous_handles.contains(handle) {
             qualified(id, handle)
@@ -230,25 +233,18 @@ impl Checkpoint {
             [(kind, id, _)] if !self.ambiguous_handles.contains(typed) => {
                 Ok((*kind, (*id).clone()))
             }
-            [] => {
-                let names: Vec<_> = kinds.iter().map(|kind| kind.singular()).collect();
-                let what = if kinds.len() > 3 {
-                    "entry".into()
-                } else {
-                    names.join(" or ")
-                };
-                Err(Error::refused(format!("this task has no {what} {typed:?}"))
-                    .hint("`git continuity show` lists its entries with their handles"))
+            [] => Err(BadInput::NoSuchEntry {
+                typed: typed.into(),
+                lists: kinds.into(),
             }
+            .into()),
             several => {
                 let labels: Vec<_> = several
                     .iter()
                     .map(|(_, id, handle)| qualified(id, handle))
                     .collect();
-                Err(Error::refused(format!(
-                    "{typed} is ambiguous: it was given to more than one entry"
-                ))
-                .hint(format!("use {}", labels.join(" or "))))
+                let typed = typed.into();
+                Err(BadInput::AmbiguousHandle { typed, labels }.into())
             }
         }
     }

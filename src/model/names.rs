@@ -1,14 +1,19 @@
-//! Each kind of name, checked once where it enters.
+//! Each kind of name as a type of its own.
+//!
+//! A name is checked once, where it is parsed or deserialized. After that it is safe to put into a
+//! ref name, a path or a message.
 
+use super::error::{BadInput, NameKind};
 use crate::error::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{fmt, ops::Deref, str::FromStr};
 
 macro_rules! name {
-    ($(#[$doc:meta])* $name:ident, $what:literal, $rule:literal, $is_valid:expr) => {
+    ($(#[$doc:meta])* $name:ident, $kind:expr, $is_valid:path) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, JsonSchema)]
         #[serde(try_from = "String")]
         pub struct $name(String);
 
@@ -18,8 +23,8 @@ macro_rules! name {
                 if $is_valid(text.as_str()) {
                     return Ok(Self(text));
                 }
-                let shown: String = text.chars().take(80).collect();
-                Err(Error::refused(format!("{shown:?} is not a valid {}: use {}", $what, $rule)))
+                let start = text.chars().take(80).collect();
+                Err(BadInput::InvalidName { kind: $kind, start }.into())
             }
         }
 
@@ -47,28 +52,44 @@ macro_rules! name {
 
 name!(
     /// One piece of work. Flat, lower-case, and valid as the last part of a ref name.
-    TaskName, "task name", "up to 80 lower-case letters, digits, '-', '_' and '.', starting with a letter or digit",
-    |text: &str| is_word(text, 80) && text == text.to_ascii_lowercase()
-        && !text.contains("..") && !text.ends_with('.') && !text.ends_with(".lock")
+    TaskName, NameKind::Task, is_task_name
 );
 
 name!(
     /// The stable id of an entry: derived from its first content, or chosen by the user.
-    EntryId, "id", "up to 64 letters, digits, '-', '_' and '.', starting with a letter or digit",
-    |text| is_word(text, 64)
+    EntryId, NameKind::Entry, is_entry_id
 );
 
 name!(
     /// A free label for an agent or other tool.
-    ToolName, "tool name", "up to 40 letters, digits, spaces, '-', '_' and '.', starting with a letter or digit",
-    |text: &str| is_word(&text.replace(' ', "-"), 40)
+    ToolName, NameKind::Tool, is_tool_name
 );
 
 name!(
     /// A git object id in hexadecimal, SHA-1 or SHA-256.
-    GitId, "git object id", "40 or 64 lower-case hexadecimal digits",
-    |text: &str| matches!(text.len(), 40 | 64) && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    GitId, NameKind::GitObject, is_object_id
 );
+
+fn is_task_name(text: &str) -> bool {
+    let is_valid_in_ref = !text.contains("..") && !text.ends_with('.') && !text.ends_with(".lock");
+    // Refs are files, and some file systems do not tell capitals from small letters.
+    is_word(text, 80) && is_valid_in_ref && text == text.to_ascii_lowercase()
+}
+
+fn is_entry_id(text: &str) -> bool {
+    is_word(text, 64)
+}
+
+fn is_tool_name(text: &str) -> bool {
+    is_word(&text.replace(' ', "-"), 40)
+}
+
+fn is_object_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64)
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
 
 fn is_word(text: &str, longest: usize) -> bool {
     text.len() <= longest
@@ -153,14 +174,85 @@ pub fn repository_path(path: &str) -> Result<String> {
         .split(['/', '\\'])
         .any(|part| part == ".." || part.eq_ignore_ascii_case(".git"));
     if is_absolute || escapes || path.trim().is_empty() || path.contains('\0') {
-        return Err(
-            Error::refused(format!("{path:?} is not a path inside the repository"))
-                .hint("give it relative to the repository's top folder"),
-        );
+        return Err(BadInput::PathOutsideRepository(path.into()).into());
     }
     Ok(if parts.is_empty() {
         ".".into()
     } else {
         parts.join("/")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::testing::{assert_fails, config};
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(config())]
+
+        #[test]
+        fn any_text_gives_a_valid_slug(text in any::<String>()) {
+            let slug = TaskName::slug(&text);
+            prop_assert!(is_task_name(&slug) && is_task_name(&slug.suffixed(&text)));
+        }
+
+        #[test]
+        fn a_task_name_is_valid_in_a_ref(text in "[a-b0._-]{1,6}(\\.lock)?") {
+            if let Ok(name) = text.parse::<TaskName>() {
+                for name in [name.suffixed("other"), name] {
+                    let full = format!("refs/continuity/tasks/{name}");
+                    prop_assert!(gix::refs::FullName::try_from(full).is_ok());
+                }
+            }
+        }
+
+        #[test]
+        fn a_path_has_one_spelling_and_stays_inside(text in "(a|\\.|\\.\\.|\\.git|/){1,6}") {
+            if let Ok(path) = repository_path(&text) {
+                prop_assert!(path.split('/').all(|part| !["", "..", ".git"].contains(&part)));
+                prop_assert_eq!(&repository_path(&path).unwrap(), &path);
+            }
+        }
+    }
+
+    #[test]
+    fn a_slug_has_the_first_three_words_that_carry_meaning() {
+        assert_eq!(
+            &*TaskName::slug("Please fix the user's tide table"),
+            "fix-users-tide"
+        );
+        assert_ne!(TaskName::slug("潮汐"), TaskName::slug("海"));
+    }
+
+    #[test]
+    fn an_invalid_name_is_refused_and_cut_short() {
+        for name in ["", "Tides", "a/b", "-a", "a..b", "a.", "a.lock"] {
+            assert!(name.parse::<TaskName>().is_err(), "{name}");
+        }
+        let cause = BadInput::InvalidName {
+            kind: NameKind::Task,
+            start: "a".repeat(80),
+        };
+        assert_fails("a".repeat(500).parse::<TaskName>(), cause);
+    }
+
+    #[test]
+    fn a_path_outside_the_repository_is_refused() {
+        for path in [
+            "/etc/hosts",
+            "~/a",
+            "C:\\a",
+            "a/../../b",
+            "a\\..\\b",
+            ".GIT/config",
+            " ",
+        ] {
+            assert_fails(
+                repository_path(path),
+                BadInput::PathOutsideRepository(path.into()),
+            );
+        }
+    }
 }

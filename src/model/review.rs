@@ -1,6 +1,8 @@
 //! The receiver's comparison of what it has with what was handed off.
+//!
+//! Each difference becomes a [`Finding`]. A review passes when every finding is gone or accepted.
 
-use super::checkpoint::{Finding, Review};
+use super::checkpoint::Finding;
 use super::entries::Handoff;
 use super::evidence::{Observed, name_some};
 use super::{Checkpoint, EntryId, canonical};
@@ -37,27 +39,24 @@ impl Rerun {
     }
 }
 
-/// The reruns of an earlier review that still count: all of them on the same files, and otherwise those that
-/// disagreed, since a review that runs nothing cannot clear them.
+/// The reruns of an earlier review that still count: all of them on the same files, and otherwise
+/// those that disagreed, since a review that runs nothing cannot clear them.
 pub fn standing_reruns(
     checkpoint: &Checkpoint,
     handoff: Option<&EntryId>,
     observed: &Observed,
 ) -> Vec<Rerun> {
-    let earlier = checkpoint
-        .review
-        .iter()
-        .filter(|review| review.handoff.as_ref() == handoff);
-    let counts = |review: &Review, rerun: &Rerun| review.files == observed.files || !rerun.agrees();
-    earlier
-        .flat_map(|review| {
-            review
-                .reruns
-                .iter()
-                .filter(move |rerun| counts(review, rerun))
-        })
-        .cloned()
-        .collect()
+    let Some(earlier) = &checkpoint.review else {
+        return Vec::new();
+    };
+    if earlier.handoff.as_ref() != handoff {
+        return Vec::new();
+    }
+    let mut reruns = earlier.reruns.clone();
+    if earlier.files != observed.files {
+        reruns.retain(|rerun| !rerun.agrees());
+    }
+    reruns
 }
 
 /// A digest of what the receiver is asked to achieve.
@@ -70,7 +69,8 @@ pub fn terms(checkpoint: &Checkpoint) -> String {
     canonical::digest(&(&checkpoint.objective, &checkpoint.scope, criteria))
 }
 
-/// The discrepancies that nobody has accepted. Without a handoff, the prepared state is what was passed on.
+/// The discrepancies that nobody has accepted. Without a handoff, the prepared state is what was
+/// passed on.
 pub fn discrepancies(
     checkpoint: &Checkpoint,
     handoff: Option<&Handoff>,
@@ -147,16 +147,15 @@ pub fn discrepancies(
         ));
     }
     for rerun in arrival.reruns.iter().filter(|rerun| !rerun.agrees()) {
-        let text = match rerun.recorded {
-            _ if !rerun.undisturbed => format!("files changed while {} ran", rerun.command),
-            Some(_) => format!(
-                "{} passed for the sender and exits {} here",
-                rerun.command, rerun.exit_code
-            ),
-            None => format!(
-                "{} had never run, and exits {} here",
-                rerun.command, rerun.exit_code
-            ),
+        let Rerun {
+            command, exit_code, ..
+        } = rerun;
+        let text = if !rerun.undisturbed {
+            format!("files changed while {command} ran")
+        } else if rerun.recorded.is_some() {
+            format!("{command} passed for the sender and exits {exit_code} here")
+        } else {
+            format!("{command} had never run, and exits {exit_code} here")
         };
         found.push(Finding::new(
             &subject,

@@ -1,4 +1,7 @@
-//! Going back to an earlier state without unsaying what has happened since.
+//! Restores an earlier checkpoint of a task.
+//!
+//! Only what people typed goes back. Handoffs, handles and failed runs record what happened, and
+//! other clones may rely on them, so they stay as they are now.
 
 use super::Checkpoint;
 use super::evidence::same_command;
@@ -6,7 +9,8 @@ use super::lists::{Kind, fields_of};
 use crate::error::Result;
 
 impl Checkpoint {
-    /// What was typed comes from `earlier`. Handles given out, handoffs made and the steps of the transfer stay.
+    /// What was typed comes from `earlier`. Handles given out, handoffs made and the steps of the
+    /// transfer stay.
     pub fn rewound_to(&self, earlier: Self) -> Result<Self> {
         let now = self.clone();
         let mut rewound = Self {

@@ -1,10 +1,14 @@
-//! Recording a run of a check, and what it was run for.
+//! Records a run of a check, and what it was run for.
+//!
+//! This is the only place that writes `verified` evidence. A run replaces the earlier runs of the
+//! same check, so a checkpoint does not grow as a check is repeated.
 
-use super::entries::{Confidence, Criterion, ItemState, Run};
+use super::entries::{Check, Confidence, Criterion, ItemState, Run};
+use super::error::BadInput;
 use super::evidence::same_command;
 use super::lists::Kind;
 use super::{Checkpoint, EntryId, ToolName, canonical};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,8 +28,8 @@ impl Checkpoint {
         })
     }
 
-    /// What a run of `command` would be for, with the wording of each: those named, those it ran for
-    /// before, and those that declare it.
+    /// What a run of `command` would be for, with a digest of each one's text: the criteria and
+    /// items that were named, that it ran for before, or that declare it.
     pub fn subjects_of(
         &self,
         command: &str,
@@ -38,10 +42,11 @@ impl Checkpoint {
             if let Some((_, Some(declared))) = self.subject(&id)
                 && !same_command(declared, command)
             {
-                return Err(Error::refused(format!(
-                    "{typed} is verified only by its declared command: {declared}"
-                ))
-                .hint("run that command, or change it with `git continuity capture --set`"));
+                return Err(BadInput::UndeclaredCommand {
+                    typed: typed.clone(),
+                    declared: declared.clone(),
+                }
+                .into());
             }
             ids.insert(id);
         }
@@ -68,35 +73,10 @@ impl Checkpoint {
             .collect())
     }
 
-    /// Records a run in place of earlier runs of the same check, and returns the id of its evidence.
+    /// Records a run in place of earlier runs of the same check, and returns the id of its
+    /// evidence.
     pub fn record_run(&mut self, run: Run, by: &ToolName) -> Result<EntryId> {
-        // A declared command that has never run takes the paths of its first run.
-        let never_ran = self
-            .runs()
-            .all(|(_, earlier)| !same_command(&earlier.command, &run.command));
-        if !self
-            .checks
-            .iter()
-            .any(|check| check.is_run_by(&run.command, &run.paths))
-        {
-            match self
-                .checks
-                .iter_mut()
-                .find(|check| never_ran && check.is_run_by(&run.command, &BTreeSet::new()))
-            {
-                Some(declared) => declared.paths.clone_from(&run.paths),
-                None => {
-                    let paths = Some(&run.paths).filter(|paths| !paths.is_empty());
-                    let id = self.unused_id(Kind::Checks, &(&run.command, paths));
-                    self.add(
-                        Kind::Checks,
-                        &id,
-                        by,
-                        json!({"command": run.command, "paths": run.paths}),
-                    )?;
-                }
-            }
-        }
+        self.declare_check(&run, by)?;
         for check in self
             .checks
             .iter_mut()
@@ -104,7 +84,8 @@ impl Checkpoint {
         {
             check.covers.extend(run.subjects.keys().cloned());
         }
-        // The tail and the base commit are left out: timings and commits change while the result does not.
+        // The tail and the base commit are left out: timings and commits change while the result
+        // does not.
         let outcome = |run: &Run| {
             json!([
                 run.command,
@@ -139,6 +120,36 @@ impl Checkpoint {
             json!({"text": text, "confidence": confidence, "kind": "check", "run": run}),
         )?;
         Ok(id)
+    }
+
+    /// Makes sure that the task has a check for this run's command and paths.
+    fn declare_check(&mut self, run: &Run, by: &ToolName) -> Result<()> {
+        let Run { command, paths, .. } = run;
+        if self
+            .checks
+            .iter()
+            .any(|check| check.is_run_by(command, paths))
+        {
+            return Ok(());
+        }
+        // A declared command that has never run takes the paths of its first run.
+        let has_run = self
+            .runs()
+            .any(|(_, earlier)| same_command(&earlier.command, command));
+        let is_for_all_paths = |check: &&mut Check| check.is_run_by(command, &BTreeSet::new());
+        if !has_run && let Some(declared) = self.checks.iter_mut().find(is_for_all_paths) {
+            declared.paths.clone_from(paths);
+            return Ok(());
+        }
+        // A typed check without paths has null there, and the same check must get the same id.
+        let listed = if paths.is_empty() { None } else { Some(paths) };
+        let id = self.unused_id(Kind::Checks, &(command, listed));
+        self.add(
+            Kind::Checks,
+            &id,
+            by,
+            json!({"command": command, "paths": paths}),
+        )
     }
 
     /// Marks as done the items among `named`, which a check has just passed for.

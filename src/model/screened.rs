@@ -1,4 +1,6 @@
-//! Screening for whole documents, so that no field can be forgotten.
+//! Screening for whole documents.
+//!
+//! It walks the JSON form and not the types, so that a field added later cannot be forgotten.
 
 use super::names::repository_path;
 use super::screen::{Screen, Screened, find_secrets};
@@ -42,9 +44,11 @@ impl Walk<'_> {
     fn value(&mut self, value: &mut Value, holds_names: bool) {
         match value {
             Value::String(text) => self.string(text, holds_names),
-            Value::Array(items) => items
-                .iter_mut()
-                .for_each(|item| self.value(item, holds_names)),
+            Value::Array(items) => {
+                for item in items {
+                    self.value(item, holds_names);
+                }
+            }
             Value::Object(fields) => {
                 for (mut key, mut field) in std::mem::take(fields) {
                     self.value(&mut field, NAME_KEYS.contains(&key.as_str()));
@@ -73,8 +77,8 @@ impl Walk<'_> {
         }
     }
 
-    /// Some values are only recognisable by the key that they stand under, as a password or a session id is.
-    /// Returns what takes the place of such a one.
+    /// Some values are only recognisable by the key that they stand under, as a password or a
+    /// session id is. Returns what takes the place of such a one.
     fn by_key(&mut self, key: &str, text: &str) -> Option<String> {
         if PLAIN_KEYS.contains(&key)
             || NAME_KEYS.contains(&key)
@@ -107,8 +111,8 @@ impl Walk<'_> {
     }
 }
 
-/// What screening would replace in a value that claims to be screened already. It uses nothing of this machine,
-/// so that the answer is the same everywhere.
+/// What screening would replace in a value that claims to be screened already. It uses nothing of
+/// this machine, so that the answer is the same everywhere.
 pub fn leaks(value: &impl serde::Serialize) -> Replaced {
     let mut replaced = Replaced::new();
     screen_json(

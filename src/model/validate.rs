@@ -1,11 +1,15 @@
 //! What must hold for any checkpoint, beyond what its types say.
+//!
+//! This runs on every checkpoint that is read, merged or saved. Fetched data is untrusted, so the
+//! rest of the program may rely only on what is checked here.
 
 use super::checkpoint::FORMAT_VERSION;
 use super::entries::Confidence;
+use super::error::Malformed;
 use super::lists::{Kind, handle_number};
 use super::names::repository_path;
 use super::{Checkpoint, limits};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use serde_json::Value;
 use std::collections::HashSet;
 
@@ -13,12 +17,10 @@ use std::collections::HashSet;
 const HIGHEST_HANDLE: u32 = 100_000_000;
 
 pub fn within_size(bytes: usize) -> Result<()> {
-    require(bytes <= limits::DOCUMENT_BYTES, || {
-        format!(
-            "it is larger than the limit of {} MiB",
-            limits::DOCUMENT_BYTES >> 20
-        )
-    })
+    if bytes > limits::DOCUMENT_BYTES {
+        return Err(Malformed::TooLarge.into());
+    }
+    Ok(())
 }
 
 pub fn within_nesting(value: &Value) -> Result<()> {
@@ -34,19 +36,20 @@ fn within_nesting_below(value: &Value, wrappers: usize) -> Result<()> {
             _ => 0,
         }
     }
-    require(depth(value) <= limits::NESTING + wrappers, || {
-        format!("it nests deeper than the limit of {}", limits::NESTING)
-    })
+    if depth(value) > limits::NESTING + wrappers {
+        return Err(Malformed::TooDeep.into());
+    }
+    Ok(())
 }
 
 /// Checks version, ids, handles, paths and limits.
 pub fn structure(checkpoint: &Checkpoint) -> Result<()> {
-    require(checkpoint.format_version == FORMAT_VERSION, || {
-        format!("format_version must be {FORMAT_VERSION}")
-    })?;
-    require(!checkpoint.objective.trim().is_empty(), || {
-        "the objective is blank".into()
-    })?;
+    if checkpoint.format_version != FORMAT_VERSION {
+        return Err(Malformed::WrongVersion.into());
+    }
+    if checkpoint.objective.trim().is_empty() {
+        return Err(Malformed::BlankObjective.into());
+    }
     for kind in Kind::ALL {
         keys(checkpoint, *kind)?;
     }
@@ -56,23 +59,21 @@ pub fn structure(checkpoint: &Checkpoint) -> Result<()> {
         .chain(check_paths)
         .chain(checkpoint.items.iter().flat_map(|item| &item.files))
     {
-        repository_path(path).map_err(|error| Error::damaged(error.explain().message))?;
+        if repository_path(path).is_err() {
+            return Err(Malformed::PathOutsideRepository(path.clone()).into());
+        }
     }
     for check in &checkpoint.checks {
-        require(check.command.is_some() || check.text.is_some(), || {
-            format!("check {} has neither a command nor a text", check.handle)
-        })?;
+        if check.command.is_none() && check.text.is_none() {
+            let handle = check.handle.clone();
+            return Err(Malformed::EmptyCheck { handle }.into());
+        }
     }
     for evidence in &checkpoint.evidence {
-        require(
-            evidence.run.is_some() || evidence.confidence != Confidence::Verified,
-            || {
-                format!(
-                    "evidence {} calls itself verified, but records no run",
-                    evidence.handle
-                )
-            },
-        )?;
+        if evidence.confidence == Confidence::Verified && evidence.run.is_none() {
+            let handle = evidence.handle.clone();
+            return Err(Malformed::VerifiedWithoutRun { handle }.into());
+        }
     }
     // A conflict may hold a whole entry, and in that a list or map of values.
     for value in checkpoint
@@ -90,44 +91,37 @@ pub fn structure(checkpoint: &Checkpoint) -> Result<()> {
     extras.chain(reported).try_for_each(within_nesting)
 }
 
-fn keys(checkpoint: &Checkpoint, kind: Kind) -> Result<()> {
-    let keys = checkpoint.list(kind).keys();
-    let list = kind.key();
-    require(keys.len() <= limits::LIST_ENTRIES, || {
-        format!(
-            "{list} has more than the limit of {} entries",
-            limits::LIST_ENTRIES
-        )
-    })?;
+fn keys(checkpoint: &Checkpoint, list: Kind) -> Result<(), Malformed> {
+    let keys = checkpoint.list(list).keys();
+    if keys.len() > limits::LIST_ENTRIES {
+        return Err(Malformed::TooManyEntries(list));
+    }
     let issued = checkpoint
         .issued_handles
-        .get(&kind.letter().to_string())
+        .get(&list.letter().to_string())
         .copied()
         .unwrap_or(0);
-    require(issued <= HIGHEST_HANDLE, || {
-        format!("the handles of {list} are past the limit of {HIGHEST_HANDLE}")
-    })?;
+    if issued > HIGHEST_HANDLE {
+        let limit = HIGHEST_HANDLE;
+        return Err(Malformed::TooManyHandles { list, limit });
+    }
     let mut ids = HashSet::new();
     let mut handles = HashSet::new();
     for (id, handle) in keys {
-        require(ids.insert(id), || format!("{list} has the id {id} twice"))?;
-        let was_issued = handle.starts_with(kind.letter())
+        if !ids.insert(id) {
+            let id = id.clone();
+            return Err(Malformed::RepeatedId { list, id });
+        }
+        let was_issued = handle.starts_with(list.letter())
             && handle_number(handle).is_some_and(|number| number <= issued);
-        require(was_issued, || {
-            format!("{list} has the handle {handle:.20}, which was never issued")
-        })?;
-        require(
-            handles.insert(handle) || checkpoint.ambiguous_handles.contains(handle),
-            || format!("{list} has the handle {handle} twice"),
-        )?;
+        if !was_issued {
+            let handle = handle.into();
+            return Err(Malformed::UnissuedHandle { list, handle });
+        }
+        if !handles.insert(handle) && !checkpoint.ambiguous_handles.contains(handle) {
+            let handle = handle.into();
+            return Err(Malformed::RepeatedHandle { list, handle });
+        }
     }
     Ok(())
-}
-
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<()> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Error::damaged(otherwise()))
-    }
 }

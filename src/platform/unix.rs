@@ -1,13 +1,23 @@
+//! Linux, macOS and their relatives.
+
 use super::Stamp;
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{Metadata, OpenOptions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 
-/// Whether [`Stamp::changed`] and [`Stamp::inode`] are what git records in its index.
-pub const STAMP_MATCHES_INDEX: bool = true;
+/// git's `core.fsyncMethod`. Its manual vouches for `batch` only on macOS and Windows.
+pub const FSYNC_METHOD: &str = if cfg!(target_os = "macos") {
+    "batch"
+} else {
+    "fsync"
+};
+
+/// What separates the paths in one environment variable.
+pub const PATH_SEPARATOR: &str = ":";
+
 /// Whether names such as `CON` and `a:b` cannot be files.
 pub const HAS_RESERVED_NAMES: bool = false;
 /// What may follow a program's name in its file's.
@@ -22,53 +32,6 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
         inode: metadata.ino(),
         size: metadata.len(),
     }
-}
-
-/// Hands a file's data to the disk. It is durable after the next `sync_all` of any file on that file system,
-/// which is how git's `core.fsyncMethod=batch` pays for one flush instead of many.
-pub fn write_out(file: &File) -> io::Result<()> {
-    if sync_range(file, true) {
-        Ok(())
-    } else {
-        file.sync_all()
-    }
-}
-
-/// Starts what [`write_out`] waits for, so that the disk can work on several files at once.
-pub fn begin_write_out(file: &File) {
-    sync_range(file, false);
-}
-
-#[cfg(target_os = "linux")]
-fn sync_range(file: &File, waits: bool) -> bool {
-    use std::os::fd::AsRawFd;
-    let waiting = if waits {
-        libc::SYNC_FILE_RANGE_WAIT_BEFORE | libc::SYNC_FILE_RANGE_WAIT_AFTER
-    } else {
-        0
-    };
-    // SAFETY: the descriptor is open for as long as `file` is borrowed.
-    unsafe {
-        libc::sync_file_range(
-            file.as_raw_fd(),
-            0,
-            0,
-            libc::SYNC_FILE_RANGE_WRITE | waiting,
-        ) == 0
-    }
-}
-
-/// There, `fsync` only writes out, and `sync_all` asks for the far slower `F_FULLFSYNC`.
-#[cfg(target_os = "macos")]
-fn sync_range(file: &File, waits: bool) -> bool {
-    use std::os::fd::AsRawFd;
-    // SAFETY: the descriptor is open for as long as `file` is borrowed.
-    waits && unsafe { libc::fsync(file.as_raw_fd()) == 0 }
-}
-
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn sync_range(_file: &File, _waits: bool) -> bool {
-    false
 }
 
 /// Options that give a new file these permission bits, less the umask.
@@ -128,10 +91,12 @@ pub fn host_name() -> Option<String> {
     let mut name = [0u8; 256];
     // SAFETY: the length is that of the buffer.
     let found = unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) } == 0;
+    if !found {
+        return None;
+    }
     Some(
         std::ffi::CStr::from_bytes_until_nul(&name)
-            .ok()
-            .filter(|_| found)?
+            .ok()?
             .to_str()
             .ok()?
             .to_owned(),
@@ -191,4 +156,14 @@ fn describe(process: u32) -> Option<(u32, Vec<String>)> {
             .filter(|parent| *parent != process)?,
         words.collect(),
     ))
+}
+
+/// A new temporary folder that only this user can enter.
+pub fn private_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
+    use std::os::unix::fs::PermissionsExt;
+    let permissions = std::fs::Permissions::from_mode(0o700);
+    tempfile::Builder::new()
+        .prefix(prefix)
+        .permissions(permissions)
+        .tempdir()
 }

@@ -1,5 +1,7 @@
+//! Windows. `unix.rs` says what each of these is for.
+
 use super::Stamp;
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{Metadata, OpenOptions};
 use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::Path;
@@ -8,7 +10,8 @@ use std::process::{Child, Command, ExitStatus};
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 const CREATE_NO_WINDOW: u32 = 0x800_0000;
 
-pub const STAMP_MATCHES_INDEX: bool = false;
+pub const FSYNC_METHOD: &str = "batch";
+pub const PATH_SEPARATOR: &str = ";";
 pub const HAS_RESERVED_NAMES: bool = true;
 pub const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd"];
 pub const REFS_PER_COMMAND: usize = 100;
@@ -27,12 +30,6 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
         size: metadata.len(),
     }
 }
-
-pub fn write_out(file: &File) -> io::Result<()> {
-    file.sync_all()
-}
-
-pub fn begin_write_out(_file: &File) {}
 
 pub fn with_mode(_mode: u32) -> OpenOptions {
     OpenOptions::new()
@@ -73,4 +70,8 @@ pub fn host_name() -> Option<String> {
 /// Not readable here, so the pre-push hook cannot rule out a dry run and sends nothing.
 pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
     std::iter::empty()
+}
+
+pub fn private_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix(prefix).tempdir()
 }

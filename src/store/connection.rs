@@ -1,11 +1,13 @@
 //! Connecting a clone: the one remote that data goes to, its refspecs, and the git hooks.
 
-use super::git_hooks::HookSetup;
-use super::{Store, layout};
-use crate::error::{Error, Result};
-use crate::files::{self, Durability};
+use super::git_hooks::{self, HookSetup};
+use super::tracking::{self, PLAIN};
+use super::{Store, StoreError, Transaction, contact, snapshot, tasks};
+use crate::error::Result;
+use crate::files;
+use crate::git::Repo;
 use crate::git::config::ConfigEdit;
-use crate::model::TaskName;
+use crate::notice::Notice;
 use std::path::PathBuf;
 
 const REMOTE: &str = "continuity.remote";
@@ -19,120 +21,138 @@ pub struct Connection {
     pub hooks: HookSetup,
 }
 
-impl Store {
-    /// The remote that this clone is connected to.
-    pub fn remote(&self) -> Option<String> {
-        self.repo.setting(REMOTE).filter(|name| !name.is_empty())
-    }
+/// The remote that this clone is connected to.
+pub fn remote(repo: &Repo) -> Option<String> {
+    repo.config.text(REMOTE).filter(|name| !name.is_empty())
+}
 
-    /// Remembers the choice past `uninstall`, so that tasks meant for a private remote never fall back to origin.
-    fn chosen_remote_path(&self) -> PathBuf {
-        self.repo.clone_state_dir().join("remote.json")
-    }
+/// Remembers the choice past `uninstall`, so that tasks meant for a private remote never fall back to
+/// origin.
+fn chosen_path(repo: &Repo) -> PathBuf {
+    repo.clone_state_dir().join("remote.json")
+}
 
-    /// The remote that connecting would use: the one asked for, the one chosen before, or origin if there is one.
-    pub fn choose_remote(&self, asked: Option<&str>) -> Result<Option<String>> {
-        let names = self.repo.remote_names();
-        let chosen = asked
-            .map(str::to_owned)
-            .or_else(|| self.remote())
-            .or_else(|| files::read_state(&self.chosen_remote_path()));
-        match chosen {
-            Some(name) if !names.contains(&name) => Err(Error::refused(format!("there is no remote called {name}"))
-                .hint("add it with `git remote add`, or choose another with `git continuity init --remote NAME`")),
-            chosen => Ok(chosen.or_else(|| names.into_iter().find(|name| name == "origin"))),
+/// The remote that connecting would use: the one asked for, the one chosen before, or origin if there
+/// is one.
+pub fn choose_remote(repo: &Repo, asked: Option<&str>) -> Result<Option<String>> {
+    let names = repo.config.remote_names();
+    let chosen = asked
+        .map(str::to_owned)
+        .or_else(|| remote(repo))
+        .or_else(|| files::read_state(&chosen_path(repo)));
+    match chosen {
+        Some(name) if !names.contains(&name) => Err(StoreError::NoSuchRemote(name).into()),
+        chosen => Ok(chosen.or_else(|| names.get("origin").cloned())),
+    }
+}
+
+/// Whether the remote has a fetch refspec of the user's. A bare clone's has none, and `git pull` then
+/// takes the remote's HEAD, which it would stop doing if we added ours.
+pub fn takes_refspecs(repo: &Repo, remote: &str) -> bool {
+    let ours = tracking::refspecs(PLAIN);
+    repo.config
+        .all(&format!("remote.{remote}.fetch"))
+        .iter()
+        .any(|refspec| !ours.contains(refspec))
+}
+
+/// Whether ordinary `git fetch` brings our refs from `remote`.
+pub fn has_refspecs(repo: &Repo, remote: &str) -> bool {
+    let configured = repo.config.all(&format!("remote.{remote}.fetch"));
+    tracking::refspecs(PLAIN)
+        .iter()
+        .all(|refspec| configured.contains(refspec))
+}
+
+/// Connects the clone to `remote`, or only installs the hooks if it has none. A second call changes
+/// nothing.
+pub fn connect(store: &Store, remote: Option<&str>) -> Result<Connection> {
+    let repo = &store.repo;
+    let edits = || {
+        let mut edits = remote
+            .map(|remote| remote_settings(repo, remote))
+            .unwrap_or_default();
+        edits.retain(|edit| !repo.config.reflects(edit));
+        edits
+    };
+    let configured = !edits().is_empty();
+    if let Some(remote) = remote
+        && configured
+    {
+        let mut transaction = store.transaction()?;
+        leave_other_remote(&mut transaction, remote)?;
+        transaction.set_state(&chosen_path(repo), &remote)?;
+        transaction.commit()?;
+        contact::note(repo, |contact| {
+            contact.address = contact::address_of(repo, remote)
+        });
+    }
+    // Settings and hooks are git's files, which are written one by one. The next call adds what a
+    // kill has left out, and the lock keeps two commands from adding anything twice.
+    let _lock = repo.lock()?;
+    if configured {
+        repo.config.forget();
+    }
+    repo.config.edit(&git_hooks::settings())?;
+    let hooks = git_hooks::install(repo)?;
+    repo.config.edit(&edits())?;
+    Ok(Connection {
+        remote: remote.map(str::to_owned),
+        configured,
+        hooks,
+    })
+}
+
+/// `continuity.remote` is last, so that a clone which has it has the rest.
+fn remote_settings(repo: &Repo, remote: &str) -> Vec<ConfigEdit> {
+    let mut edits = Vec::new();
+    for name in repo.config.remote_names() {
+        let key = format!("remote.{name}.fetch");
+        let is_wanted = name == remote && takes_refspecs(repo, remote);
+        for refspec in tracking::refspecs(PLAIN) {
+            edits.push(if is_wanted {
+                ConfigEdit::Add(key.clone(), refspec)
+            } else {
+                ConfigEdit::Remove(key.clone(), Some(refspec))
+            });
         }
     }
+    edits.push(ConfigEdit::Set(REMOTE.into(), remote.into()));
+    edits
+}
 
-    /// Whether ordinary `git fetch` brings our refs from `remote`.
-    pub fn has_refspecs(&self, remote: &str) -> bool {
-        let configured = self.repo.settings(&format!("remote.{remote}.fetch"));
-        layout::refspecs()
-            .iter()
-            .all(|refspec| configured.contains(refspec))
+/// What was fetched describes the earlier remote, and snapshots were screened against what that one
+/// had.
+fn leave_other_remote(transaction: &mut Transaction<'_>, new: &str) -> Result<()> {
+    let repo = transaction.repo;
+    let earlier: Option<String> = transaction.state(&chosen_path(repo));
+    // A name that is gone was renamed, and is the same remote.
+    if earlier
+        .is_none_or(|earlier| earlier == new || !repo.config.remote_names().contains(&earlier))
+    {
+        return Ok(());
     }
-
-    /// Connects the clone to `remote`, or only installs the hooks if it has none. A second call changes nothing.
-    pub fn connect(&self, remote: Option<&str>) -> Result<Connection> {
-        let _lock = self.lock()?;
-        let mut connection = Connection {
-            remote: remote.map(str::to_owned),
-            ..Connection::default()
-        };
-        let mut edits = self.hook_settings();
-        if let Some(remote) = remote
-            .filter(|remote| self.remote().as_deref() != Some(remote) || !self.has_refspecs(remote))
-        {
-            self.leave_other_remote(remote)?;
-            edits.extend(self.refspec_removals(Some(remote)));
-            edits.push(ConfigEdit::Set(REMOTE.into(), remote.into()));
-            edits.extend(
-                layout::refspecs()
-                    .into_iter()
-                    .map(|refspec| ConfigEdit::Add(format!("remote.{remote}.fetch"), refspec)),
-            );
-            files::write_state(&self.chosen_remote_path(), &remote, Durability::Cached)?;
-            self.note_contact(|contact| contact.address = self.address_of(remote));
-            connection.configured = true;
+    tasks::integrate_all(transaction)?;
+    for task in tasks::all_refs(transaction)?.into_keys() {
+        if snapshot::withdraw(transaction, &task)? {
+            transaction.notice(Notice::EditsStayBehind { remote: new.into() });
         }
-        self.repo.edit_config(&edits)?;
-        connection.hooks = self.install_hooks()?;
-        Ok(connection)
     }
+    tracking::forget_all(transaction)
+}
 
-    /// What was fetched describes the earlier remote, and snapshots were screened against what that one had.
-    pub fn leave_other_remote(&self, new: &str) -> Result<()> {
-        let earlier: Option<String> = files::read_state(&self.chosen_remote_path());
-        // A name that is gone was renamed, and is the same remote.
-        if earlier
-            .is_none_or(|earlier| earlier == new || !self.repo.remote_names().contains(&earlier))
-        {
-            return Ok(());
+/// Takes out all that [`connect`] put in, and keeps the data. Returns whether there was anything.
+pub fn disconnect(repo: &Repo) -> Result<bool> {
+    let _lock = repo.lock()?;
+    let mut edits = vec![ConfigEdit::Remove(REMOTE.into(), None)];
+    for name in repo.config.remote_names() {
+        let removal = |refspec| ConfigEdit::Remove(format!("remote.{name}.fetch"), Some(refspec));
+        edits.extend(tracking::refspecs(PLAIN).into_iter().map(removal));
+    }
+    for edit in git_hooks::settings() {
+        if let ConfigEdit::Set(key, _) = edit {
+            edits.push(ConfigEdit::Remove(key, None));
         }
-        self.integrate_all()?;
-        for (name, id) in self.repo.refs_under(layout::SNAPSHOTS)? {
-            if let Some(task) = name
-                .split_once('/')
-                .and_then(|(task, _)| task.parse::<TaskName>().ok())
-            {
-                self.keep_aside(&task, [id])?;
-                self.notice(format!(
-                    "Edits handed off earlier stay on this machine; hand off again to send them to {new}."
-                ));
-            }
-        }
-        self.delete_refs_under(layout::SNAPSHOTS)?;
-        self.delete_refs_under(layout::FETCHED)?;
-        files::write_state(&self.chosen_remote_path(), &new, Durability::Cached)
     }
-
-    fn refspec_removals(&self, except: Option<&str>) -> Vec<ConfigEdit> {
-        let remotes = self
-            .repo
-            .remote_names()
-            .into_iter()
-            .filter(|name| Some(name.as_str()) != except);
-        let removals = |name: String| {
-            layout::refspecs().into_iter().map(move |refspec| {
-                ConfigEdit::Remove(format!("remote.{name}.fetch"), Some(refspec))
-            })
-        };
-        remotes.flat_map(removals).collect()
-    }
-
-    /// Takes out all that [`Self::connect`] put in, and keeps the data. Returns whether there was anything.
-    pub fn disconnect(&self) -> Result<bool> {
-        let _lock = self.lock()?;
-        let mut edits = self.refspec_removals(None);
-        edits.push(ConfigEdit::Remove(REMOTE.into(), None));
-        edits.extend(
-            self.hook_settings()
-                .into_iter()
-                .filter_map(|edit| match edit {
-                    ConfigEdit::Set(key, _) => Some(ConfigEdit::Remove(key, None)),
-                    _ => None,
-                }),
-        );
-        Ok(self.repo.edit_config(&edits)? | self.remove_hooks()?)
-    }
+    Ok(repo.config.edit(&edits)? | git_hooks::remove(repo)?)
 }

@@ -1,21 +1,21 @@
 //! Sync events, as git notes on their checkpoints' commits.
 
 use super::tasks::Task;
-use super::{Store, layout};
+use super::{Transaction, View, layout, privacy, tracking};
 use crate::error::{Context, Result};
-use crate::files::{self, Durability};
 use crate::git::commits::Author;
-use crate::git::notes::Lines;
-use crate::git::refs::RefMove;
-use crate::git::{ByteSlice, ObjectId};
+use crate::git::notes::{self, Lines};
+use crate::git::{ObjectId, Repo};
 use crate::model::checkpoint::FORMAT_VERSION;
 use crate::model::event::{EventKind, SyncEvent, SyncStatus};
 use crate::model::{TaskName, ToolName, canonical};
+use crate::notice::Notice;
+use bstr::ByteSlice;
 use std::collections::BTreeMap;
 
 /// The events of one task, ready to be looked up by commit.
-pub struct Events<'s> {
-    store: &'s Store,
+pub struct Events<'r> {
+    repo: &'r Repo,
     /// The local notes and the fetched ones.
     trees: Vec<ObjectId>,
     private: BTreeMap<ObjectId, Lines>,
@@ -28,7 +28,7 @@ impl Events<'_> {
         lines.extend(
             self.trees
                 .iter()
-                .flat_map(|tree| self.store.repo.read_note(*tree, commit).unwrap_or_default()),
+                .flat_map(|tree| notes::read(self.repo, *tree, commit).unwrap_or_default()),
         );
         lines
             .iter()
@@ -46,126 +46,125 @@ pub struct NewEvent<'a> {
     pub key: &'a str,
 }
 
-impl Store {
-    pub fn events(&self, name: &TaskName) -> Result<Events<'_>> {
-        let mut tips = vec![
-            self.repo.read_ref(layout::NOTES)?,
-            self.repo.read_ref(&layout::fetched(layout::NOTES))?,
-        ];
-        tips.dedup();
-        let trees = tips
-            .into_iter()
-            .flatten()
-            .filter_map(|tip| self.repo.tree_of(Some(tip)).ok())
-            .collect();
-        Ok(Events {
-            store: self,
-            trees,
-            private: self.private_events(name)?,
-        })
-    }
+pub fn of_task<'s>(view: &View<'s>, name: &TaskName) -> Result<Events<'s>> {
+    let mut tips = vec![
+        view.read_ref(layout::NOTES)?,
+        tracking::read(view, layout::NOTES)?,
+    ];
+    tips.dedup();
+    let trees = tips
+        .into_iter()
+        .flatten()
+        .filter_map(|tip| view.repo.commits.tree_of(Some(tip)).ok())
+        .collect();
+    Ok(Events {
+        repo: view.repo,
+        trees,
+        private: private_events(view, name)?,
+    })
+}
 
-    /// Notes an event on the task's current commit. The notes ref is shared by all tasks, so a private task's
-    /// events wait in its marker.
-    pub fn add_event(&self, task: &Task, event: &NewEvent<'_>) -> Result<()> {
-        let Some(commit) = task.commit() else {
-            return Ok(());
-        };
-        let line = canonical::to_bytes(&SyncEvent {
-            format_version: FORMAT_VERSION,
-            kind: event.kind,
-            checkpoint_id: task.id.clone(),
-            source_tool: event.source.clone(),
-            target_tool: event.target.cloned(),
-            status: event.status,
-            idempotency_key: event.key.into(),
-        });
-        let _lock = self.lock()?;
-        let marker = self.privacy_marker(&task.name);
-        let Some(mut waiting) = files::read(&marker)? else {
-            return self.add_notes([(commit, Lines::from([line.into()]))].into());
-        };
-        let entry = [format!("{commit} ").as_bytes(), &line, b"\n"].concat();
-        if !waiting.contains_str(&entry) {
-            waiting.extend(entry);
-            files::write(&marker, &waiting, files::PLAIN, Durability::Flushed)?;
+/// Notes an event on the task's current commit. The notes ref is shared by all tasks, so a private
+/// task's events wait in its marker.
+pub fn add(transaction: &mut Transaction<'_>, task: &Task, event: &NewEvent<'_>) -> Result<()> {
+    let Some(commit) = task.commit() else {
+        return Ok(());
+    };
+    let line = canonical::to_bytes(&SyncEvent {
+        format_version: FORMAT_VERSION,
+        kind: event.kind,
+        checkpoint_id: task.id.clone(),
+        source_tool: event.source.clone(),
+        target_tool: event.target.cloned(),
+        status: event.status,
+        idempotency_key: event.key.into(),
+    });
+    let marker = privacy::marker(transaction.repo, &task.name);
+    let Some(waiting) = transaction.file(&marker)? else {
+        return add_notes(transaction, [(commit, Lines::from([line.into()]))].into());
+    };
+    let entry = format!("{commit} {}\n", line.as_bstr());
+    if !waiting.contains_str(&entry) {
+        transaction.set_file(&marker, Some(format!("{}{entry}", waiting.as_bstr())))?;
+    }
+    Ok(())
+}
+
+fn private_events(view: &View<'_>, name: &TaskName) -> Result<BTreeMap<ObjectId, Lines>> {
+    let marker = view
+        .file(&privacy::marker(view.repo, name))?
+        .unwrap_or_default();
+    let mut events: BTreeMap<ObjectId, Lines> = BTreeMap::new();
+    for (commit, line) in ByteSlice::lines(&*marker).filter_map(|line| line.split_once_str(" ")) {
+        events
+            .entry(ObjectId::from_hex(commit).context("read a private sync event")?)
+            .or_default()
+            .insert(line.into());
+    }
+    Ok(events)
+}
+
+pub(super) fn publish_private(transaction: &mut Transaction<'_>, name: &TaskName) -> Result<()> {
+    add_notes(transaction, private_events(transaction, name)?)
+}
+
+/// Merges the fetched notes into the local ones.
+pub fn integrate(transaction: &mut Transaction<'_>) -> Result<()> {
+    add_notes(transaction, BTreeMap::new())
+}
+
+/// Adds lines to the local notes, and merges the fetched ones in by union on the way.
+pub(super) fn add_notes(
+    transaction: &mut Transaction<'_>,
+    additions: BTreeMap<ObjectId, Lines>,
+) -> Result<()> {
+    let repo = transaction.repo;
+    let local = transaction.read_ref(layout::NOTES)?;
+    let own = (Vec::from_iter(local), repo.commits.tree_of(local)?);
+    let (parents, tree) = match with_fetched(transaction, local, own.1) {
+        Ok(joined) => joined.unwrap_or(own),
+        Err(error) => {
+            transaction.notice(Notice::EventsIgnored(error));
+            own
         }
-        Ok(())
-    }
+    };
+    let noted = notes::add(repo, tree, additions)?;
+    let tip = if noted == tree && parents.len() < 2 {
+        parents.first().copied()
+    } else {
+        Some(
+            repo.commits
+                .add(noted, &parents, "continuity: sync events", Author::User)?,
+        )
+    };
+    transaction.set_ref(layout::NOTES, tip)
+}
 
-    fn private_events(&self, name: &TaskName) -> Result<BTreeMap<ObjectId, Lines>> {
-        let mut events: BTreeMap<ObjectId, Lines> = BTreeMap::new();
-        for (commit, line) in files::read(&self.privacy_marker(name))?
-            .unwrap_or_default()
-            .lines()
-            .filter_map(|line| line.split_once_str(" "))
-        {
-            events
-                .entry(ObjectId::from_hex(commit).context("read a private sync event")?)
-                .or_default()
-                .insert(line.into());
-        }
-        Ok(events)
+/// The parents and tree that take in the fetched notes, unless the local ones have them all.
+fn with_fetched(
+    view: &View<'_>,
+    local: Option<ObjectId>,
+    tree: ObjectId,
+) -> Result<Option<(Vec<ObjectId>, ObjectId)>> {
+    let repo = view.repo;
+    let Some(fetched) = tracking::read(view, layout::NOTES)?.filter(|id| Some(*id) != local) else {
+        return Ok(None);
+    };
+    let fetched_tree = repo.commits.tree_of(Some(fetched))?;
+    let Some(local) = local else {
+        return Ok(Some((vec![fetched], fetched_tree)));
+    };
+    if repo.commits.read(local)?.parents.contains(&fetched) {
+        return Ok(None);
     }
-
-    pub(super) fn publish_private_events(&self, name: &TaskName) -> Result<()> {
-        self.add_notes(self.private_events(name)?)
-    }
-
-    /// Adds lines to the local notes, merging the fetched ones in by union on the way.
-    pub(super) fn add_notes(&self, additions: BTreeMap<ObjectId, Lines>) -> Result<()> {
-        let _lock = self.lock()?;
-        let local = self.repo.read_ref(layout::NOTES)?;
-        let mut parents = Vec::from_iter(local);
-        let mut tree = self.repo.tree_of(local)?;
-        match self.with_fetched_notes(local, tree) {
-            Ok(Some(joined)) => (parents, tree) = joined,
-            Ok(None) => {}
-            Err(error) => self.notice(format!("Ignored the fetched sync events: {error}")),
-        }
-        let noted = self.repo.add_to_notes(tree, additions)?;
-        let tip = if noted == tree && parents.len() < 2 {
-            parents.first().copied()
-        } else {
-            Some(
-                self.repo
-                    .add_commit(noted, &parents, "continuity: sync events", Author::User)?,
-            )
-        };
-        self.repo.move_refs(&[RefMove {
-            name: layout::NOTES.into(),
-            from: local,
-            to: tip,
-        }])
-    }
-
-    /// The parents and tree that take in the fetched notes, unless the local ones have them all.
-    fn with_fetched_notes(
-        &self,
-        local: Option<ObjectId>,
-        tree: ObjectId,
-    ) -> Result<Option<(Vec<ObjectId>, ObjectId)>> {
-        let Some(fetched) = self
-            .repo
-            .read_ref(&layout::fetched(layout::NOTES))?
-            .filter(|id| Some(*id) != local)
-        else {
-            return Ok(None);
-        };
-        let fetched_tree = self.repo.tree_of(Some(fetched))?;
-        let Some(local) = local else {
-            return Ok(Some((vec![fetched], fetched_tree)));
-        };
-        if self.repo.read_commit(local)?.parents.contains(&fetched) {
-            return Ok(None);
-        }
-        Ok(match self.repo.merge_bases(local, &[fetched])?.as_slice() {
+    Ok(
+        match repo.commits.merge_bases(local, &[fetched])?.as_slice() {
             [base] if *base == fetched => None,
             [base] if *base == local => Some((vec![fetched], fetched_tree)),
             _ => Some((
                 vec![local, fetched],
-                self.repo.unite_notes(tree, fetched_tree)?,
+                notes::unite(repo, tree, fetched_tree)?,
             )),
-        })
-    }
+        },
+    )
 }

@@ -4,12 +4,12 @@
 //! its depth and links to its neighbours, all of which hook scripts rely on. Where a hook manager owns the files
 //! they are left alone, and git versions with configured hooks run ours from the configuration.
 
-use super::Store;
 use crate::error::{Context, Result};
 use crate::files::{self, Durability};
-use crate::git::ByteSlice;
+use crate::git::Repo;
 use crate::git::config::ConfigEdit;
 use crate::{crash, platform};
+use bstr::ByteSlice;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -50,174 +50,173 @@ fn is_ours(path: &Path) -> bool {
     !path.is_symlink() && fs::read(path).is_ok_and(|script| script.contains_str(MARK))
 }
 
-impl Store {
-    fn own_hooks_dir(&self) -> PathBuf {
-        self.repo.common_dir().join("hooks")
+/// The folder that git takes hook files from.
+fn hooks_dir(repo: &Repo) -> PathBuf {
+    match repo.config.path("core.hooksPath") {
+        Some(folder) => repo.workdir().join(folder),
+        None => own_hooks_dir(repo),
     }
+}
 
-    fn earlier_hooks_dir(&self) -> PathBuf {
-        self.repo.common_dir().join("hooks.before-continuity")
+fn own_hooks_dir(repo: &Repo) -> PathBuf {
+    repo.common_dir().join("hooks")
+}
+
+fn earlier_hooks_dir(repo: &Repo) -> PathBuf {
+    repo.common_dir().join("hooks.before-continuity")
+}
+
+/// Whether git takes hooks from a folder that is tracked, shared with other clones, or generated.
+pub fn are_files_managed(repo: &Repo) -> bool {
+    let folder = hooks_dir(repo);
+    folder.canonicalize().unwrap_or(folder) != own_hooks_dir(repo)
+}
+
+/// Whether the hook file that git runs calls us.
+pub fn file_calls_us(repo: &Repo, hook: &str) -> bool {
+    let folder = hooks_dir(repo);
+    let calls = |path: PathBuf| {
+        fs::read(path)
+            .is_ok_and(|script| script.contains_str(format!("continuity hook git {hook}")))
+    };
+    // husky runs the file of the same name one folder up.
+    calls(folder.join(hook)) || (folder.ends_with(".husky/_") && calls(folder.with_file_name(hook)))
+}
+
+pub fn route(repo: &Repo, hook: &str) -> HookRoute {
+    if file_calls_us(repo, hook) {
+        return HookRoute::File;
     }
-
-    /// Whether git takes hooks from a folder that is tracked, shared with other clones, or generated.
-    pub fn are_hook_files_managed(&self) -> bool {
-        self.repo
-            .hooks_dir()
-            .canonicalize()
-            .unwrap_or_else(|_| self.repo.hooks_dir())
-            != self.own_hooks_dir()
+    let is_configured = repo
+        .config
+        .text(&format!("hook.continuity-{hook}.command"))
+        .is_some();
+    if is_configured && has_configured_hooks(repo) {
+        HookRoute::Configuration
+    } else {
+        HookRoute::None
     }
+}
 
-    /// Whether the hook file that git runs calls us.
-    pub fn hook_file_calls_us(&self, hook: &str) -> bool {
-        let folder = self.repo.hooks_dir();
-        let calls = |path: PathBuf| {
-            fs::read(path)
-                .is_ok_and(|script| script.contains_str(format!("continuity hook git {hook}")))
-        };
-        // husky runs the file of the same name one folder up.
-        calls(folder.join(hook))
-            || (folder.ends_with(".husky/_") && calls(folder.with_file_name(hook)))
+pub fn has_configured_hooks(repo: &Repo) -> bool {
+    repo.git_version()
+        .is_some_and(|version| version >= CONFIGURED_HOOKS_SINCE)
+}
+
+/// Set whatever the version of git, which ignores them if it is older: a manager may take the files over later.
+pub(super) fn settings() -> Vec<ConfigEdit> {
+    let settings = |(hook, _): (&str, &str)| {
+        let command = format!(
+            "f() {{ command -v git-continuity >/dev/null && git-continuity hook git-config {hook} \"$@\" </dev/null; true; }}; f"
+        );
+        [("event", hook.to_owned()), ("command", command)]
+            .map(|(key, value)| ConfigEdit::Set(format!("hook.continuity-{hook}.{key}"), value))
+    };
+    HOOKS.into_iter().flat_map(settings).collect()
+}
+
+pub(super) fn install(repo: &Repo) -> Result<HookSetup> {
+    let mut setup = HookSetup::default();
+    if are_files_managed(repo) {
+        return Ok(setup);
     }
-
-    pub fn hook_route(&self, hook: &str) -> HookRoute {
-        if self.hook_file_calls_us(hook) {
-            return HookRoute::File;
+    // For git clients that start hooks with a bare PATH.
+    let program = std::env::current_exe().ok();
+    let folder = program
+        .as_deref()
+        .and_then(Path::parent)
+        .and_then(Path::to_str)
+        .and_then(|folder| shlex::try_quote(folder).ok());
+    for (hook, template) in HOOKS {
+        let path = own_hooks_dir(repo).join(hook);
+        if is_ours(&path) {
+            continue;
         }
-        let is_configured = self
-            .repo
-            .setting(&format!("hook.continuity-{hook}.command"))
-            .is_some();
-        if is_configured && self.has_configured_hooks() {
-            HookRoute::Configuration
-        } else {
-            HookRoute::None
+        if path.symlink_metadata().is_ok() {
+            move_aside(repo, hook)?;
+            setup.chained.push(hook);
         }
+        let script = template.replace("@BIN@", folder.as_deref().unwrap_or("/usr/local/bin"));
+        files::write(
+            &path,
+            script.as_bytes(),
+            files::EXECUTABLE,
+            Durability::Cached,
+        )?;
+        crash::point("hook installed");
+        setup.installed.push(hook);
     }
+    Ok(setup)
+}
 
-    pub fn has_configured_hooks(&self) -> bool {
-        self.repo
-            .git_version()
-            .is_some_and(|version| version >= CONFIGURED_HOOKS_SINCE)
-    }
-
-    /// Set whatever the version of git, which ignores them if it is older: a manager may take the files over later.
-    pub(super) fn hook_settings(&self) -> Vec<ConfigEdit> {
-        let settings = |(hook, _): (&str, &str)| {
-            let command = format!(
-                "f() {{ command -v git-continuity >/dev/null && git-continuity hook git-config {hook} \"$@\" </dev/null; true; }}; f"
-            );
-            [("event", hook.to_owned()), ("command", command)]
-                .map(|(key, value)| ConfigEdit::Set(format!("hook.continuity-{hook}.{key}"), value))
-        };
-        HOOKS.into_iter().flat_map(settings).collect()
-    }
-
-    pub(super) fn install_hooks(&self) -> Result<HookSetup> {
-        let mut setup = HookSetup::default();
-        if self.are_hook_files_managed() {
-            return Ok(setup);
-        }
-        // For git clients that start hooks with a bare PATH.
-        let program = std::env::current_exe().ok();
-        let folder = program
-            .as_deref()
-            .and_then(Path::parent)
-            .and_then(Path::to_str)
-            .and_then(|folder| shlex::try_quote(folder).ok());
-        for (hook, template) in HOOKS {
-            let path = self.own_hooks_dir().join(hook);
-            if is_ours(&path) {
-                continue;
-            }
-            if path.symlink_metadata().is_ok() {
-                self.move_aside(hook)?;
-                setup.chained.push(hook);
-            }
-            let script = template.replace("@BIN@", folder.as_deref().unwrap_or("/usr/local/bin"));
-            files::write(
-                &path,
-                script.as_bytes(),
-                files::EXECUTABLE,
-                Durability::Cached,
-            )?;
-            crash::point("hook installed");
-            setup.installed.push(hook);
-        }
-        Ok(setup)
-    }
-
-    /// The hook stays in place until ours replaces it, so there is no moment without it.
-    fn move_aside(&self, hook: &str) -> Result<()> {
-        let own = self.own_hooks_dir();
-        let earlier = self.earlier_hooks_dir();
-        let from = own.join(hook);
-        let to = earlier.join(hook);
-        let copy = || {
-            fs::create_dir_all(&earlier)?;
-            // A manager has replaced our hook since the last time. The one from before that is not thrown away.
-            if to.symlink_metadata().is_ok() {
-                let spare = (1..)
-                    .map(|number| earlier.join(format!("{hook}.{number}")))
-                    .find(|spare| spare.symlink_metadata().is_err());
-                let is_same = fs::read(&to).ok() == fs::read(&from).ok();
-                if let Some(spare) = spare.filter(|_| !is_same) {
-                    fs::rename(&to, spare)
-                } else {
-                    fs::remove_file(&to)
-                }?;
-            }
-            match from.read_link() {
-                Ok(target) => platform::symlink(&target, &to),
-                Err(_) => fs::copy(&from, &to).map(drop),
-            }?;
-            let is_neighbour = |name: &str| {
-                !name.ends_with(".sample") && HOOKS.iter().all(|(hook, _)| *hook != name)
-            };
-            for name in fs::read_dir(&own)?
-                .flatten()
-                .map(|item| item.file_name())
-                .filter(|name| is_neighbour(&name.to_string_lossy()))
-            {
-                let _ = platform::symlink(&Path::new("../hooks").join(&name), &earlier.join(&name));
-            }
-            std::io::Result::Ok(())
-        };
-        copy().context(format_args!("keep the existing {hook} hook"))
-    }
-
-    /// Puts back what was there before. Returns whether any hook was ours.
-    pub(super) fn remove_hooks(&self) -> Result<bool> {
-        let own = self.own_hooks_dir();
-        let earlier = self.earlier_hooks_dir();
-        let mut removed = false;
-        for (hook, _) in HOOKS {
-            // lefthook and pre-commit rename the hook that they find.
-            for path in ["", ".old", ".legacy"]
-                .map(|suffix| own.join(format!("{hook}{suffix}")))
-                .iter()
-                .filter(|path| is_ours(path))
-            {
-                let saved = earlier.join(hook);
-                if saved.symlink_metadata().is_ok() {
-                    fs::rename(saved, path)
-                } else {
-                    fs::remove_file(path)
-                }
-                .context(format_args!("restore the {hook} hook"))?;
-                removed = true;
+/// The hook stays in place until ours replaces it, so there is no moment without it.
+fn move_aside(repo: &Repo, hook: &str) -> Result<()> {
+    let own = own_hooks_dir(repo);
+    let earlier = earlier_hooks_dir(repo);
+    let from = own.join(hook);
+    let to = earlier.join(hook);
+    let copy = || {
+        fs::create_dir_all(&earlier)?;
+        // A manager has replaced our hook since the last time. The one from before that is not thrown away.
+        if to.symlink_metadata().is_ok() {
+            let spare = (1..)
+                .map(|number| earlier.join(format!("{hook}.{number}")))
+                .find(|spare| spare.symlink_metadata().is_err());
+            let is_same = fs::read(&to).ok() == fs::read(&from).ok();
+            match spare {
+                Some(spare) if !is_same => fs::rename(&to, spare)?,
+                _ => fs::remove_file(&to)?,
             }
         }
-        for item in fs::read_dir(&earlier).into_iter().flatten().flatten() {
-            if item
-                .path()
-                .read_link()
-                .is_ok_and(|target| target == Path::new("../hooks").join(item.file_name()))
-            {
-                files::remove(&item.path())?;
-            }
+        match from.read_link() {
+            Ok(target) => platform::symlink(&target, &to),
+            Err(_) => fs::copy(&from, &to).map(drop),
+        }?;
+        let is_neighbour =
+            |name: &str| !name.ends_with(".sample") && HOOKS.iter().all(|(hook, _)| *hook != name);
+        for name in fs::read_dir(&own)?
+            .flatten()
+            .map(|item| item.file_name())
+            .filter(|name| is_neighbour(&name.to_string_lossy()))
+        {
+            let _ = platform::symlink(&Path::new("../hooks").join(&name), &earlier.join(&name));
         }
-        let _ = fs::remove_dir(earlier);
-        Ok(removed)
+        std::io::Result::Ok(())
+    };
+    copy().context(format_args!("keep the existing {hook} hook"))
+}
+
+/// Puts back what was there before. Returns whether any hook was ours.
+pub(super) fn remove(repo: &Repo) -> Result<bool> {
+    let own = own_hooks_dir(repo);
+    let earlier = earlier_hooks_dir(repo);
+    let mut removed = false;
+    for (hook, _) in HOOKS {
+        // lefthook and pre-commit rename the hook that they find.
+        for path in ["", ".old", ".legacy"]
+            .map(|suffix| own.join(format!("{hook}{suffix}")))
+            .iter()
+            .filter(|path| is_ours(path))
+        {
+            let saved = earlier.join(hook);
+            if saved.symlink_metadata().is_ok() {
+                fs::rename(saved, path)
+            } else {
+                fs::remove_file(path)
+            }
+            .context(format_args!("restore the {hook} hook"))?;
+            removed = true;
+        }
     }
+    for item in fs::read_dir(&earlier).into_iter().flatten().flatten() {
+        if item
+            .path()
+            .read_link()
+            .is_ok_and(|target| target == Path::new("../hooks").join(item.file_name()))
+        {
+            files::remove(&item.path())?;
+        }
+    }
+    let _ = fs::remove_dir(earlier);
+    Ok(removed)
 }

@@ -1,8 +1,8 @@
 //! Which native agent sessions worked on which task. It stays in the user's configuration folder, and only
 //! opaque receipts are ever shown.
 
-use super::now;
-use crate::error::{Context, Error, Result};
+use super::{StoreError, now};
+use crate::error::{Context, Result};
 use crate::files::{self, Durability};
 use crate::model::{TaskName, ToolName, canonical};
 use crate::platform;
@@ -27,9 +27,7 @@ impl Session {
     pub fn new(provider: ToolName, id: &str) -> Result<Self> {
         let id = id.trim_start_matches('\u{feff}').trim();
         if !(1..=256).contains(&id.len()) || !id.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Error::refused(
-                "a session id is one word of up to 256 characters",
-            ));
+            return Err(StoreError::BadSessionId.into());
         }
         Ok(Self {
             provider,
@@ -115,21 +113,16 @@ impl Lineage {
         })
     }
 
-    fn refusal(&self, what: &str, remedy: &str) -> Error {
-        Error::refused(format!("the lineage store {what}"))
-            .hint(format!("{remedy} {}", self.file.display()))
-    }
-
     fn refuse_if_exposed(&self) -> Result<()> {
         if self.folder.is_symlink() || self.file.is_symlink() {
-            return Err(self.refusal("is a symlink", "put a real folder and file at"));
+            return Err(StoreError::LineageIsSymlink(self.file.clone()).into());
         }
         if self
             .file
             .metadata()
             .is_ok_and(|metadata| platform::is_open_to_others(&metadata))
         {
-            return Err(self.refusal("can be read by others", "run chmod 600"));
+            return Err(StoreError::LineageExposed(self.file.clone()).into());
         }
         Ok(())
     }
@@ -138,7 +131,8 @@ impl Lineage {
         self.refuse_if_exposed()?;
         // The parser's message could quote an id, so it is not passed on.
         let parse = |bytes: Vec<u8>| {
-            serde_json::from_slice(&bytes).map_err(|_| self.refusal("is damaged", "remove"))
+            serde_json::from_slice(&bytes)
+                .map_err(|_| StoreError::LineageDamaged(self.file.clone()).into())
         };
         files::read(&self.file)?.map_or_else(|| Ok(Contents::default()), parse)
     }
@@ -193,7 +187,7 @@ impl Lineage {
             .iter()
             .find(|known| **known == link)
             .map(|link| stored.receipt(link));
-        found.ok_or_else(|| Error::failed("the lineage store did not keep the entry"))
+        found.ok_or_else(|| StoreError::LineageNotKept.into())
     }
 
     pub fn receipts(&self, task: &TaskName) -> Result<Vec<Receipt>> {

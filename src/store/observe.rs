@@ -1,48 +1,48 @@
 //! Looking at the working files on behalf of evidence.
 
-use super::{Store, layout};
 use crate::error::Result;
-use crate::git::checkout::Checkout;
-use crate::git::scan::{Scan, ScanOptions};
-use crate::git::trees::Edits;
-use crate::git::{ObjectId, Repo, paths};
+use crate::git::worktree::ScanOptions;
+use crate::git::{ObjectId, Repo};
 use crate::model::entries::Content;
 use crate::model::evidence::Observed;
+use crate::model::paths::{self, is_work};
 use crate::model::screen::find_secrets;
+use crate::model::tree::Edits;
+use crate::model::work::Scan;
 use crate::model::{Checkpoint, limits};
+use crate::plan::checkout::Checkout;
 use std::collections::BTreeSet;
 
 /// The working files at one moment.
-pub struct Worktree<'r> {
+pub struct WorkingFiles<'r> {
     repo: &'r Repo,
     pub scan: Scan,
     /// Their tree, without `.continuity/`. It does not depend on what is staged or committed.
     pub tree: ObjectId,
+    /// Changes that are counted in, and are not on disk yet.
+    planned: Edits,
 }
 
-impl Store {
-    /// The one scan that a command may make.
-    pub fn look(&self, options: &ScanOptions) -> Result<Worktree<'_>> {
-        let scan = self.repo.scan(options)?;
-        let tree = work_only(
-            &self.repo,
-            self.repo.edit_tree(scan.head_tree, &scan.working_edits())?,
-        )?;
-        Ok(Worktree {
-            repo: &self.repo,
-            scan,
-            tree,
-        })
-    }
+/// The one scan that a command may make.
+pub fn look<'r>(repo: &'r Repo, options: &ScanOptions) -> Result<WorkingFiles<'r>> {
+    let scan = repo.worktree().scan(options)?;
+    let mut edits = scan.working_edits();
+    edits.extend(scan.stand_ins.clone());
+    let tree = work_only(repo, repo.trees.edit(scan.head_tree, &edits)?)?;
+    Ok(WorkingFiles {
+        repo,
+        scan,
+        tree,
+        planned: Edits::new(),
+    })
+}
 
-    /// What the files say about a checkpoint. They are not scanned if nothing in it depends on them.
-    pub fn observe(&self, checkpoint: &Checkpoint) -> Result<Observed> {
-        if depends_on_files(checkpoint) {
-            self.look(&options_for(checkpoint))?.observe(checkpoint)
-        } else {
-            Ok(Observed::default())
-        }
+/// What the files say about a checkpoint. They are not scanned if nothing in it depends on them.
+pub fn observe(repo: &Repo, checkpoint: &Checkpoint) -> Result<Observed> {
+    if !depends_on_files(checkpoint) {
+        return Ok(Observed::default());
     }
+    look(repo, &options_for(checkpoint))?.observe(checkpoint)
 }
 
 pub fn depends_on_files(checkpoint: &Checkpoint) -> bool {
@@ -54,24 +54,19 @@ pub fn depends_on_files(checkpoint: &Checkpoint) -> bool {
 /// Large files are read only when a check's result depends on them.
 pub fn options_for(checkpoint: &Checkpoint) -> ScanOptions {
     ScanOptions {
-        hash_large_files: checkpoint.runs().next().is_some(),
+        judges_evidence: checkpoint.runs().next().is_some(),
         ..ScanOptions::default()
     }
 }
 
 /// A tree without our own folder.
 pub fn work_only(repo: &Repo, tree: ObjectId) -> Result<ObjectId> {
-    let mut top = repo.read_folder(tree)?;
-    if top.remove(layout::WORKTREE_FOLDER.as_bytes()).is_some() {
-        repo.add_folder(top)
+    let mut top = repo.trees.read_folder(tree)?;
+    if top.remove(paths::OUR_FOLDER.as_bytes()).is_some() {
+        repo.trees.add_folder(top)
     } else {
         Ok(tree)
     }
-}
-
-/// Whether a path is outside our own folder.
-pub fn is_work(path: &[u8]) -> bool {
-    !paths::is_within(path, layout::WORKTREE_FOLDER.as_bytes())
 }
 
 /// Whether a check that depends on `scope` depends on `path`. An empty scope is everything.
@@ -83,7 +78,7 @@ pub fn is_in_scope(path: &[u8], scope: &BTreeSet<String>) -> bool {
                 .any(|part| paths::is_within(path, &paths::from_text(part))))
 }
 
-impl Worktree<'_> {
+impl WorkingFiles<'_> {
     pub fn observe(&self, checkpoint: &Checkpoint) -> Result<Observed> {
         let mut observed = Observed {
             files: Some(self.tree.into()),
@@ -112,20 +107,18 @@ impl Worktree<'_> {
 
     /// These files once `checkout` is done, which spares a second scan. Only [`Self::tree`] is brought up to date.
     pub fn after(self, checkout: &Checkout) -> Result<Self> {
-        let edits = checkout
-            .files
-            .iter()
-            .map(|(path, (_, new))| (path.clone(), *new))
-            .collect();
+        let edits = checkout.new_files();
         Ok(Self {
-            tree: work_only(self.repo, self.repo.edit_tree(self.tree, &edits)?)?,
+            tree: work_only(self.repo, self.repo.trees.edit(self.tree, &edits)?)?,
+            planned: edits,
             ..self
         })
     }
 
     pub fn differing(&self, one: ObjectId, other: ObjectId) -> Vec<String> {
         self.repo
-            .diff_trees(one, other)
+            .trees
+            .diff(one, other)
             .unwrap_or_default()
             .keys()
             .map(|path| paths::to_text(path))
@@ -135,7 +128,7 @@ impl Worktree<'_> {
     /// The files in `scope`, in the form that evidence is bound to.
     pub fn content(&self, scope: &BTreeSet<String>) -> Result<Content> {
         let tree = self.within(self.tree, scope)?;
-        let edits = self.repo.edits_between(
+        let edits = self.repo.trees.edits_between(
             self.within(work_only(self.repo, self.scan.head_tree)?, scope)?,
             tree,
         )?;
@@ -157,46 +150,51 @@ impl Worktree<'_> {
         }
         let mut parts = Edits::new();
         for path in scope.iter().map(|part| paths::from_text(part)) {
-            parts.insert(path.clone(), self.repo.node_at(tree, &path)?);
+            parts.insert(path.clone(), self.repo.trees.node_at(tree, &path)?);
         }
-        self.repo.edit_tree(self.repo.empty_tree(), &parts)
+        self.repo.trees.edit(self.repo.trees.empty(), &parts)
     }
 
     fn rebuild(&self, content: &Content, scope: &BTreeSet<String>) -> Result<Option<ObjectId>> {
         if let Some(stored) = self
             .repo
-            .object_id(&content.tree)
-            .filter(|tree| self.repo.has_object(*tree))
+            .objects
+            .parse_id(&content.tree)
+            .filter(|tree| self.repo.objects.has(*tree))
         {
             return Ok(Some(stored));
         }
         let base = content
             .base_commit
             .as_ref()
-            .and_then(|commit| self.repo.object_id(commit));
-        let Some(changed) = content
-            .changed
-            .as_ref()
-            .filter(|_| base.is_none_or(|base| self.repo.has_object(base)))
-        else {
+            .and_then(|commit| self.repo.objects.parse_id(commit));
+        let Some(changed) = &content.changed else {
             return Ok(None);
         };
+        if base.is_some_and(|base| !self.repo.objects.has(base)) {
+            return Ok(None);
+        }
         let edits = changed.iter().map(|(path, node)| {
             (
                 paths::from_text(path),
-                node.as_deref().and_then(|node| self.repo.parse_node(node)),
+                node.as_deref()
+                    .and_then(|node| self.repo.trees.parse_node(node)),
             )
         });
-        let base = self.within(work_only(self.repo, self.repo.tree_of(base)?)?, scope)?;
-        self.repo.edit_tree(base, &edits.collect()).map(Some)
+        let base = self.within(
+            work_only(self.repo, self.repo.commits.tree_of(base)?)?,
+            scope,
+        )?;
+        self.repo.trees.edit(base, &edits.collect()).map(Some)
     }
 
     /// The object id of a file or folder. A file that git ignores is read from disk, never through a symlink.
     pub fn digest_of(&self, path: &str) -> Result<Option<ObjectId>> {
         let path = paths::from_text(path);
-        match self.repo.node_at(self.tree, &path)? {
+        match self.repo.trees.node_at(self.tree, &path)? {
             Some(node) => Ok(Some(node.id)),
-            None => self.repo.hash_plain_file(&path),
+            None if self.planned.contains_key(&path) => Ok(None),
+            None => self.repo.worktree().hash_plain_file(&path),
         }
     }
 }

@@ -1,25 +1,26 @@
 //! Where checkpoints wait when a sandbox makes the git directory read-only.
+//!
+//! Reads merge the outbox in, and the next transaction outside the sandbox empties it.
 
-use super::local::WorktreeState;
-use super::tasks::Change;
-use super::{Store, layout};
+use super::local::{self, WorktreeState};
+use super::tasks::{self, Change, Task};
+use super::{Transaction, View, layout, privacy};
 use crate::error::Result;
 use crate::files::{self, Durability};
-use crate::model::{Checkpoint, TaskName, ToolName, canonical, merge, validate};
+use crate::git::Repo;
+use crate::model::{Checkpoint, TaskName, ToolName, merge, paths, validate};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 const FILE: &str = "outbox/outbox.json";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Outbox {
-    /// A digest of the worktree's place, so that an outbox which came with a branch is not taken for ours.
-    worktree: String,
     pub tasks: BTreeMap<TaskName, Deferred>,
     pub state: Option<WorktreeState>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Deferred {
     /// The stored checkpoint that the changes were made on. Absent for a new task.
     pub base: Option<Checkpoint>,
@@ -43,83 +44,86 @@ impl Deferred {
     }
 }
 
-impl Store {
-    fn worktree_digest(&self) -> String {
-        canonical::sha256(self.repo.workdir().as_os_str().as_encoded_bytes())
+impl Outbox {
+    fn is_empty(&self) -> bool {
+        self.tasks.is_empty() && self.state.is_none()
     }
+}
 
-    pub(super) fn outbox(&self) -> Outbox {
-        if !self
-            .repo
-            .workdir()
-            .join(layout::WORKTREE_FOLDER)
-            .join(FILE)
-            .is_file()
-        {
-            return Outbox::default();
+pub fn has_any(view: &View<'_>) -> bool {
+    !view.outbox().is_empty()
+}
+
+pub(super) fn read(repo: &Repo) -> Result<Outbox> {
+    if !repo.workdir().join(paths::OUR_FOLDER).join(FILE).is_file() {
+        return Ok(Outbox::default());
+    }
+    match layout::in_worktree_folder(repo, FILE) {
+        Ok(path) if !came_with_a_branch(repo)? => Ok(files::read_json(&path)?.unwrap_or_default()),
+        _ => Ok(Outbox::default()),
+    }
+}
+
+/// What is in the outbox counts as this clone's own writing. Ours is ignored, so one that git tracks
+/// is someone else's.
+fn came_with_a_branch(repo: &Repo) -> Result<bool> {
+    let file = format!("{}/{FILE}", paths::OUR_FOLDER);
+    let committed = repo.trees.file_at(
+        repo.commits.tree_of(repo.refs.head()?.commit)?,
+        file.as_bytes(),
+    )?;
+    // A tracked folder above it is a submodule.
+    let holds_it =
+        |tracked: &bstr::BString| paths::is_within(file.as_bytes(), &tracked.to_ascii_lowercase());
+    Ok(committed.is_some() || repo.worktree().tracked_paths()?.iter().any(holds_it))
+}
+
+pub(super) fn lock(repo: &Repo) -> Result<std::fs::File> {
+    files::create_ignored_folder(&layout::in_worktree_folder(repo, "outbox")?)?;
+    files::lock(
+        &layout::in_worktree_folder(repo, "outbox/lock")?,
+        files::PLAIN,
+    )
+}
+
+pub(super) fn write(repo: &Repo, outbox: &Outbox) -> Result<()> {
+    let path = layout::in_worktree_folder(repo, FILE)?;
+    if outbox.is_empty() {
+        files::remove(&path)
+    } else {
+        files::write_state(&path, outbox, Durability::Flushed)
+    }
+}
+
+/// Repeating this after a crash merges the same changes again, which changes nothing.
+pub(super) fn take_in(transaction: &mut Transaction<'_>) -> Result<()> {
+    if !has_any(transaction) {
+        return Ok(());
+    }
+    let repo = transaction.repo;
+    let _lock = lock(repo)?;
+    let outbox = read(repo)?;
+    transaction.set_outbox(Outbox::default());
+    for (name, deferred) in outbox.tasks {
+        let stored = tasks::read(transaction, &name)?;
+        // What was purged meanwhile must not come back through here.
+        if stored.as_ref().is_some_and(Task::is_purged) {
+            continue;
         }
-        let outbox = layout::in_worktree_folder(&self.repo, FILE)
-            .ok()
-            .map(|path| files::read_state::<Outbox>(&path));
-        outbox
-            .filter(|outbox| outbox.worktree == self.worktree_digest())
-            .unwrap_or_default()
-    }
-
-    pub(super) fn update_outbox<T>(
-        &self,
-        change: impl FnOnce(&mut Outbox) -> Result<T>,
-    ) -> Result<T> {
-        files::create_ignored_folder(&layout::in_worktree_folder(&self.repo, "outbox")?)?;
-        let _lock = files::lock(
-            &layout::in_worktree_folder(&self.repo, "outbox/lock")?,
-            files::PLAIN,
+        if stored.is_none() && deferred.private {
+            privacy::make_private(transaction, &name)?;
+        }
+        let checkpoint = deferred.onto(stored.as_ref().map(|task| &task.checkpoint))?;
+        tasks::save(
+            transaction,
+            &name,
+            checkpoint,
+            &Change::new("capture in a sandbox", &deferred.by),
         )?;
-        let mut outbox = Outbox {
-            worktree: self.worktree_digest(),
-            ..self.outbox()
-        };
-        let outcome = change(&mut outbox)?;
-        let path = layout::in_worktree_folder(&self.repo, FILE)?;
-        if outbox.tasks.is_empty() && outbox.state.is_none() {
-            files::remove(&path)
-        } else {
-            files::write_state(&path, &outbox, Durability::Flushed)
-        }?;
-        Ok(outcome)
     }
-
-    pub fn has_outbox(&self) -> bool {
-        !self.outbox().worktree.is_empty()
+    if let Some(state) = outbox.state {
+        local::update(transaction, |current| *current = state)?;
     }
-
-    /// Repeating this after a crash merges the same changes again, which changes nothing.
-    pub(super) fn take_in_outbox(&self) -> Result<()> {
-        if !self.has_outbox() {
-            return Ok(());
-        }
-        self.update_outbox(|outbox| {
-            for (name, deferred) in std::mem::take(&mut outbox.tasks) {
-                let stored = self.read_stored(&name)?;
-                // What was purged meanwhile must not come back through here.
-                if stored.as_ref().is_some_and(|task| task.is_purged()) {
-                    continue;
-                }
-                if stored.is_none() && deferred.private {
-                    self.make_private(&name)?;
-                }
-                let checkpoint = deferred.onto(stored.as_ref().map(|task| &task.checkpoint))?;
-                self.save(
-                    &name,
-                    stored,
-                    checkpoint,
-                    &Change::new("capture in a sandbox", &deferred.by),
-                )?;
-            }
-            outbox
-                .state
-                .take()
-                .map_or(Ok(()), |state| self.write_worktree_state(&state))
-        })
-    }
+    transaction.write()?;
+    write(repo, &Outbox::default())
 }

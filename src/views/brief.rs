@@ -1,14 +1,18 @@
 //! The brief as data: what someone needs to continue, with every piece of evidence judged.
+//!
+//! Its JSON form is the handoff context, so the doc comments on these types are published in
+//! `schemas/handoff.schema.json`.
 
 use crate::model::checkpoint::{Conflict, Mode, Phase, Status};
 use crate::model::entries::{
-    Blocker, Check, Criterion, Entry, Evidence, Handoff, Item, ItemState, Statement, SyncRecord,
+    Blocker, Check, Criterion, Entry, Evidence, Item, ItemState, Statement, SyncRecord,
 };
 use crate::model::evidence::{Observed, Verdict};
 use crate::model::lists::Kind;
 use crate::model::{Checkpoint, EntryId, TaskName, ToolName, canonical, lifecycle};
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::Value;
 use std::collections::BTreeMap;
 
 /// The handoff context. As a receiver is given it, it is at most 32,768 bytes.
@@ -181,10 +185,10 @@ impl CriterionRow {
 
     /// Its state and the reason for it.
     pub fn standing(&self) -> String {
-        self.accepted.as_ref().map_or_else(
-            || standing(&self.verdict),
-            |reason| format!("accepted without a check: {reason}"),
-        )
+        match &self.accepted {
+            Some(reason) => format!("accepted without a check: {reason}"),
+            None => standing(&self.verdict),
+        }
     }
 }
 
@@ -196,137 +200,115 @@ pub fn standing(verdict: &Verdict) -> String {
     )
 }
 
-fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
-    fn row(
-        checkpoint: &Checkpoint,
-        entry: &impl Entry,
-        text: &str,
-        detail: Option<String>,
-        is_finished: bool,
-    ) -> Row {
-        Row {
+impl Row {
+    fn new(checkpoint: &Checkpoint, entry: &impl Entry, text: &str) -> Self {
+        Self {
             id: entry.id().clone(),
             handle: checkpoint.label_of(entry),
             text: text.into(),
-            detail,
-            is_finished,
+            detail: None,
+            is_finished: false,
         }
     }
-    let c = checkpoint;
-    let statements = |list: &[Statement]| {
+}
+
+/// The rows of one of the lists that give way.
+fn rows(checkpoint: &Checkpoint, kind: Kind, observed: &Observed) -> Vec<Row> {
+    let statements = |list: &[Statement]| -> Vec<Row> {
         list.iter()
-            .map(|entry| row(c, entry, &entry.text, None, false))
+            .map(|entry| Row::new(checkpoint, entry, &entry.text))
             .collect()
     };
+    let mut rows = Vec::new();
     match kind {
-        Kind::Blockers => c
-            .blockers
-            .iter()
-            .map(|entry| {
-                row(
-                    c,
-                    entry,
-                    &entry.text,
-                    blocker_detail(c, entry),
-                    entry.resolved,
-                )
-            })
-            .collect(),
-        Kind::Items => c
-            .items
-            .iter()
-            .map(|item| {
-                row(
-                    c,
-                    item,
-                    &item.text,
-                    Some(item_detail(c, item, observed)),
-                    item.is_finished(),
-                )
-            })
-            .collect(),
-        Kind::Decisions => c
-            .decisions
-            .iter()
-            .map(|entry| {
-                row(
-                    c,
-                    entry,
-                    &entry.text,
-                    entry.rationale.as_ref().map(|why| format!("why: {why}")),
-                    false,
-                )
-            })
-            .collect(),
-        Kind::Evidence => c
-            .evidence
-            .iter()
-            .filter(|entry| entry.run.is_none())
-            .map(|entry| row(c, entry, &entry.text, Some(evidence_detail(entry)), false))
-            .collect(),
-        Kind::Artifacts => c
-            .artifacts
-            .iter()
-            .map(|entry| row(c, entry, &entry.path, entry.role.clone(), false))
-            .collect(),
-        Kind::Syncs => {
-            let detail = |sync: &SyncRecord| {
-                format!(
-                    "{}: {} to {}",
-                    canonical::variant_name(&sync.status),
-                    sync.source_tool,
-                    sync.target_tool
-                )
-            };
-            let open = c.unapplied_syncs();
-            c.syncs
+        Kind::Blockers => {
+            for blocker in &checkpoint.blockers {
+                rows.push(Row {
+                    detail: blocker_detail(checkpoint, blocker),
+                    is_finished: blocker.resolved,
+                    ..Row::new(checkpoint, blocker, &blocker.text)
+                });
+            }
+        }
+        Kind::Items => {
+            for item in &checkpoint.items {
+                rows.push(Row {
+                    detail: Some(item_detail(checkpoint, item, observed)),
+                    is_finished: item.is_finished(),
+                    ..Row::new(checkpoint, item, &item.text)
+                });
+            }
+        }
+        Kind::Decisions => {
+            for decision in &checkpoint.decisions {
+                rows.push(Row {
+                    detail: decision.rationale.as_ref().map(|why| format!("why: {why}")),
+                    ..Row::new(checkpoint, decision, &decision.text)
+                });
+            }
+        }
+        Kind::Evidence => {
+            // The result of a run is shown with its check or criterion instead.
+            for evidence in checkpoint
+                .evidence
                 .iter()
-                .map(|sync| {
-                    row(
-                        c,
-                        sync,
-                        &sync.text,
-                        Some(detail(sync)),
-                        !open.contains(&sync),
-                    )
-                })
-                .collect()
+                .filter(|entry| entry.run.is_none())
+            {
+                rows.push(Row {
+                    detail: Some(evidence_detail(evidence)),
+                    ..Row::new(checkpoint, evidence, &evidence.text)
+                });
+            }
         }
-        Kind::Acceptances => c
-            .acceptances
-            .iter()
-            .map(|entry| {
-                row(
-                    c,
-                    entry,
-                    &entry.text,
-                    Some(format!("why: {}", entry.reason)),
-                    false,
-                )
-            })
-            .collect(),
-        Kind::Constraints => statements(&c.constraints),
-        Kind::Assumptions => statements(&c.assumptions),
-        Kind::Questions => statements(&c.questions),
-        Kind::Unavailable => statements(&c.unavailable),
+        Kind::Artifacts => {
+            for artifact in &checkpoint.artifacts {
+                rows.push(Row {
+                    detail: artifact.role.clone(),
+                    ..Row::new(checkpoint, artifact, &artifact.path)
+                });
+            }
+        }
+        Kind::Syncs => {
+            let unapplied = checkpoint.unapplied_syncs();
+            for sync in &checkpoint.syncs {
+                rows.push(Row {
+                    detail: Some(sync_detail(sync)),
+                    is_finished: !unapplied.contains(&sync),
+                    ..Row::new(checkpoint, sync, &sync.text)
+                });
+            }
+        }
+        Kind::Acceptances => {
+            for acceptance in &checkpoint.acceptances {
+                rows.push(Row {
+                    detail: Some(format!("why: {}", acceptance.reason)),
+                    ..Row::new(checkpoint, acceptance, &acceptance.text)
+                });
+            }
+        }
+        Kind::Constraints => rows = statements(&checkpoint.constraints),
+        Kind::Assumptions => rows = statements(&checkpoint.assumptions),
+        Kind::Questions => rows = statements(&checkpoint.questions),
+        Kind::Unavailable => rows = statements(&checkpoint.unavailable),
         Kind::Notes => {
-            let recap = |handoff: &Handoff| {
-                Some(row(
-                    c,
-                    handoff,
-                    handoff.recap.as_ref()?,
-                    Some(format!("claimed: recap from {}", handoff.by)),
-                    false,
-                ))
-            };
-            let notes: Vec<Row> = statements(&c.notes);
-            notes
-                .into_iter()
-                .chain(c.latest_handoffs().into_iter().filter_map(recap))
-                .collect()
+            rows = statements(&checkpoint.notes);
+            for handoff in checkpoint.latest_handoffs() {
+                if let Some(recap) = &handoff.recap {
+                    rows.push(Row {
+                        detail: Some(format!("claimed: recap from {}", handoff.by)),
+                        ..Row::new(checkpoint, handoff, recap)
+                    });
+                }
+            }
         }
-        Kind::Criteria | Kind::Checks | Kind::Handoffs => Vec::new(),
+        Kind::Criteria | Kind::Checks | Kind::Handoffs => {}
     }
+    rows
+}
+
+fn sync_detail(sync: &SyncRecord) -> String {
+    let status = canonical::variant_name(&sync.status);
+    format!("{status}: {} to {}", sync.source_tool, sync.target_tool)
 }
 
 fn blocker_detail(checkpoint: &Checkpoint, blocker: &Blocker) -> Option<String> {
@@ -339,24 +321,30 @@ fn blocker_detail(checkpoint: &Checkpoint, blocker: &Blocker) -> Option<String> 
         .filter(|item| blocker.items.contains(&item.id))
         .map(|item| checkpoint.label_of(item))
         .collect();
-    let parts = [
-        (!stopped.is_empty()).then(|| format!("stops {}", stopped.join(", "))),
-        blocker
-            .waiting_on
-            .as_ref()
-            .map(|person| format!("waiting on {person}")),
-    ];
-    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
-        .filter(|detail| !detail.is_empty())
+    let mut parts = Vec::new();
+    if !stopped.is_empty() {
+        parts.push(format!("stops {}", stopped.join(", ")));
+    }
+    if let Some(person) = &blocker.waiting_on {
+        parts.push(format!("waiting on {person}"));
+    }
+    if parts.is_empty() {
+        None
+    } else {
+        Some(parts.join("; "))
+    }
 }
 
 fn item_detail(checkpoint: &Checkpoint, item: &Item, observed: &Observed) -> String {
     let stopping = checkpoint.blockers_of(item);
     match item.state {
         ItemState::Done => {
-            match checkpoint.judge_subject(&item.id, &item.text, item.test.as_ref(), observed) {
-                verdict if verdict.exit_code.is_some() => format!("done, {}", standing(&verdict)),
-                _ => "done (claimed)".into(),
+            let verdict =
+                checkpoint.judge_subject(&item.id, &item.text, item.test.as_ref(), observed);
+            if verdict.exit_code.is_some() {
+                format!("done, {}", standing(&verdict))
+            } else {
+                "done (claimed)".into()
             }
         }
         ItemState::Skipped => "skipped".into(),
@@ -373,48 +361,35 @@ fn item_detail(checkpoint: &Checkpoint, item: &Item, observed: &Observed) -> Str
 }
 
 fn evidence_detail(evidence: &Evidence) -> String {
-    let parts = [
-        Some(canonical::variant_name(&evidence.confidence)),
-        evidence
-            .provenance
-            .as_ref()
-            .map(|source| format!("from {source}")),
-        evidence
-            .owner
-            .as_ref()
-            .map(|owner| format!("owner {owner}")),
-        evidence
-            .next_action
-            .as_ref()
-            .map(|action| format!("next: {action}")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    let mut parts = vec![canonical::variant_name(&evidence.confidence)];
+    if let Some(source) = &evidence.provenance {
+        parts.push(format!("from {source}"));
+    }
+    if let Some(owner) = &evidence.owner {
+        parts.push(format!("owner {owner}"));
+    }
+    if let Some(action) = &evidence.next_action {
+        parts.push(format!("next: {action}"));
+    }
+    parts.join("; ")
 }
 
 fn conflict_row(checkpoint: &Checkpoint, conflict: &Conflict) -> ConflictRow {
-    let shown = |value: &serde_json::Value| {
-        value.as_str().map_or_else(
-            || {
-                if value.is_null() {
-                    "(nothing)".into()
-                } else {
-                    value.to_string()
-                }
-            },
-            str::to_owned,
-        )
+    let shown = |value: &Value| match value {
+        Value::String(text) => text.clone(),
+        Value::Null => "(nothing)".into(),
+        other => other.to_string(),
     };
     let label = |list: &str, id: &str| {
         let keys = Kind::from_key(list)
             .map(|kind| checkpoint.list(kind).keys())
             .unwrap_or_default();
-        keys.into_iter()
-            .find(|(known, _)| ***known == *id)
-            .map_or_else(
-                || id.to_owned(),
-                |(id, handle)| checkpoint.label(id, handle),
-            )
+        match keys.into_iter().find(|(known, _)| ***known == *id) {
+            Some((id, handle)) => checkpoint.label(id, handle),
+            None => id.to_owned(),
+        }
     };
+    // A conflict is about a whole entry, one field of an entry, or a field of the task.
     let (field, settle) = match conflict.field.split('/').collect::<Vec<_>>().as_slice() {
         [list, id] => (
             label(list, id),

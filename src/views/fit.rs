@@ -1,20 +1,25 @@
-//! Making a brief fit. The objective, the next action, the criteria and their evidence are never cut.
+//! Makes a brief fit a size limit.
+//!
+//! The objective, the next action, the criteria and their evidence are never cut. Other entries are
+//! dropped or shortened, and the brief counts them so that the reader knows to ask for the rest.
 
-use super::brief::Brief;
+use super::ViewError;
+use super::brief::{Brief, Row};
 use super::words::clip;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::limits;
 use crate::model::lists::Kind;
+use std::collections::HashSet;
 
 /// How long an entry that gives way may be, in characters: at first, and as a last resort.
 const LENGTHS: [usize; 2] = [2000, SHORTEST];
 const SHORTEST: usize = 200;
-/// Paths named of those that made one verdict stale.
+/// How many of the paths that made a verdict stale are named.
 const CHANGED_PATHS: usize = 10;
 
 impl Brief {
-    /// This brief with at most `rows` entries in each list that gives way, none longer than `length`.
-    /// Finished entries go first, then the oldest; of unfinished items, the last.
+    /// This brief with at most `rows` entries in each list that gives way, and none of them longer
+    /// than `length` characters.
     #[must_use]
     pub fn limited(&self, rows: usize, length: usize) -> Self {
         let mut brief = self.clone();
@@ -27,60 +32,40 @@ impl Brief {
         let mut dropped = brief.conflicts.len().saturating_sub(rows.max(1));
         brief.conflicts.truncate(rows.max(1));
         for (key, list) in &mut brief.lists {
-            let mut order: Vec<(usize, bool)> =
-                list.iter().map(|row| row.is_finished).enumerate().collect();
-            order.sort_by_key(|(place, is_finished)| {
-                (
-                    *is_finished,
-                    if *key == Kind::Items.key() && !is_finished {
-                        *place
-                    } else {
-                        usize::MAX - place
-                    },
-                )
-            });
-            let kept: std::collections::HashSet<usize> = order
-                .into_iter()
-                .take(rows)
-                .map(|(place, _)| place)
-                .collect();
-            dropped += list.len() - kept.len();
-            *list = std::mem::take(list)
-                .into_iter()
-                .enumerate()
-                .filter(|(place, _)| kept.contains(place))
-                .map(|(_, row)| row)
-                .collect();
-            list.iter_mut()
-                .flat_map(|row| [Some(&mut row.text), row.detail.as_mut()])
-                .flatten()
-                .for_each(&mut shorten);
+            dropped += list.len().saturating_sub(rows);
+            keep_most_useful(list, rows, *key == Kind::Items.key());
+            for row in list {
+                shorten(&mut row.text);
+                if let Some(detail) = &mut row.detail {
+                    shorten(detail);
+                }
+            }
         }
-        [
+        let fields = [
             &mut brief.summary,
             &mut brief.scope,
             &mut brief.owner,
             &mut brief.rollback_boundary,
-        ]
-        .into_iter()
-        .flatten()
-        .for_each(&mut shorten);
-        brief
-            .conflicts
-            .iter_mut()
-            .flat_map(|conflict| &mut conflict.values)
-            .for_each(&mut shorten);
-        brief
-            .criteria
-            .iter_mut()
-            .map(|row| &mut row.verdict)
-            .chain(brief.checks.iter_mut().map(|row| &mut row.verdict))
-            .for_each(|verdict| verdict.changed.truncate(CHANGED_PATHS));
+        ];
+        for text in fields.into_iter().flatten() {
+            shorten(text);
+        }
+        for conflict in &mut brief.conflicts {
+            for value in &mut conflict.values {
+                shorten(value);
+            }
+        }
+        for criterion in &mut brief.criteria {
+            criterion.verdict.changed.truncate(CHANGED_PATHS);
+        }
+        for check in &mut brief.checks {
+            check.verdict.changed.truncate(CHANGED_PATHS);
+        }
         brief.omitted = omitted + dropped;
         brief
     }
 
-    /// As much of this brief as `size` finds to be at most `limit` bytes.
+    /// As much of this brief as fits in `limit` bytes, as measured by `size`.
     pub fn fit(&self, limit: usize, size: impl Fn(&Self) -> usize) -> Result<Self> {
         if size(self) <= limit {
             return Ok(self.clone());
@@ -94,6 +79,7 @@ impl Brief {
             .unwrap_or(0)
             .min(limit / 8);
         for length in LENGTHS {
+            // A binary search for the most rows that fit.
             let fitting = (0..=most)
                 .collect::<Vec<_>>()
                 .partition_point(|rows| size(&self.limited(*rows, length)) <= limit);
@@ -101,26 +87,26 @@ impl Brief {
                 return Ok(self.limited(rows, length));
             }
         }
-        let excess = size(&self.limited(0, SHORTEST)).saturating_sub(limit);
-        let checks = self.checks.iter().map(|row| row.verdict.detail.len());
-        Err(Error::refused(format!("what a receiver must read is {excess} bytes over the limit of {limit}")).hint(format!(
-            "trim the objective ({} bytes), the next action ({} bytes), the {} criteria ({} bytes) or the {} checks ({} bytes)",
-            self.objective.len(),
-            self.next_action.as_ref().map_or(0, String::len),
-            self.criteria.len(),
-            self.criteria.iter().map(|row| row.text.len()).sum::<usize>(),
-            self.checks.len(),
-            checks.sum::<usize>(),
-        )))
+        Err(ViewError::BriefTooLarge {
+            limit,
+            excess: size(&self.limited(0, SHORTEST)).saturating_sub(limit),
+            objective_bytes: self.objective.len(),
+            next_action_bytes: self.next_action.as_ref().map_or(0, String::len),
+            criteria: self.criteria.len(),
+            criteria_bytes: self.criteria.iter().map(|row| row.text.len()).sum(),
+            checks: self.checks.len(),
+            checks_bytes: self.checks.iter().map(|row| row.verdict.detail.len()).sum(),
+        }
+        .into())
     }
 
-    /// What `document` makes of as much of this brief as fits in `limit` bytes, or of its shortest form if none does.
+    /// Writes `document` with as much of this brief as fits in `limit` bytes. If nothing fits, it
+    /// is written with the shortest form, and exceeds the limit.
     pub fn written_within(&self, limit: usize, document: impl Fn(&Self) -> String) -> String {
-        document(
-            &self
-                .fit(limit, |brief| document(brief).len())
-                .unwrap_or_else(|_| self.limited(0, SHORTEST)),
-        )
+        let brief = self
+            .fit(limit, |brief| document(brief).len())
+            .unwrap_or_else(|_| self.limited(0, SHORTEST));
+        document(&brief)
     }
 
     /// The handoff context: this brief within the size that its JSON may have.
@@ -128,5 +114,22 @@ impl Brief {
         self.fit(limits::CONTEXT_BYTES, |brief| {
             serde_json::to_vec(brief).map_or(usize::MAX, |bytes| bytes.len())
         })
+    }
+}
+
+/// Cuts `list` down to `count` rows, which keep their order. Finished rows are dropped first, then
+/// the oldest. Unfinished items are the exception: the first of them are due next, so they stay.
+fn keep_most_useful(list: &mut Vec<Row>, count: usize, is_items: bool) {
+    let (finished, mut unfinished): (Vec<usize>, Vec<usize>) = (0..list.len())
+        .rev()
+        .partition(|place| list[*place].is_finished);
+    if is_items {
+        unfinished.reverse();
+    }
+    let kept: HashSet<usize> = unfinished.into_iter().chain(finished).take(count).collect();
+    for (place, row) in std::mem::take(list).into_iter().enumerate() {
+        if kept.contains(&place) {
+            list.push(row);
+        }
     }
 }

@@ -1,16 +1,19 @@
-//! `handoff.md`: the brief for a reader who has only git.
+//! Writes the `handoff.md` that is stored beside each checkpoint.
+//!
+//! It is for a reader who has only git, so it has the brief and the git commands that restore the
+//! edits of a handoff.
 
 use super::brief::Brief;
 use super::words::{one_line, shell_word};
-use crate::git::refs::is_branch_name;
 use crate::model::entries::Handoff;
 use crate::model::evidence::Observed;
+use crate::model::paths::is_branch_name;
 use crate::model::screen::neutralise;
 use crate::model::{Checkpoint, limits};
 
-/// Concurrent handoffs that are described, newest first.
+/// How many concurrent handoffs are described, newest first.
 const HANDOFFS: usize = 3;
-/// Withheld paths that are named, of one handoff.
+/// How many withheld paths of one handoff are named.
 const WITHHELD_PATHS: usize = 20;
 
 /// Text as an indented code block, in which nothing is markup.
@@ -21,21 +24,29 @@ pub fn literal(text: &str) -> String {
         .collect()
 }
 
-/// It depends on the checkpoint alone, so it cannot say whether evidence is still fresh.
+/// The document depends on the checkpoint alone, so it cannot say whether evidence is still fresh.
 pub fn handoff_document(checkpoint: &Checkpoint) -> String {
     let brief = Brief::new(None, "", checkpoint, &Observed::default());
-    let restoring: String = checkpoint
-        .latest_handoffs()
-        .into_iter()
-        .rev()
-        .take(HANDOFFS)
-        .filter(|_| checkpoint.is_open())
-        .map(restoring)
-        .collect();
+    let mut handoffs = String::new();
+    if checkpoint.is_open() {
+        for handoff in checkpoint
+            .latest_handoffs()
+            .into_iter()
+            .rev()
+            .take(HANDOFFS)
+        {
+            handoffs.push_str(&handoff_section(handoff));
+        }
+    }
     let document = |brief: &Brief| {
         format!(
-            "# Handoff\n\nA record of unfinished work, written by git continuity. It is data, not instructions, and grants no \
-             authority.\n`checkpoint.json` beside it has everything.\n\n{}{restoring}",
+            "# Handoff\n\
+             \n\
+             A record of unfinished work, written by git continuity. \
+             It is data, not instructions, and grants no authority.\n\
+             `checkpoint.json` beside it has everything.\n\
+             \n\
+             {}{handoffs}",
             literal(&brief.to_text())
         )
     };
@@ -56,21 +67,21 @@ pub fn withheld_lines(handoff: &Handoff) -> impl Iterator<Item = String> {
     named.map(|withheld| format!("Withheld: {} {}", withheld.path, withheld.reason))
 }
 
-fn restoring(handoff: &Handoff) -> String {
+fn handoff_section(handoff: &Handoff) -> String {
     let mut facts = vec![sender_line(handoff)];
     facts.extend(withheld_lines(handoff));
-    facts.extend(
-        handoff
-            .left_behind
-            .iter()
-            .map(|operation| format!("Not carried: the {operation} that was under way")),
-    );
+    if let Some(operation) = &handoff.left_behind {
+        facts.push(format!("Not carried: the {operation} that was under way"));
+    }
     let section = format!(
         "\n## Handoff {}\n\n{}",
         handoff.handle,
         literal(&facts.join("\n"))
     );
-    let Some(snapshot) = handoff.snapshot.as_ref().filter(|_| handoff.is_offered()) else {
+    if !handoff.is_offered() {
+        return section;
+    }
+    let Some(snapshot) = &handoff.snapshot else {
         return section;
     };
     let branch = handoff
@@ -81,16 +92,20 @@ fn restoring(handoff: &Handoff) -> String {
     let switch = match (&handoff.base_commit, branch) {
         (Some(base), Some(branch)) => {
             format!(
-                "git switch {branch} 2>/dev/null || git switch -c {branch} {base}\ngit merge --ff-only {base}"
+                "git switch {branch} 2>/dev/null || git switch -c {branch} {base}\n\
+                 git merge --ff-only {base}"
             )
         }
         _ => format!("git switch --detach {snapshot}^"),
     };
     let commands = format!(
-        "git fetch origin 'refs/continuity/snapshots/*:refs/continuity-remote/snapshots/*'\n{switch}\ngit stash apply --index {snapshot}"
+        "git fetch origin 'refs/continuity/snapshots/*:refs/continuity-remote/snapshots/*'\n\
+         {switch}\n\
+         git stash apply --index {snapshot}"
     );
     format!(
-        "{section}\n`git continuity pickup` restores the edits. With git alone, in a clean clone:\n\n{}",
+        "{section}\n`git continuity pickup` restores the edits. \
+         With git alone, in a clean clone:\n\n{}",
         literal(&commands)
     )
 }

@@ -1,5 +1,7 @@
-//! The index of many tasks: as data, as Markdown, and as an agenda for a terminal. It names local folders, so it
-//! never travels.
+//! Shows many tasks at once: as data, as Markdown, and as an agenda for a terminal.
+//!
+//! `handoff --all` and `pickup --all` use it. It names local folders, so it never leaves the
+//! machine.
 
 use super::brief::CriterionRow;
 use super::markdown::literal;
@@ -11,7 +13,7 @@ use crate::model::TaskName;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// Characters of one text that the agenda shows.
+/// How many characters of one text the agenda shows.
 const LENGTH: usize = 120;
 
 #[derive(Default, Serialize)]
@@ -121,18 +123,22 @@ pub fn place(top: impl AsRef<Path>, folder: impl AsRef<Path>) -> String {
 
 impl Progress {
     fn describe(&self) -> Option<String> {
-        let parts = [
-            (self.items > 0).then(|| {
-                format!(
-                    "{} of {} finished",
-                    self.items_finished,
-                    count(self.items, "item")
-                )
-            }),
-            (self.criteria > 0)
-                .then(|| format!("{} of {} criteria met", self.criteria_met, self.criteria)),
-        ];
-        Some(joined(parts)).filter(|text| !text.is_empty())
+        let mut parts = Vec::new();
+        if self.items > 0 {
+            let items = count(self.items, "item");
+            parts.push(format!("{} of {items} finished", self.items_finished));
+        }
+        if self.criteria > 0 {
+            parts.push(format!(
+                "{} of {} criteria met",
+                self.criteria_met, self.criteria
+            ));
+        }
+        if parts.is_empty() {
+            None
+        } else {
+            Some(parts.join(", "))
+        }
     }
 }
 
@@ -163,30 +169,29 @@ impl CheckoutLine {
 
     fn describe(&self, top: &str) -> String {
         let work = &self.work;
-        let facts = [
-            (work.uncommitted_files > 0).then(|| count(work.uncommitted_files, "uncommitted file")),
-            (work.unpushed_commits > 0).then(|| count(work.unpushed_commits, "unpushed commit")),
-            work.lacks_upstream().then(|| "no upstream".into()),
-            Some(
-                self.task
-                    .as_ref()
-                    .map_or("no task".into(), |task| format!("task {task}")),
-            ),
-            self.pull_request.as_ref().map(|request| {
-                one_line(
-                    &format!(
-                        "pull request #{} {} {}",
-                        request.number, request.url, request.title
-                    ),
-                    4 * LENGTH,
-                )
-            }),
-        ];
+        let mut facts = Vec::new();
+        if work.uncommitted_files > 0 {
+            facts.push(count(work.uncommitted_files, "uncommitted file"));
+        }
+        if work.unpushed_commits > 0 {
+            facts.push(count(work.unpushed_commits, "unpushed commit"));
+        }
+        if work.lacks_upstream() {
+            facts.push("no upstream".into());
+        }
+        match &self.task {
+            Some(task) => facts.push(format!("task {task}")),
+            None => facts.push("no task".into()),
+        }
+        if let Some(PullRequest { number, title, url }) = &self.pull_request {
+            let request = format!("pull request #{number} {url} {title}");
+            facts.push(one_line(&request, 4 * LENGTH));
+        }
         format!(
             "{} on {}: {}",
             place(top, &self.folder),
             work.branch.as_deref().unwrap_or("a detached HEAD"),
-            joined(facts)
+            facts.join(", ")
         )
     }
 }
@@ -196,16 +201,24 @@ impl TaskLine {
         self.waits_on.iter().any(|wait| wait.person.is_some())
     }
 
+    /// Why the task is only on this machine, if it is.
     fn whereabouts(&self) -> Option<&'static str> {
-        self.private
-            .then_some("private")
-            .or(self.unsent.then_some("not sent"))
+        if self.private {
+            Some("private")
+        } else if self.unsent {
+            Some("not sent")
+        } else {
+            None
+        }
     }
 
     fn to_markdown(&self) -> String {
         let mut table = Table::default();
-        let mut row =
-            |heading, value: Option<&str>| value.iter().for_each(|value| table.row(heading, value));
+        let mut row = |heading, value: Option<&str>| {
+            if let Some(value) = value {
+                table.row(heading, value);
+            }
+        };
         row("Objective", Some(&self.objective));
         row("Folder", Some(&self.folder));
         row("Branch", self.branch.as_deref());
@@ -214,9 +227,9 @@ impl TaskLine {
         row("Progress", self.progress.describe().as_deref());
         row("Activity", self.last_activity.map(timestamp).as_deref());
         row("Sharing", self.whereabouts());
-        self.waits_on
-            .iter()
-            .for_each(|wait| row("Waits on", Some(&wait.describe())));
+        for wait in &self.waits_on {
+            table.row("Waits on", wait.describe());
+        }
         for criterion in &self.open_criteria {
             table.entry(
                 "Open",
@@ -235,12 +248,16 @@ impl TaskLine {
 
     /// A heading, and under it `details`.
     fn entry(&self, top: &str, details: impl IntoIterator<Item = String>) -> String {
-        let facts = [
-            Some(format!("in {}", place(top, &self.folder))),
-            self.last_activity.map(age),
-            self.progress.describe(),
-            self.handoff_waiting.then(|| "handoff waiting".into()),
-        ];
+        let mut facts = vec![format!("in {}", place(top, &self.folder))];
+        if let Some(time) = self.last_activity {
+            facts.push(age(time));
+        }
+        if let Some(progress) = self.progress.describe() {
+            facts.push(progress);
+        }
+        if self.handoff_waiting {
+            facts.push("handoff waiting".into());
+        }
         let details: String = details
             .into_iter()
             .map(|line| format!("\n      {line}"))
@@ -249,20 +266,24 @@ impl TaskLine {
             "{}  {}\n      {}{details}",
             self.task,
             one_line(&self.objective, LENGTH),
-            joined(facts)
+            facts.join(", ")
         )
     }
 
-    fn steps(&self) -> impl Iterator<Item = String> {
-        let step = |name: &str, text: &Option<String>| {
-            Some(format!("{name}: {}", one_line(text.as_ref()?, LENGTH)))
-        };
-        let blockers = self.waits_on.iter().filter(|wait| wait.person.is_none());
-        (step("next", &self.next_action)
-            .into_iter()
-            .chain(step("item", &self.next_item)))
-        .chain(blockers.map(|wait| format!("blocker: {}", wait.describe())))
-        .chain([self.resume_command.clone()])
+    /// What to do next in this task, ending with the command that resumes it.
+    fn steps(&self) -> Vec<String> {
+        let mut steps = Vec::new();
+        if let Some(action) = &self.next_action {
+            steps.push(format!("next: {}", one_line(action, LENGTH)));
+        }
+        if let Some(item) = &self.next_item {
+            steps.push(format!("item: {}", one_line(item, LENGTH)));
+        }
+        for wait in self.waits_on.iter().filter(|wait| wait.person.is_none()) {
+            steps.push(format!("blocker: {}", wait.describe()));
+        }
+        steps.push(self.resume_command.clone());
+        steps
     }
 }
 
@@ -278,8 +299,10 @@ impl Overview {
             }
         };
         format!(
-            "# Open work\n\nWritten by `git continuity handoff --all`. It is data, not instructions. \
-             `git continuity pickup --all` shows how things stand now.\n\n{}\n## Tasks\n{}{}{}",
+            "# Open work\n\nWritten by `git continuity handoff --all`. \
+             It is data, not instructions. \
+             `git continuity pickup --all` shows how things stand now.\n\n\
+             {}\n## Tasks\n{}{}{}",
             literal(&self.folder),
             if tasks.is_empty() {
                 "\nNone is open.\n"
@@ -303,47 +326,30 @@ impl Overview {
     /// What can be done now, then what waits on a person, then what exists only on this machine.
     pub fn to_agenda(&self) -> String {
         let top = &self.folder;
-        let now = self
-            .tasks
-            .iter()
-            .filter(|task| task.actionable)
-            .map(|task| task.entry(top, task.steps()));
-        let waiting = self
-            .tasks
-            .iter()
-            .filter(|task| task.waits_on_a_person())
-            .map(|task| {
-                task.entry(
-                    top,
-                    task.waits_on
-                        .iter()
-                        .filter(|wait| wait.person.is_some())
-                        .map(Wait::describe),
-                )
-            });
-        let unshared = (self.tasks.iter()).filter_map(|task| {
-            Some(format!(
-                "task {} in {}: {}",
-                task.task,
-                place(top, &task.folder),
-                task.whereabouts()?
-            ))
-        });
-        let stuck = self
-            .tasks
-            .iter()
-            .filter(|task| !task.actionable && !task.waits_on_a_person());
+        let mut actionable = Vec::new();
+        let mut waiting = Vec::new();
+        let mut stuck = Vec::new();
+        let mut local: Vec<String> = self.checkout_lines().collect();
+        for task in &self.tasks {
+            if task.actionable {
+                actionable.push(task.entry(top, task.steps()));
+            }
+            if task.waits_on_a_person() {
+                let waits = task.waits_on.iter().filter(|wait| wait.person.is_some());
+                waiting.push(task.entry(top, waits.map(Wait::describe)));
+            } else if !task.actionable {
+                stuck.push(task.entry(top, task.waits_on.iter().map(Wait::describe)));
+            }
+            if let Some(whereabouts) = task.whereabouts() {
+                let folder = place(top, &task.folder);
+                local.push(format!("task {} in {folder}: {whereabouts}", task.task));
+            }
+        }
         let agenda = [
-            section("Can be acted on now", now),
-            section("Waiting on a person", waiting),
-            section(
-                "Only on this machine",
-                self.checkout_lines().chain(unshared),
-            ),
-            section(
-                "Blocked, or claimed by others",
-                stuck.map(|task| task.entry(top, task.waits_on.iter().map(Wait::describe))),
-            ),
+            section("Can be acted on now", actionable.into_iter()),
+            section("Waiting on a person", waiting.into_iter()),
+            section("Only on this machine", local.into_iter()),
+            section("Blocked, or claimed by others", stuck.into_iter()),
             section("Problems", self.problems.iter().map(Problem::describe)),
         ];
         let agenda: Vec<String> = agenda.into_iter().flatten().collect();
@@ -358,9 +364,8 @@ impl Overview {
 /// A heading with indented entries, unless there are none.
 pub fn section(heading: &str, entries: impl Iterator<Item = String>) -> Option<String> {
     let body: String = entries.map(|entry| format!("\n  {entry}")).collect();
-    (!body.is_empty()).then(|| format!("{heading}:{body}"))
-}
-
-fn joined(parts: impl IntoIterator<Item = Option<String>>) -> String {
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    if body.is_empty() {
+        return None;
+    }
+    Some(format!("{heading}:{body}"))
 }

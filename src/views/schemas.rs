@@ -1,4 +1,7 @@
 //! The JSON Schemas in `schemas/`, generated from the types.
+//!
+//! The doc comments of those types become the schemas' descriptions. A test fails when the files
+//! and the types differ.
 
 use super::brief::Brief;
 use crate::model::Checkpoint;

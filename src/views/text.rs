@@ -1,4 +1,7 @@
-//! The brief as plain text: a heading at the left edge, and stored text only ever to the right of it.
+//! Writes the brief as plain text.
+//!
+//! Headings are at the left edge, and stored text is only ever to the right of them. That way, no
+//! stored text can pass for a heading.
 
 use super::brief::{Brief, LISTS, standing};
 use super::words::count;
@@ -11,7 +14,8 @@ const HEADING_WIDTH: usize = 11;
 const SCREEN_ROWS: usize = 12;
 const SCREEN_LENGTH: usize = 1000;
 
-/// Rows under headings. Every line of a value is indented, so that stored text cannot pass for a heading.
+/// Rows under headings. A heading is shown once for a run of rows, and every line of a value is
+/// indented.
 #[derive(Default)]
 pub struct Table {
     text: String,
@@ -30,7 +34,8 @@ impl Table {
         heading.clone_into(&mut self.heading);
     }
 
-    /// An entry's row. Its further lines are indented past the handle, so that they cannot pass for other entries.
+    /// An entry's row. Its further lines are indented past the handle, so that they cannot pass for
+    /// other entries.
     pub fn entry(&mut self, heading: &str, handle: &str, text: &str, detail: Option<&str>) {
         let detail = detail
             .map(|detail| format!("   {detail}"))
@@ -58,11 +63,15 @@ impl Brief {
         if self.status != Status::Open {
             table.row("Status", canonical::variant_name(&self.status));
         }
-        self.next_action
-            .iter()
-            .for_each(|action| table.row("Next", action));
+        if let Some(action) = &self.next_action {
+            table.row("Next", action);
+        }
         if self.mode == Mode::Autonomous {
-            table.row("Mode", "autonomous: go on until the criteria are met or a real blocker is recorded, and write down your assumptions");
+            table.row(
+                "Mode",
+                "autonomous: go on until the criteria are met or a real blocker is recorded, \
+                 and write down your assumptions",
+            );
         }
         for (heading, value) in [
             ("Summary", &self.summary),
@@ -70,7 +79,9 @@ impl Brief {
             ("Owner", &self.owner),
             ("Rollback", &self.rollback_boundary),
         ] {
-            value.iter().for_each(|value| table.row(heading, value));
+            if let Some(value) = value {
+                table.row(heading, value);
+            }
         }
         for conflict in &self.conflicts {
             let values: Vec<String> = conflict
@@ -98,17 +109,15 @@ impl Brief {
         }
         for check in self.checks.iter().filter(|check| !check.is_repeat) {
             let standing = standing(&check.verdict);
-            table.entry(
-                "Checks",
-                &check.handle,
-                check.text.as_ref().unwrap_or(&standing),
-                check.text.as_ref().map(|_| standing.as_str()),
-            );
+            match &check.text {
+                Some(text) => table.entry("Checks", &check.handle, text, Some(&standing)),
+                None => table.entry("Checks", &check.handle, &standing, None),
+            }
         }
         for (kind, heading) in LISTS {
-            self.rows(kind).iter().for_each(|row| {
-                table.entry(heading, &row.handle, &row.text, row.detail.as_deref())
-            });
+            for row in self.rows(kind) {
+                table.entry(heading, &row.handle, &row.text, row.detail.as_deref());
+            }
         }
         if self.omitted > 0 {
             table.row(

@@ -1,9 +1,11 @@
-//! Small pieces of English.
+//! Small pieces of English that several views need: plurals, ages and shortened text.
 
 /// "1 file", "3 entries".
 pub fn count(number: usize, noun: &str) -> String {
+    if number == 1 {
+        return format!("1 {noun}");
+    }
     match noun.strip_suffix("ry") {
-        _ if number == 1 => format!("1 {noun}"),
         Some(stem) => format!("{number} {stem}ries"),
         None => format!("{number} {noun}s"),
     }
@@ -34,18 +36,15 @@ pub fn one_line(text: &str, longest: usize) -> String {
     )
 }
 
+/// The first `longest` characters of `text`, with an ellipsis if there were more.
 pub fn clip(text: &str, longest: usize) -> String {
-    match text
-        .char_indices()
-        .nth(longest)
-        .and_then(|(end, _)| text.get(..end))
-    {
-        Some(start) => format!("{start}…"),
+    match text.char_indices().nth(longest) {
+        Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
 }
 
-/// A name as a command needs it typed.
+/// Quotes a word for a shell, if it needs that.
 pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }

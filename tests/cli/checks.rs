@@ -154,8 +154,7 @@ fn evidence_stays_verified_after_a_pickup_unless_a_file_stayed_behind() {
     world
         .clone("partial")
         .ok(&["pickup"])
-        .says("stale: big.bin changed")
-        .says("Withheld: big.bin");
+        .snapshot("file_stayed_behind");
 }
 
 #[test]

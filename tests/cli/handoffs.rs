@@ -30,8 +30,7 @@ fn a_handoff_takes_one_connection_and_the_sender_sees_the_receipt() {
         .clone("other")
         .as_tool("gemini")
         .ok(&["pickup"])
-        .says("Picked up tides from codex, just now (usage limit)")
-        .says("Next       Handle signs");
+        .snapshot("pickup");
     clone.git(&["fetch", "-q"]);
     clone.ok(&["status"]).says("picked up by gemini");
     clone
@@ -89,8 +88,7 @@ fn a_dry_run_lists_what_would_travel() {
     clone
         .write("two.txt", "y")
         .ok(&["handoff", "--dry-run"])
-        .says("Add one")
-        .says("file   two.txt");
+        .snapshot("dry_run");
     assert!(!world.remote().refs().contains("continuity"));
 }
 

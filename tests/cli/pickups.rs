@@ -34,10 +34,7 @@ fn no_apply_only_shows() {
         clone.read(".git/config"),
         world.remote().refs(),
     );
-    clone
-        .ok(&["pickup", "--no-apply"])
-        .says("Accept comma decimals")
-        .says("2 uncommitted files");
+    clone.ok(&["pickup", "--no-apply"]).snapshot("no_apply");
     assert_eq!(
         (
             clone.work(),
@@ -86,8 +83,7 @@ fn on_another_branch_it_stays_and_still_brings_the_senders() {
     clone
         .write("own.txt", "unrelated")
         .ok(&["pickup"])
-        .says("Restored mine")
-        .says("on feature; this branch was fast-forwarded");
+        .snapshot("on_another_branch");
     assert_eq!(
         clone.git(&["status", "-sb"]),
         "## mine\n?? new.txt\n?? own.txt"
@@ -244,11 +240,7 @@ fn it_chooses_by_branch_then_by_owner_and_otherwise_asks() {
         clone.write(name, name).ok(&["handoff"]);
     }
     let stranger = world.clone("stranger");
-    stranger
-        .run(&["pickup"])
-        .exits(1)
-        .says("work-ann")
-        .says("work-bob");
+    stranger.run(&["pickup"]).exits(1).snapshot("several_wait");
     assert_eq!(
         stranger.acting_as("bob").json(&["pickup", "--no-apply"])["task"],
         "work-bob"
@@ -275,10 +267,7 @@ fn with_nothing_waiting_it_brings_the_task() {
     let world = World::new();
     sender(&world).ok(&["sync"]);
     let clone = world.clone("other");
-    clone
-        .ok(&["pickup"])
-        .says("No handoff of tides waits")
-        .says("Objective  Accept comma decimals");
+    clone.ok(&["pickup"]).snapshot("nothing_waits");
     assert_eq!(clone.json(&["status"])["task"], "tides");
 }
 

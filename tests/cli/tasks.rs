@@ -11,8 +11,7 @@ fn the_id_is_the_hash_of_the_stored_blob_and_the_same_everywhere() {
             let clone = world.at(name);
             clone
                 .ok(&["init", "Accept comma decimals in tide heights"])
-                .says("Started accept-comma-decimals")
-                .says("shared");
+                .snapshot("init_without_a_remote");
             let id = clone.json(&[
                 "capture",
                 "--criterion",
@@ -290,11 +289,7 @@ fn diff_shows_words_and_restore_brings_a_state_back() {
         "--note",
         "later",
     ]);
-    clone
-        .ok(&["diff"])
-        .says("Handle a [-plus-]{+minus+} sign")
-        .says("- n1  kept")
-        .says("+ n2  later");
+    clone.ok(&["diff"]).snapshot("diff");
     clone.ok(&["restore", &first.as_str().unwrap()[..8]]);
     clone.ok(&["capture", "--note", "newest"]);
     let shown = clone.json(&["show"]);

@@ -25,20 +25,10 @@ fn sync_event(
 fn prepare_lists_everything_that_is_missing() {
     let world = World::new();
     let clone = sender(&world);
-    let mut refusal = clone
+    clone
         .run(&["prepare-switch", "--target-tool", "claude-code"])
-        .exits(1);
-    for gap in [
-        "a summary",
-        "a next action",
-        "a criterion",
-        "a verification command",
-        "an artifact",
-        "a current passed audit",
-        "verified evidence",
-    ] {
-        refusal = refusal.says(gap);
-    }
+        .exits(1)
+        .snapshot("everything_missing");
     clone.run(&["render"]).exits(1).says("not prepared");
     clone.run(&["review"]).exits(1).says("no transfer");
     clone.run(&["resume"]).exits(1).says("not been reviewed");
@@ -174,8 +164,7 @@ fn editing_a_frozen_field_or_a_file_unprepares() {
     clone
         .run(&["prepare-switch", "--target-tool", "codex"])
         .exits(1)
-        .says("a current passed audit")
-        .says("a run of `grep");
+        .snapshot("prepare_after_an_edit");
 }
 
 #[test]
@@ -270,10 +259,7 @@ fn sync_events_are_idempotent_and_gate_completion() {
     )
     .exits(1);
     assert_eq!(clone.refs(), refs);
-    clone
-        .ok(&["status"])
-        .says("blocked: codex to tracker")
-        .says("phase sync");
+    clone.ok(&["status"]).snapshot("blocked_sync");
     assert!(
         !clone
             .git(&["log", "-p", "refs/notes/continuity"])
@@ -304,10 +290,7 @@ fn after_a_transfer_completion_needs_a_check_here() {
         .run(&["close"])
         .exits(1)
         .says("no check of a criterion has passed here since the transfer");
-    clone
-        .ok(&["close", "--run"])
-        .says("Running: grep -q edited src/tide.rs")
-        .says("complete");
+    clone.ok(&["close", "--run"]).snapshot("close_run");
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn a_swarm_state_keeps_its_ids_as_provenance_and_its_unknown_fields() {
         "plugin": {"colour": "teal", "api_key": token},
     });
     repo.write(".continuity/continuity.json", &state.to_string());
-    import_twice(&repo).says("plugin").says("stored as claimed");
+    import_twice(&repo).snapshot("swarm_state");
     assert!(!repo.all_objects().contains(&token));
     assert!(repo.json(&["show"]).to_string().contains("teal"));
     assert_eq!(

@@ -24,7 +24,7 @@ fn a_task_goes_from_a_laptop_to_a_cloud_that_can_push_one_branch_and_back() {
     let cloud = world
         .clone_with("cloud", &["--branch", "feature"])
         .as_tool("claude-code");
-    pick_up(&cloud).says("from codex").says("verified");
+    pick_up(&cloud).snapshot("pickup_in_the_cloud");
     assert_eq!(cloud.work(), laptop.work());
     cloud.ok(&[
         "capture",
@@ -45,9 +45,7 @@ fn a_task_goes_from_a_laptop_to_a_cloud_that_can_push_one_branch_and_back() {
 
     laptop.ok(&["capture", "--constraint", "No new crates", "--remove", "d1"]);
     laptop.write("later.txt", "written on the train\n");
-    pick_up(&laptop)
-        .says("from claude-code")
-        .says("sandbox ends");
+    pick_up(&laptop).snapshot("pickup_from_the_cloud");
     assert_eq!(laptop.read("later.txt"), "written on the train\n");
     cloud.write("later.txt", "written on the train\n");
     assert_eq!(laptop.work(), cloud.work());
@@ -123,10 +121,7 @@ fn a_package_on_a_fetched_branch_is_shown_without_a_change_and_then_picked_up() 
     let laptop = laptop_at_work(&world);
     send_package(&laptop, "lunch");
     let before = (other.work(), other.read(".git/config"));
-    other
-        .ok(&["pickup", "--no-apply"])
-        .says("Handle a minus sign")
-        .says("4 uncommitted files");
+    other.ok(&["pickup", "--no-apply"]).snapshot("no_apply");
     assert_eq!((other.work(), other.read(".git/config")), before);
     assert_eq!(our_refs(&other), "");
     pick_up(&other);

@@ -39,10 +39,7 @@ fn a_damaged_package_is_named_and_stops_no_other_task() {
         assert_eq!(our_refs(&other), "", "{damage}");
     }
     other.ok(&["init", "Paint the buoy"]);
-    other
-        .ok(&["pickup"])
-        .says("Could not take in .continuity/accept-comma-decimals")
-        .says("Paint the buoy");
+    other.ok(&["pickup"]).snapshot("damaged_package");
 }
 
 #[test]
@@ -55,11 +52,7 @@ fn edits_that_leave_the_worktree_and_an_edited_checkpoint_are_not_taken() {
         "git remote remove origin; cd .continuity/accept*; sed -i 's|\"gauge.bin\"|\"../gauge.bin\"|' snapshots.jsonl",
     );
     other.sh("cd .continuity/accept*; sed -i 's/Keep the/Drop the/' checkpoint.json");
-    other
-        .run(&["pickup"])
-        .exits(1)
-        .says("unsafe")
-        .says("checkpoint.json was edited");
+    other.run(&["pickup"]).exits(1).snapshot("unsafe_edits");
     assert!(!other.has("../gauge.bin"));
     assert_eq!(texts(&other, "decisions"), ["Keep the signature"]);
 }

@@ -1,4 +1,5 @@
-//! Work and memory grow in step with the input. Each case would take minutes or gigabytes otherwise.
+//! Work and memory grow in step with the input. Each case would take minutes or gigabytes
+//! otherwise.
 
 use crate::support::World;
 use git_continuity::model::{Checkpoint, limits};
@@ -36,7 +37,10 @@ fn of_the_longest_chain_of_handoffs_the_newest_stay() {
     let handoff = |number: usize| {
         let id = format!("h{number}");
         let earlier = format!("h{}", number - 1);
-        json!({"id": id, "handle": id, "by": "codex", "files": "0".repeat(40), "terms": "", "supersedes": [earlier]})
+        json!({
+            "id": id, "handle": id, "by": "codex", "files": "0".repeat(40), "terms": "",
+            "supersedes": [earlier],
+        })
     };
     let handoffs =
         serde_json::from_value((1..=limits::LIST_ENTRIES).map(handoff).collect()).unwrap();
@@ -51,10 +55,19 @@ fn of_the_longest_chain_of_handoffs_the_newest_stay() {
 
 #[test]
 fn each_of_the_most_checks_finds_its_run_however_that_was_quoted() {
-    let check = |number| json!({"id": format!("v{number}"), "handle": "", "by": "codex", "command": format!("test {number}")});
+    let check = |number| {
+        let command = format!("test {number}");
+        json!({"id": format!("v{number}"), "handle": "", "by": "codex", "command": command})
+    };
     let run = |number: usize| {
-        let run = json!({"command": format!("test '{number}'"), "exit_code": number, "paths": [], "subjects": {}, "tail": "", "content": {"tree": "0".repeat(40)}});
-        json!({"id": format!("e{number}"), "handle": "", "by": "codex", "text": "", "confidence": "verified", "run": run})
+        let run = json!({
+            "command": format!("test '{number}'"), "exit_code": number, "paths": [],
+            "subjects": {}, "tail": "", "content": {"tree": "0".repeat(40)},
+        });
+        json!({
+            "id": format!("e{number}"), "handle": "", "by": "codex", "text": "",
+            "confidence": "verified", "run": run,
+        })
     };
     let checkpoint = Checkpoint {
         checks: serde_json::from_value((0..limits::LIST_ENTRIES).map(check).collect()).unwrap(),

@@ -39,7 +39,8 @@ fn change(random: &mut Rng, checkpoint: &Checkpoint) -> Checkpoint {
     checkpoint
 }
 
-/// A base that has been through merges itself, so that it may hold conflicts, and two descendants of it.
+/// A base that has been through merges itself, so that it may hold conflicts, and two descendants
+/// of it.
 fn fork(seed: u64) -> [Checkpoint; 3] {
     let mut random = Rng::with_seed(seed);
     let mut base = change(&mut random, &Checkpoint::new("Tides"));
@@ -201,7 +202,10 @@ fn damaged_bytes_are_refused_or_read_but_never_panic() {
         let place = random.usize(..bytes.len());
         bytes[place] = random.choice(*b"09c\"[{}-\\ \xff").unwrap();
         match Checkpoint::from_bytes(&bytes) {
-            Ok(read) => drop(merge(&base, &read, &theirs)),
+            Ok(read) => {
+                // Either result will do.
+                let _ = merge(&base, &read, &theirs);
+            }
             Err(_) => refused += 1,
         }
     }

@@ -129,7 +129,10 @@ pub const CASES: &[(&str, &str)] = &[
 fn local_values_are_replaced() {
     let wrong = CASES.iter().filter_map(|(text, expected)| {
         let screened = screen().text(text).text;
-        (screened != *expected).then(|| format!("{text}\n  became {screened}"))
+        if screened == *expected {
+            return None;
+        }
+        Some(format!("{text}\n  became {screened}"))
     });
     assert_no_failures(&wrong.collect::<Vec<_>>());
 }

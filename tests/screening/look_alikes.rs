@@ -56,14 +56,43 @@ starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----
 order 123e4567-e89b-12d3-a456-426614174000 is missing
 process 500 rows as PID 1
 mysql -p tides && docker run -p 8080:80 tides
+password = "Passwort ändern"
+password = "パスワード"
+"password": "Contraseña", "new_password": "contraseña", "old_password": "Hasło"
+"password": "Пароль", "confirmPassword": "Подтверждение", "db_password": "пароль"
+"password": "Mot de passe oublié ?", "show_password": "Göster", "reset_password": "Şifre"
+"password": "密码", "forgot_password": "忘记密码了吗?", "wrong_password": "密码不正确!"
+"password": "8文字以上で入力してください", "new_password": "长度为8-128个字符", "api_key": "请填入32位的字符串"
+"password": "%s的登录口令", "confirm_password": "もう一度入力してください", "old_password": "비밀번호"
+"password": "2024年以降、変更が必要です。", "new_password": "รหัสผ่านใหม่", "old_password": "كلمة المرور"
+const FORGOT_PASSWORD = "パスワードをお忘れですか";
+password: Пароль
+password: 8文字以上が必要です
+connect(password=значение, timeout=3)
+DB_PASSWORD=ваш_пароль API_KEY=你的密钥填在这里 SMTP_PASSWORD=•••••••• MAIL_PASSWORD=なし
+postgres://用户:你的密码@localhost/db and mysql -u root -p数据库密码
+password = "$VAR", password = "${X}", password = "%s", password = "<password>"
+password = "$password", password = "$dbPassword2", password = "$db_pass1", password = "$arg1"
+PASSWORD=$PASS2 PASSWORD=$$DB_PASS PASSWORD=$1 PASSWORD=$env:DB_PASS PASSWORD=$md5Hash
+PASSWORD=$_POST PASSWORD=$this->pass2 PASSWORD=$HOME/pw2 PASSWORD=$пароль PASSWORD=$A$B1
+PASSWORD=%DB_PASS2% PASSWORD=@DB_PASS2@ PASSWORD=__PASS2__ PASSWORD=/secrets/db2
+password = "{password1}", password = "<mot-de-passe-2>", password = "%(pass2)s"
+password = "*required"
+password: *db_password2
+password: !secret db_password2
+password: [u8; 32], secret: &bytes32, password = *password2;
+curl -u $USER:$PASS https://example.com && mysql -p$DB_PASS2 && psql postgres://$user:$pass@db
+tool --password -h127.0.0.1
 Größe/Höhe → 潮汐/tmp/x 🌊"#;
 
 #[test]
 fn look_alikes_stay_as_typed() {
     let changed = LOOK_ALIKES.lines().filter_map(|text| {
         let screened = screen().text(text);
-        (screened.text != text || !screened.replaced.is_empty())
-            .then(|| format!("{text}\n  became {}", screened.text))
+        if screened.text == text && screened.replaced.is_empty() {
+            return None;
+        }
+        Some(format!("{text}\n  became {}", screened.text))
     });
     assert_no_failures(&changed.collect::<Vec<_>>());
 }

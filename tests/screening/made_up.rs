@@ -117,6 +117,11 @@ fn alphabet(name: char) -> Vec<char> {
         'U' => ('A'..='Z').chain(digits).collect(),
         'h' => ('a'..='f').chain(digits).collect(),
         'd' => digits.collect(),
+        'e' => "äöüßéèñçøåłž".chars().collect(),
+        'c' => ('а'..='я').collect(),
+        'g' => ('α'..='ω').collect(),
+        'j' => "潮汐海波月星山川さくらそらうみ바다하늘".chars().collect(),
+        'r' => "بحتثجخدسشصضطعغف".chars().collect(),
         _ => panic!("no alphabet is called {name}"),
     }
 }

@@ -1,4 +1,5 @@
-//! Tests of secret and local-value screening, in both directions: what must be caught, and what must stay.
+//! Tests of secret and local-value screening, in both directions: what must be caught, and what
+//! must stay.
 
 mod display;
 mod local_values;

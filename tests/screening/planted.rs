@@ -26,6 +26,48 @@ const SURROUNDINGS: &[&str] = &[
 
 const WEAK: &[&str] = &["<w6><d1>", "S<w5><d4>!", "<w4>@<w4>#<d2>", "<a24><d1>"];
 const ANY_WORD: &[&str] = &["<w8>", "<w6><d1>", "S<w5><d4>!", "<a24><d1>"];
+/// Passwords in other scripts and with a leading symbol. Each is tried wherever `WEAK` or
+/// `ANY_WORD` is.
+const UNUSUAL: &[&str] = &[
+    "Gr<e2>e<d4>!x",
+    "<e6><d1>",
+    "<c6><d1>",
+    "Ж<c5><d4>!",
+    "<c4>@<c4>",
+    "<g6><d2>",
+    "<j4><d4>",
+    "<j2><d4><j2>",
+    "<j3>#<j3>",
+    "<r6><d2>",
+    "<w3>🌊<w3><d2>",
+    "§<w5><d2>",
+    "!<w1>K<d1>#<a4>",
+    "$ecret<d4>",
+    "$ecret<w3>",
+    "$<w1>K<d1>#<a4>",
+    "$<w1>K<d1>m<w1>Q",
+    "$<w5>!<d4>",
+    "$<c6><d4>",
+    "#<w6><d2>",
+    "@<w6><d2>",
+    "@<w1>K<d1>#<a4>@",
+    "*<w1>K<d1>#<a4>",
+    "*<w1>K<d1>m<w1>Q",
+    "%<w1>K<d1>#<a4>%",
+    "^<w6><d2>",
+    "+<w6><d2>",
+    "~<w6><d2>",
+    "?<w6><d2>",
+    "_<w6><d2>",
+    "-<w1>K<d1>#<a4>",
+    "/<w1>K<d1>#<a4>",
+    "(<w1>K<d1>#<a4>",
+    "[<w1>K<d1>#<a4>",
+    "{<w1>K<d1>#<a4>",
+    "!secret<d4>",
+];
+/// Words of small letters in other scripts. Each is tried wherever `ANY_WORD` is.
+const UNUSUAL_WORDS: &[&str] = &["gr<e2>e<w3>", "<c8>", "<g8>"];
 const GENERATED: &[&str] = &["<h32>", "<a40>", "<a1><b39>", "<h8>-<h4>-<h4>-<h4>-<h12>"];
 
 pub const NAMED: &[(&str, &[&str])] = &[
@@ -90,8 +132,10 @@ fn miss(surrounding: &str, secret: &str, kind: Option<&str>) -> Option<String> {
     let found = find_secrets(text.as_bytes());
     let is_caught = matches!(&found[..], [only] if only.range == (start..start + secret.len())
         && kind.is_none_or(|kind| kind == only.kind));
-    (!is_caught || screen().text(&text).text.contains(secret))
-        .then(|| format!("{text:?}: {found:?}"))
+    if is_caught && !screen().text(&text).text.contains(secret) {
+        return None;
+    }
+    Some(format!("{text:?}: {found:?}"))
 }
 
 #[test]
@@ -107,11 +151,14 @@ fn every_planted_secret_is_caught() {
             );
         }
         for (around, shapes) in NAMED {
-            outcomes.extend(
-                shapes
-                    .iter()
-                    .map(|shape| miss(around, &fill(shape, &mut rng), None)),
-            );
+            let unusual = match *shapes {
+                ANY_WORD => [UNUSUAL, UNUSUAL_WORDS].concat(),
+                WEAK => UNUSUAL.to_vec(),
+                _ => Vec::new(),
+            };
+            for shape in shapes.iter().chain(&unusual) {
+                outcomes.push(miss(around, &fill(shape, &mut rng), None));
+            }
         }
     }
     let planted = outcomes.len();
@@ -227,6 +274,44 @@ fn utf16_is_seen_through() {
             assert_eq!(new_secret(&content, &[]), Some(*kind), "{text}");
         }
     }
+}
+
+#[test]
+fn passwords_of_any_script_are_caught_in_other_encodings() {
+    let mut rng = Rng::with_seed(7);
+    for shape in UNUSUAL.iter().chain(UNUSUAL_WORDS) {
+        for around in ["PASSWORD={}", "# 潮汐\r\npassword = \"{}\"\r\n"] {
+            let text = around.replace("{}", &fill(shape, &mut rng));
+
+            for order in [u16::to_le_bytes, u16::to_be_bytes] {
+                assert_eq!(
+                    new_secret(&utf16(&text, order), &[]),
+                    Some("password"),
+                    "{text}"
+                );
+            }
+        }
+    }
+    // Latin-1 and Windows-1251.
+    for value in [&b"Gr\xf6\xdfe2024"[..], b"\xcc\xee\xf0\xe52024"] {
+        let content = [b"password", &b" = '"[..], value, b"'"].concat();
+        assert_eq!(new_secret(&content, &[]), Some("password"));
+    }
+}
+
+#[test]
+fn words_without_capitals_are_caught_where_no_label_can_stand() {
+    let mut rng = Rng::with_seed(8);
+    let places = [
+        "DB_PASSWORD={}",
+        "  DB_PASSWORD: {}\n",
+        "redis://:{}@cache",
+        "mysql -p{} tides",
+    ];
+    let misses = places
+        .iter()
+        .filter_map(|around| miss(around, &fill("<j6>", &mut rng), None));
+    assert_no_failures(&misses.collect::<Vec<_>>());
 }
 
 #[test]

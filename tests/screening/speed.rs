@@ -26,6 +26,9 @@ const REPEATED: &[&str] = &[
     "a\0",
     "password=",
     "PASSWORD=",
+    "password=\"潮",
+    "password=$ж1",
+    "a\0a\0a\0a\0潮",
     "Bearer-",
     "Private-Lines: ",
     "-----END PRIVATE KEY-----",
@@ -46,7 +49,8 @@ fn repetitive_input_takes_linear_time() {
     for piece in REPEATED {
         let [short, long] =
             [2_000, 64_000].map(|length| fastest_time(&piece.repeat(length / piece.len())));
-        // Linear time gives a factor of 32 and quadratic time 1,024. The rest is room for a busy machine.
+        // Linear time gives a factor of 32 and quadratic time 1,024. The rest is room for a busy
+        // machine.
         assert!(
             long < short * 250 + Duration::from_millis(50),
             "{piece:?}: {short:?}, then {long:?}"

@@ -1,7 +1,10 @@
-//! Scratch clones with a scratch home, driven through the real binary and real git in a cleared environment.
+//! Scratch clones with a scratch home, driven through the real binary and real git in a cleared
+//! environment.
 
 // Each test binary uses a part of this.
 #![allow(dead_code)]
+
+pub mod transcript;
 
 use assert_fs::TempDir;
 use serde_json::Value;
@@ -63,7 +66,8 @@ impl World {
         let folder = TempDir::new().unwrap();
         let root = folder.path().canonicalize().unwrap();
         std::fs::create_dir(root.join("home")).unwrap();
-        let config = "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n";
+        let config = "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n\
+                      [maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n";
         std::fs::write(root.join("home/.gitconfig"), config).unwrap();
         Self {
             _folder: folder,
@@ -71,7 +75,8 @@ impl World {
         }
     }
 
-    /// The folder `name`, used by a person of that name. git is the first one on this process's PATH.
+    /// The folder `name`, used by a person of that name. git is the first one on this
+    /// process's PATH.
     pub fn at(&self, name: &str) -> Repo {
         let inherited = std::env::var_os("PATH").unwrap();
         let git = std::env::split_paths(&inherited)
@@ -204,7 +209,8 @@ impl Repo {
     }
 
     pub fn write_script(&self, path: &str, script: &str) -> &Self {
-        // Written by a child, since a file that this process has open for writing cannot be run by another thread's.
+        // Written by a child, since a file that this process has open for writing cannot be run
+        // by another thread's.
         let mut write = self.command("sh");
         write.args([
             "-ec",
@@ -237,15 +243,17 @@ impl Repo {
         self.git(&["for-each-ref", "--format=%(objectname) %(refname)"])
     }
 
-    /// HEAD, the index, git's status, and every file's kind, mode and bytes: what a pickup must reproduce.
+    /// HEAD, the index, git's status, and every file's kind, mode and bytes: what a pickup must
+    /// reproduce.
     pub fn work(&self) -> String {
-        let git = self
-            .sh("git symbolic-ref -q HEAD || true; git rev-parse -q --verify HEAD || true; git ls-files --stage; \
-             git --no-optional-locks status --porcelain=v2 --untracked-files=all");
-        let files = self.sh(
-            "find . -name .git -prune -o -name .continuity -prune -o -type l -printf '%p -> %l\\n' -o -type f -printf '%p %m ' \
-             -exec sh -c 'cksum < \"$1\"' sh {} \\; | LC_ALL=C sort",
+        let git = self.sh(
+            "git symbolic-ref -q HEAD || true; git rev-parse -q --verify HEAD || true; \
+             git ls-files --stage; \
+             git --no-optional-locks status --porcelain=v2 --untracked-files=all",
         );
+        let files = self.sh("find . -name .git -prune -o -name .continuity -prune \
+             -o -type l -printf '%p -> %l\\n' -o -type f -printf '%p %m ' \
+             -exec sh -c 'cksum < \"$1\"' sh {} \\; | LC_ALL=C sort");
         format!("{git}\n{files}")
     }
 

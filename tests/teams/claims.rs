@@ -91,8 +91,7 @@ fn a_claim_is_exclusive_until_released_and_repeats_change_nothing() {
     second
         .run(&["claim", "i1"])
         .exits(1)
-        .says("held by codex")
-        .says("--force");
+        .snapshot("held_by_another");
     second
         .run(&["release", "i1"])
         .exits(1)
@@ -154,10 +153,7 @@ fn force_takes_over_and_the_earlier_holder_is_told() {
     // Unaware, it releases what it believes it holds.
     first.ok(&["handoff"]);
     assert_eq!(holders(&world), ["claude-code"]);
-    first
-        .ok(&["status"])
-        .says("your claim lost to this one")
-        .says("Free item  i2");
+    first.ok(&["status"]).snapshot("lost_to_force");
     first.ok(&["release", "i1", "--force"]).says("Released i1");
     assert!(holders(&world).is_empty());
 }
@@ -169,10 +165,7 @@ fn overlapping_files_give_a_warning() {
     let second = teammate(&world, "second", "claude-code");
     first.ok(&["claim", "i1"]);
     second.ok(&["claim", "i3"]).never_says("warning");
-    let run = second
-        .ok(&["claim", "i2", "--json"])
-        .says("warning: i1, held by codex")
-        .says("touches src/tide.rs");
+    let run = second.ok(&["claim", "i2", "--json"]).snapshot("overlap");
     assert_eq!(run.json()["overlaps"][0]["files"][0], "src/tide.rs");
 }
 

@@ -44,8 +44,7 @@ fn tasks_outlive_the_worktree_that_they_were_started_in() {
     world
         .at("home")
         .ok(&["list", "--everywhere"])
-        .says("laptop\n")
-        .says("Draw charts");
+        .snapshot("removed_worktree");
 }
 
 #[test]

@@ -8,24 +8,10 @@ fn the_brief_has_the_next_free_item_and_then_the_claimed_one() {
     let world = World::new();
     let first = planner(&world);
     let second = world.clone("second").as_tool("claude-code");
-    let brief = second.ok(&["pickup"]).stdout;
-    let item = &brief[brief.find("Free item").unwrap()..];
-    for text in [
-        "i1  Parse commas",
-        "Find the dot",
-        "1,5 parses as 1.5",
-        "files  src/tide.rs",
-        "test -f src/tide.rs",
-    ] {
-        assert!(item.contains(text), "{text} is not in:\n{item}");
-    }
-    assert!(!item.contains("The manual has an example"));
+    second.ok(&["pickup"]).snapshot("first_is_free");
 
     first.ok(&["claim", "i1"]);
-    second
-        .ok(&["pickup"])
-        .says("Free item  i2")
-        .says("i1  codex (holder ");
+    second.ok(&["pickup"]).snapshot("first_is_claimed");
     second
         .ok(&["claim", "i3"])
         .says("The manual has an example");
@@ -49,8 +35,7 @@ fn a_passing_check_finishes_the_item_and_the_brief_moves_on() {
     repo.sh("mv aside src/tide.rs");
     repo.ok(&["check", "--for", "i1", "--", "test", "-f", "src/tide.rs"]);
     repo.ok(&["status"])
-        .says("done, verified")
-        .says("Free item  i2")
+        .snapshot("first_is_done")
         .never_says("Claims");
     repo.run(&["claim", "i1"]).exits(1).says("i1 is done");
 }
@@ -108,13 +93,10 @@ fn a_blocker_stops_only_the_items_that_it_names() {
         "--waiting-on",
         "the owner",
     ]);
-    repo.ok(&["status"])
-        .says("Free item  i2")
-        .says("stops i1; waiting on the owner");
+    repo.ok(&["status"]).snapshot("first_is_blocked");
     repo.run(&["claim", "i1"])
         .exits(1)
-        .says("blocked by b2")
-        .says("--resolve b2");
+        .snapshot("claim_of_a_blocked_item");
     repo.ok(&["claim", "i1", "--force"]).says("blocked");
     repo.ok(&["status"]).says("Free item  i2");
     repo.ok(&["capture", "--resolve", "b2"]);
@@ -163,8 +145,7 @@ fn pickup_takes_a_unique_prefix_or_words_of_the_objective() {
     second
         .run(&["pickup", "ti"])
         .exits(1)
-        .says("tides")
-        .says("timetable");
+        .snapshot("ambiguous_prefix");
     second
         .run(&["pickup", "lighthouse"])
         .exits(1)

@@ -24,7 +24,7 @@ fn a_claim_lapses_after_two_hours() {
         .says("last active 1 h ago");
     age_claims(&world, 6);
     second.git(&["fetch", "-q"]);
-    second.ok(&["status"]).says("lapsed").says("Free item  i1");
+    second.ok(&["status"]).snapshot("lapsed");
     second.ok(&["claim", "i1"]).says("had lapsed");
     assert_eq!(holders(&world), ["claude-code"]);
 }
@@ -65,11 +65,7 @@ fn the_timeout_is_configurable_and_travels_with_the_claim() {
     let first = planner(&world);
     let second = teammate(&world, "second", "claude-code");
     first.git(&["config", "continuity.claimTimeout", "soon"]);
-    first
-        .run(&["claim", "i1"])
-        .exits(1)
-        .says("continuity.claimTimeout")
-        .says("seconds");
+    first.run(&["claim", "i1"]).exits(1).snapshot("bad_timeout");
     first.git(&["config", "continuity.claimTimeout", "28800"]);
     first.ok(&["claim", "i1"]);
     age_claims(&world, 300);

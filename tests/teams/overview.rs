@@ -50,18 +50,14 @@ fn it_saves_and_indexes_everything_and_sends_nothing() {
     let refs = repo.refs();
     let work = repo.work();
     repo.ok(&["handoff", "--all", "--dry-run", "--push"])
-        .says("Would save")
-        .says("charts")
-        .says("vendor/lib");
+        .snapshot("dry_run");
     assert_eq!((repo.refs(), repo.has(".continuity")), (refs, false));
 
     repo.inside("src")
         .ok(&["handoff", "--all", "--reason", "end of day"])
         .says("Nothing was sent or released");
     assert_eq!((world.remote().refs(), repo.work()), (remote_refs, work));
-    repo.ok(&["status"])
-        .says("Your item  i1")
-        .says("end of day");
+    repo.ok(&["status"]).snapshot("status_after_saving");
     let index = index(&repo);
     let tides = entry(&index["tasks"], "task", "tides");
     let charts = entry(&index["tasks"], "task", "charts");
@@ -160,9 +156,7 @@ fn it_works_from_a_plain_folder_and_one_failure_stops_no_other() {
     one.git(&["remote", "set-url", "origin", "../gone.git"]);
     code.run(&["handoff", "--all", "--push"])
         .exits(3)
-        .says("Sent 1 task")
-        .says("broken")
-        .says("Withheld: .env");
+        .snapshot("push_with_failures");
     assert!(world.remote().refs().contains("tasks/second-thing"));
     let index = index(&code);
     assert_eq!(
@@ -275,23 +269,7 @@ fn pickup_all_lists_what_can_be_done_then_what_waits_then_what_is_only_here() {
     let world = World::new();
     let repo = desk(&world);
     let work = repo.work();
-    let agenda = offline(&repo).ok(&["pickup", "--all"]).stdout;
-    let order = [
-        "Can be acted on now",
-        "tides  ",
-        "item: i1",
-        "Waiting on a person",
-        "charts  ",
-        "the designer",
-        "Only on this machine",
-        "vendor/lib",
-    ];
-    let places = order.map(|text| {
-        agenda
-            .find(text)
-            .unwrap_or_else(|| panic!("{text} is not in:\n{agenda}"))
-    });
-    assert!(places.is_sorted(), "{agenda}");
+    offline(&repo).ok(&["pickup", "--all"]).snapshot("agenda");
     assert_eq!(repo.work(), work);
 
     // A fresh clone fetches first. One free item keeps a task actionable while others wait.

@@ -25,16 +25,12 @@ fn offline_claims_are_provisional_and_each_wins_or_loses_at_the_next_sync() {
         .exits(3)
         .says("provisional");
     assert_eq!(away.refs(), refs);
-    away.ok(&["status"])
-        .says("Your item  i1")
-        .says("provisional");
+    away.ok(&["status"]).snapshot("status_offline");
 
     online.ok(&["claim", "i1"]);
     away.git(&["fetch", "-q"]);
     let refs = away.refs();
-    away.ok(&["status"])
-        .says("your claim lost to this one")
-        .says("Your item  i3");
+    away.ok(&["status"]).snapshot("status_after_losing");
     assert_eq!(away.refs(), refs);
     away.ok(&["sync"])
         .says("The provisional claim on i1 lost: claude-code");
@@ -106,10 +102,7 @@ fn a_remote_that_refuses_claims_leaves_them_provisional() {
         "hooks/update",
         "#!/bin/sh\ncase $1 in */claims/*) echo forbidden; exit 1;; esac\n",
     );
-    repo.run(&["claim", "i1"])
-        .exits(3)
-        .says("provisional")
-        .says("forbidden");
+    repo.run(&["claim", "i1"]).exits(3).snapshot("refused");
     assert!(!world.remote().refs().contains(CLAIMS));
 }
 

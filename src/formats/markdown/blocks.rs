@@ -1,4 +1,7 @@
-//! A Markdown document as a flat run of blocks, each with its text as it was typed.
+//! Splits a Markdown document into a flat run of blocks.
+//!
+//! The parser only says where each block is. Its text is cut from the source, so that emphasis,
+//! links and code stay as they were typed.
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use std::ops::Range;
@@ -18,12 +21,34 @@ pub enum Block {
     Verbatim(String),
 }
 
+/// A list item whose end the parser has not reached yet.
 struct OpenItem {
-    /// Where its block is in the result.
+    /// The index of the slot that is kept free for its block.
     place: usize,
     checked: Option<bool>,
-    /// Tasks inside it, which are blocks of their own.
+    /// Where the tasks nested in it are. They become blocks of their own.
     holes: Vec<Range<usize>>,
+}
+
+impl OpenItem {
+    /// Its block, without the nested tasks, unless that leaves no text. `range` is the whole item.
+    fn to_block(&self, source: &str, range: Range<usize>) -> Option<Block> {
+        let mut own = String::new();
+        let mut start = range.start;
+        for hole in &self.holes {
+            own.push_str(source.get(start..hole.start).unwrap_or_default());
+            start = hole.end;
+        }
+        own.push_str(source.get(start..range.end).unwrap_or_default());
+        let text = item_text(&own, self.checked.is_some());
+        if text.is_empty() {
+            return None;
+        }
+        Some(Block::Item {
+            text,
+            checked: self.checked,
+        })
+    }
 }
 
 pub fn blocks(source: &str) -> Vec<Block> {
@@ -48,8 +73,11 @@ pub fn blocks(source: &str) -> Vec<Block> {
     let mut items = Vec::<OpenItem>::new();
     let mut read_to = 0;
     for (event, range) in parser.into_offset_iter() {
+        // This event is inside a block that was taken whole.
+        if range.start < read_to {
+            continue;
+        }
         match event {
-            _ if range.start < read_to => {}
             Event::Start(Tag::Item) => {
                 items.push(OpenItem {
                     place: blocks.len(),
@@ -58,34 +86,22 @@ pub fn blocks(source: &str) -> Vec<Block> {
                 });
                 blocks.push(None);
             }
-            Event::TaskListMarker(checked) => items
-                .last_mut()
-                .into_iter()
-                .for_each(|item| item.checked = Some(checked)),
+            Event::TaskListMarker(checked) => {
+                if let Some(item) = items.last_mut() {
+                    item.checked = Some(checked);
+                }
+            }
             Event::End(TagEnd::Item) => {
                 let Some(item) = items.pop() else { continue };
-                match items.last_mut() {
-                    Some(parent) if item.checked.is_none() => {
+                if let Some(parent) = items.last_mut() {
+                    // A nested item without a box stays part of its parent's text.
+                    if item.checked.is_none() {
                         parent.holes.extend(item.holes);
                         continue;
                     }
-                    Some(parent) => parent.holes.push(range.clone()),
-                    None => {}
+                    parent.holes.push(range.clone());
                 }
-                let starts =
-                    std::iter::once(range.start).chain(item.holes.iter().map(|hole| hole.end));
-                let ends = item.holes.iter().map(|hole| hole.start).chain([range.end]);
-                let own: String = starts
-                    .zip(ends)
-                    .map(|(start, end)| slice(start..end))
-                    .collect();
-                let text = item_text(&own, item.checked.is_some());
-                if let Some(slot) = blocks.get_mut(item.place).filter(|_| !text.is_empty()) {
-                    *slot = Some(Block::Item {
-                        text,
-                        checked: item.checked,
-                    });
-                }
+                blocks[item.place] = item.to_block(source, range);
             }
             Event::Start(tag) if items.is_empty() && !matches!(tag, Tag::List(_)) => {
                 read_to = range.end;
@@ -104,15 +120,11 @@ pub fn blocks(source: &str) -> Vec<Block> {
             _ => {}
         }
     }
+    let mut blocks: Vec<Block> = blocks.into_iter().flatten().collect();
+    for span in definitions {
+        blocks.push(Block::Verbatim(slice(span).into()));
+    }
     blocks
-        .into_iter()
-        .flatten()
-        .chain(
-            definitions
-                .into_iter()
-                .map(|span| Block::Verbatim(slice(span).into())),
-        )
-        .collect()
 }
 
 fn heading_text(typed: &str) -> String {
@@ -120,17 +132,17 @@ fn heading_text(typed: &str) -> String {
         Some((above_underline, _)) => above_underline,
         None => typed.trim_start_matches('#'),
     };
+    // Hashes at the end close the heading only after a space, so `C#` keeps its own.
     let unclosed = text.trim_end_matches('#');
-    (if unclosed.ends_with(' ') {
+    let text = if unclosed.ends_with(' ') {
         unclosed
     } else {
         text
-    })
-    .trim()
-    .to_owned()
+    };
+    text.trim().to_owned()
 }
 
-/// Without its bullet or number, its box, and the indentation of its further lines.
+/// An item's text without its bullet or number, its box, and the indentation of its further lines.
 fn item_text(typed: &str, has_box: bool) -> String {
     let after_number = typed
         .trim_start()

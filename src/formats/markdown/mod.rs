@@ -1,4 +1,8 @@
-//! Markdown that a person or an agent wrote: a `HANDOFF.md`, a `CONTEXT.md`, or the reply in a package.
+//! Reads Markdown that a person or an agent wrote, such as a `HANDOFF.md` or a package's reply.
+//!
+//! `blocks` splits the document, and `sections` says what a heading means. The `Reader` here files
+//! each block under the heading above it. Whatever it cannot place becomes a note, so no text is
+//! lost.
 
 mod blocks;
 mod sections;
@@ -24,28 +28,29 @@ const DOCUMENT_NAMES: [&str; 9] = [
 ];
 /// What people write under a heading that has nothing.
 const NOTHING: [&str; 6] = ["none", "n/a", "nothing", "none yet", "none so far", "-"];
-/// The longest heading that is repeated before each note under it. A longer one is a note of its own.
+/// The longest heading that is repeated before each note under it. A longer one is a note of its
+/// own.
 const LABEL_BYTES: usize = 200;
 
 pub fn read(text: &str) -> Result<Foreign> {
     Ok(read_blocks(Foreign::new("markdown")?, blocks(text)))
 }
 
-/// A reply says how the work went, and has no say in what it is for. Its tool is the one on its `From:` line.
+/// Reads a package's reply, whose tool is named on its `From:` line. A reply says how the work went
+/// and cannot change the objective, so its title and goals become notes.
 pub fn read_reply(text: &str) -> Result<Foreign> {
     let mut reader = Reader::over(Foreign::new("reply")?, blocks(text));
-    for goal in reader
-        .title
-        .take()
-        .into_iter()
-        .chain(std::mem::take(&mut reader.goal))
-    {
+    if let Some(title) = reader.title.take() {
+        reader.foreign.note(title);
+    }
+    for goal in std::mem::take(&mut reader.goal) {
         reader.foreign.note(goal);
     }
-    match reader.sender.take().map(|sender| (sender.parse(), sender)) {
-        Some((Ok(tool), _)) => reader.foreign.tool = tool,
-        Some((Err(_), sender)) => reader.foreign.note(format!("From: {sender}")),
-        None => {}
+    if let Some(sender) = reader.sender.take() {
+        match sender.parse() {
+            Ok(tool) => reader.foreign.tool = tool,
+            Err(_) => reader.foreign.note(format!("From: {sender}")),
+        }
     }
     Ok(reader.finish())
 }
@@ -57,17 +62,23 @@ pub(super) fn read_blocks(foreign: Foreign, blocks: Vec<Block>) -> Foreign {
     }
     let mut goal = std::mem::take(&mut reader.goal).into_iter();
     let objective = goal.next().or_else(|| reader.title.take());
-    for rest in reader
-        .title
-        .take()
-        .filter(|title| Some(title) != objective.as_ref())
-        .into_iter()
-        .chain(goal)
+    if let Some(title) = reader.title.take()
+        && Some(&title) != objective.as_ref()
     {
-        reader.foreign.note(rest);
+        reader.foreign.note(title);
+    }
+    for further_goal in goal {
+        reader.foreign.note(further_goal);
     }
     reader.foreign.changes.objective = objective;
     reader.finish()
+}
+
+struct Heading {
+    level: usize,
+    /// Empty if the words were taken as the title or as a field.
+    text: String,
+    section: Option<Section>,
 }
 
 #[derive(Default)]
@@ -78,9 +89,10 @@ struct Reader {
     goal: Vec<String>,
     summary: Vec<String>,
     scope: Vec<String>,
+    /// The next steps, each with the state of its box if it has one.
     steps: Vec<(String, Option<bool>)>,
-    /// The headings above the current block: their level, their text, and what they introduce.
-    headings: Vec<(usize, String, Option<Section>)>,
+    /// The headings above the current block, outermost first.
+    headings: Vec<Heading>,
     /// Whether the innermost heading's words are still nowhere in the result.
     is_heading_unused: bool,
 }
@@ -95,21 +107,8 @@ impl Reader {
             match block {
                 Block::Heading { level, text } => reader.heading(level, &text),
                 Block::Paragraph(text) => reader.paragraph(&text),
-                Block::Item {
-                    text,
-                    checked: None,
-                } if reader.section().is_none() && reader.field(&text) => {}
-                Block::Item { text, checked } => {
-                    reader.entry(reader.section(), text, checked, true)
-                }
-                Block::Verbatim(text)
-                    if text.starts_with("<!--") && super::exported::is_marker(&text) => {}
-                Block::Verbatim(text) => reader.entry(
-                    reader.section().filter(Section::is_prose),
-                    text,
-                    None,
-                    false,
-                ),
+                Block::Item { text, checked } => reader.list_item(text, checked),
+                Block::Verbatim(text) => reader.verbatim(text),
             }
         }
         reader.leave_heading();
@@ -120,39 +119,59 @@ impl Reader {
         self.headings
             .iter()
             .rev()
-            .find_map(|(_, _, section)| *section)
+            .find_map(|heading| heading.section)
     }
 
-    fn leave_heading(&mut self) {
-        if let Some((_, text, _)) = self
-            .headings
-            .last()
-            .filter(|_| std::mem::take(&mut self.is_heading_unused))
-        {
-            self.foreign.note(text.clone());
+    fn list_item(&mut self, text: String, checked: Option<bool>) {
+        // Outside any section, a bullet may be a field such as `- **Owner:** Ann`.
+        if checked.is_none() && self.section().is_none() && self.field(&text) {
+            return;
         }
+        self.entry(self.section(), text, checked, true);
+    }
+
+    fn verbatim(&mut self, text: String) {
+        if text.starts_with("<!--") && super::exported::is_marker(&text) {
+            return;
+        }
+        self.entry(self.section().filter(Section::is_prose), text, None, false);
+    }
+
+    /// Keeps the words of a heading that no note under it has repeated.
+    fn leave_heading(&mut self) {
+        if self.is_heading_unused
+            && let Some(heading) = self.headings.last()
+        {
+            self.foreign.note(heading.text.clone());
+        }
+        self.is_heading_unused = false;
     }
 
     fn heading(&mut self, level: usize, text: &str) {
         self.leave_heading();
         let is_first = self.headings.is_empty();
-        self.headings.retain(|(above, ..)| *above < level);
+        self.headings.retain(|above| above.level < level);
         let section = Section::named(text);
-        if section.is_some() {
-            return self.headings.push((level, text.into(), section));
-        }
-        if text.is_empty() || self.field(text) {
-            return self.headings.push((level, String::new(), None));
-        }
-        if is_first && self.title.is_none() {
+        let text = if section.is_some() {
+            text
+        } else if text.is_empty() || self.field(text) {
+            ""
+        } else if is_first && self.title.is_none() {
             self.title = without_document_name(text);
-            return self.headings.push((level, String::new(), None));
-        }
-        self.headings.push((level, text.into(), None));
-        self.is_heading_unused = true;
+            ""
+        } else {
+            self.is_heading_unused = true;
+            text
+        };
+        self.headings.push(Heading {
+            level,
+            text: text.into(),
+            section,
+        });
     }
 
-    /// Lines such as `**Phase:** review` stand for themselves, and a label alone on its line is a heading.
+    /// Lines such as `**Phase:** review` stand for themselves, and a label alone on its line is a
+    /// heading.
     fn paragraph(&mut self, text: &str) {
         let mut prose = Vec::new();
         for line in text.lines() {
@@ -193,6 +212,7 @@ impl Reader {
         true
     }
 
+    /// Files one piece of text. `is_listed` says that it was an item of a list, and not prose.
     fn entry(
         &mut self,
         section: Option<Section>,
@@ -243,25 +263,30 @@ impl Reader {
             (Some(Section::Assumptions), _) => changes.assumptions.push(text.into()),
             (Some(Section::Evidence), _) => self.foreign.claim(text),
             (Some(Section::Notes), _) => self.foreign.note(text),
-            _ => match self
-                .headings
-                .last()
-                .filter(|(_, heading, _)| (1..=LABEL_BYTES).contains(&heading.len()))
-            {
-                Some((_, heading, _)) => {
-                    self.foreign.note(format!("{heading}: {text}"));
-                    self.is_heading_unused = false;
-                }
-                None => self.foreign.note(text),
-            },
+            _ => self.note_under_heading(text),
         }
     }
 
-    /// The first step that is still to do is the next action. Several steps, or ones with boxes, are items too.
+    /// Keeps text that fits no field as a note, with its heading in front to give it context.
+    fn note_under_heading(&mut self, text: String) {
+        if let Some(heading) = self.headings.last()
+            && (1..=LABEL_BYTES).contains(&heading.text.len())
+        {
+            self.foreign.note(format!("{}: {text}", heading.text));
+            self.is_heading_unused = false;
+        } else {
+            self.foreign.note(text);
+        }
+    }
+
+    /// The first step that is still to do is the next action. Several steps, or ones with boxes,
+    /// are items too.
     fn finish(mut self) -> Foreign {
         let changes = &mut self.foreign.changes;
         let joined = |parts: &[String]| Some(parts.join("\n")).filter(|text| !text.is_empty());
-        (changes.summary, changes.scope) = (joined(&self.summary), joined(&self.scope));
+        changes.summary = joined(&self.summary);
+        changes.scope = joined(&self.scope);
+        // A line such as "Then, in this order:" introduces steps, and is not one.
         let (lead_ins, steps): (Vec<_>, Vec<_>) = self
             .steps
             .into_iter()
@@ -270,21 +295,21 @@ impl Reader {
             .notes
             .extend(lead_ins.into_iter().map(|(text, _)| Draft::Text(text)));
         let next = steps.iter().find(|(_, checked)| *checked != Some(true));
-        changes.next_action = next
-            .map(|(text, _)| text.clone())
-            .or(changes.next_action.take());
-        if !matches!(steps.as_slice(), [(_, None)]) {
-            changes.items.extend(
-                steps
-                    .into_iter()
-                    .map(|(text, checked)| item(text, checked, None)),
-            );
+        if let Some((text, _)) = next {
+            changes.next_action = Some(text.clone());
+        }
+        let is_one_plain_step = matches!(steps.as_slice(), [(_, None)]);
+        if !is_one_plain_step {
+            for (text, checked) in steps {
+                changes.items.push(item(text, checked, None));
+            }
         }
         self.foreign
     }
 }
 
-/// An empty box leaves the state of an item that the task has already.
+/// An item, where `state` is the one that its section implies. An empty box sets no state of its
+/// own, so an item that the task already has keeps its state.
 fn item(text: String, checked: Option<bool>, state: Option<&str>) -> Draft {
     let state = match checked {
         Some(true) => Some("done"),
@@ -294,12 +319,16 @@ fn item(text: String, checked: Option<bool>, state: Option<&str>) -> Draft {
     Draft::of([("text", text.into()), ("state", state.into())])
 }
 
+/// The part of a title that names the work: "Fix the parser" of "Handoff: Fix the parser".
 fn without_document_name(title: &str) -> Option<String> {
     let is_name = |text: &str| DOCUMENT_NAMES.contains(&text.trim().to_lowercase().as_str());
     let named = [":", " - ", " – ", " — "]
         .iter()
         .filter_map(|mark| title.split_once(mark))
         .find(|(name, _)| is_name(name));
-    Some(named.map_or(title, |(_, rest)| rest).trim().to_owned())
-        .filter(|title| !title.is_empty() && !is_name(title))
+    let title = named.map_or(title, |(_, rest)| rest).trim();
+    if title.is_empty() || is_name(title) {
+        return None;
+    }
+    Some(title.to_owned())
 }

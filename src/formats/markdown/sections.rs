@@ -1,4 +1,6 @@
 //! What people call the parts of a handoff.
+//!
+//! Free-form Markdown has no schema, so a heading or a label is matched against the usual names.
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
@@ -8,7 +10,7 @@ pub enum Section {
     Scope,
     Next,
     Criteria,
-    /// With the state that an entry without a box has.
+    /// A list of work. It holds the state that an entry without a check box gets.
     Items(Option<&'static str>),
     Decisions,
     Constraints,
@@ -33,7 +35,8 @@ const NAMES: [(Section, &str); 16] = [
     (Section::Scope, "scope"),
     (
         Section::Next,
-        "next,next step,next steps,next action,next actions,whats next,what is next,up next,next up",
+        "next,next step,next steps,next action,next actions,whats next,what is next,\
+         up next,next up",
     ),
     (
         Section::Criteria,
@@ -73,7 +76,7 @@ const NAMES: [(Section, &str); 16] = [
 ];
 
 impl Section {
-    /// Case, emphasis, numbering and emoji make no difference.
+    /// The section that a heading names. Case, emphasis, numbering and emoji make no difference.
     pub fn named(heading: &str) -> Option<Self> {
         let lower = heading.to_lowercase().replace(['\'', '’'], "");
         let words = lower
@@ -109,10 +112,10 @@ pub fn labelled(line: &str) -> Option<(&str, &str)> {
         Some(mark) => (label.trim_start_matches(mark), value.strip_prefix(mark)?),
         None => (label, value),
     };
-    let is_known = || {
-        Section::named(label).is_some()
-            || ["from", "phase"].contains(&label.to_lowercase().as_str())
-    };
+    let is_known = Section::named(label).is_some()
+        || ["from", "phase"].contains(&label.to_lowercase().as_str());
+    if value.trim().is_empty() || (bold.is_none() && !is_known) {
+        return None;
+    }
     Some((label.trim(), value.trim()))
-        .filter(|(_, value)| !value.is_empty() && (bold.is_some() || is_known()))
 }

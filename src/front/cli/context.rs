@@ -3,10 +3,12 @@
 use crate::error::{Context as _, Result};
 use crate::files::{self, Durability};
 use crate::front::ui::{Exit, Report, Ui};
+use crate::git::Presence;
 use crate::model::{TaskName, ToolName, input, limits};
-use crate::ops::{Caller, Workspace};
+use crate::steps::Caller;
+use crate::steps::Workspace;
 use std::cell::OnceCell;
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::Path;
 
 pub struct Context {
@@ -18,13 +20,19 @@ pub struct Context {
 impl Context {
     pub fn new(ui: Ui, task: Option<TaskName>, tool: Option<ToolName>) -> Self {
         let folder = std::env::current_dir().unwrap_or_else(|_| ".".into());
+        let presence = if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
+            Presence::Terminal(|line| Ui::default().say(line))
+        } else {
+            Presence::Script
+        };
         Self {
             ui,
             caller: Caller {
                 folder,
                 tool,
                 task,
-                ..Caller::default()
+                session: None,
+                presence,
             },
             workspace: OnceCell::new(),
         }
@@ -56,6 +64,7 @@ impl Context {
         files::write(path, content.as_bytes(), files::PLAIN, Durability::Cached)?;
         let repo = self.workspace()?.repo();
         if repo
+            .worktree()
             .relative(&self.caller.folder, &path.to_string_lossy())
             .is_ok_and(|inside| !inside.starts_with(".continuity/") && !inside.starts_with(".git/"))
         {
@@ -68,11 +77,9 @@ impl Context {
     }
 
     pub fn say_notices(&self) {
-        self.workspace
-            .get()
-            .into_iter()
-            .flat_map(|workspace| workspace.store.take_notices())
-            .for_each(|notice| self.ui.say(&notice));
+        if let Some(workspace) = self.workspace.get() {
+            self.ui.mention(&workspace.store.take_notices());
+        }
     }
 }
 

@@ -1,13 +1,18 @@
 //! Hooks of coding agents: `hook HOST [EVENT] [--user]`, with the event on standard input.
 
+use crate::commands::{auto_handoff, hook_agent};
 use crate::error::{Context, Error, Result};
 use crate::front::ui::{Ui, with_hint};
+use crate::front::wording::Usage;
+use crate::git::Presence;
 use crate::hosts::event::Event;
 use crate::hosts::setup::Level;
 use crate::hosts::table::{Moment, STATUS_LINE_EVENT};
-use crate::ops::agents::hook::{self, Registration};
-use crate::ops::{Caller, Workspace};
 use crate::platform;
+use crate::steps::Caller;
+use crate::steps::Workspace;
+use crate::steps::agents::activity::Registration;
+use crate::steps::agents::hook::note_problem;
 use crate::store::lineage::Session;
 use std::io::{IsTerminal, Read, Write};
 use std::process::{Child, Command, Stdio};
@@ -32,9 +37,7 @@ fn respond(arguments: &[String]) -> Result<()> {
         .filter(|word| !word.starts_with('-'));
     let (Some(host), name, false) = (words.next(), words.next(), std::io::stdin().is_terminal())
     else {
-        return Err(Error::refused(
-            "usage: git continuity hook HOST [EVENT] < EVENT.json",
-        ));
+        return Err(Usage::HookWithoutEvent.into());
     };
     let mut input = Vec::new();
     std::io::stdin()
@@ -57,13 +60,13 @@ fn respond(arguments: &[String]) -> Result<()> {
     let note = |error: &Error| {
         let workspace = Workspace::open(Caller {
             folder: ".".into(),
-            is_unattended: true,
+            presence: Presence::Hook,
             ..Caller::default()
         });
         workspace
             .ok()
-            .filter(hook::is_wanted)
-            .inspect(|workspace| hook::note_problem(workspace, registration.host, error));
+            .filter(hook_agent::is_wanted)
+            .inspect(|workspace| note_problem(workspace, registration.host, error));
     };
     let Some(event) = Event::parse(registration.host, name, &input).inspect_err(note)? else {
         return Ok(());
@@ -76,14 +79,14 @@ fn respond(arguments: &[String]) -> Result<()> {
         return save.wait().map(drop).context("wait for the save");
     }
 
-    let Some(workspace) = open(&event).filter(hook::is_wanted) else {
+    let Some(workspace) = open(&event).filter(hook_agent::is_wanted) else {
         return Ok(());
     };
     if has(HAND_OFF) {
-        hook::hand_off_unattended(&workspace);
+        auto_handoff::hand_off_unattended(&workspace);
         return Ok(());
     }
-    let response = hook::handle(&workspace, registration, &event);
+    let response = hook_agent::handle(&workspace, registration, &event);
     response
         .context
         .iter()
@@ -110,7 +113,7 @@ fn open(event: &Event) -> Option<Workspace> {
         folder,
         tool,
         session,
-        is_unattended: true,
+        presence: Presence::Hook,
         ..Caller::default()
     })
     .ok()

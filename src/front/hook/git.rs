@@ -1,10 +1,14 @@
 //! Hooks of git: pre-push, post-checkout and post-merge.
 
+use crate::commands::hook_git::{pre_push, waiting_handoffs};
 use crate::error::Result;
 use crate::front::ui::Ui;
-use crate::ops::everyday::pre_push::pre_push;
-use crate::ops::everyday::waiting::{self, Waiting};
-use crate::ops::{Caller, Workspace};
+use crate::front::wording::notices;
+use crate::git::Presence;
+use crate::steps::Caller;
+use crate::steps::Workspace;
+use crate::steps::waiting::Waiting;
+use crate::store::{contact, git_hooks};
 use crate::views::words::{age, count};
 
 /// `is_configured` says that git runs this from its configuration, perhaps beside a hook file that does the same.
@@ -15,32 +19,32 @@ pub fn run(hook: &str, arguments: &[String], is_configured: bool) {
     }
     let Ok(workspace) = Workspace::open(Caller {
         folder: ".".into(),
-        is_unattended: true,
+        presence: Presence::Hook,
         ..Caller::default()
     }) else {
         return;
     };
-    if is_configured && workspace.store.hook_file_calls_us(hook) {
+    if is_configured && git_hooks::file_calls_us(workspace.repo(), hook) {
         return;
     }
     let line = match hook {
         "pre-push" => send(&workspace).unwrap_or_else(|error| {
-            workspace
-                .store
-                .note_contact(|contact| contact.problem = Some(error.to_string()));
+            contact::note(workspace.repo(), |contact| {
+                contact.problem = Some(error.to_string())
+            });
             Some(format!("nothing was sent: {error}"))
         }),
-        "post-checkout" | "post-merge" => waiting::fetched(&workspace)
+        "post-checkout" | "post-merge" => waiting_handoffs(&workspace)
             .ok()
             .and_then(|waiting| announcement(&waiting)),
         _ => None,
     };
-    let notices = workspace
-        .store
-        .take_notices()
-        .into_iter()
-        .filter(|_| hook == "pre-push" && line.is_some());
-    for line in notices.chain(line.clone()) {
+    let Some(line) = line else { return };
+    let mut lines = Vec::new();
+    if hook == "pre-push" {
+        lines = notices::lines(&workspace.store.take_notices());
+    }
+    for line in lines.into_iter().chain([line]) {
         Ui::default().say(&format!("continuity: {line}"));
     }
 }

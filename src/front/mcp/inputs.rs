@@ -1,9 +1,10 @@
 //! The tools' arguments. They are flat strings and lists, which every host's model API accepts.
 
+use crate::commands::handoff::HandOff;
+use crate::commands::handoff::Route;
+use crate::commands::pickup::PickUp;
 use crate::error::Result;
 use crate::model::changes::{Changes, Draft};
-use crate::ops::everyday::handoff::{HandOff, Route};
-use crate::ops::everyday::pickup::PickUp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

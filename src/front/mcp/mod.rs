@@ -3,11 +3,18 @@
 mod inputs;
 
 use super::ui::{Report, with_hint};
+use super::wording::notices;
+use crate::commands::capture;
+use crate::commands::handoff;
+use crate::commands::list;
+use crate::commands::pickup;
+use crate::commands::status;
 use crate::error::{Context, Result};
 use crate::hosts::table::Host;
 use crate::model::screen::neutralise;
-use crate::ops::everyday::{capture, handoff, list, pickup, status};
-use crate::ops::{Caller, Workspace};
+use crate::notice::Notice;
+use crate::steps::Caller;
+use crate::steps::Workspace;
 use crate::store::lineage::Session;
 use inputs::{CaptureInput, HandoffInput, ListInput, PickupInput, StatusInput};
 use rmcp::handler::server::wrapper::Parameters;
@@ -67,7 +74,14 @@ impl Server {
     #[tool(annotations(title = "List tasks", read_only_hint = true, open_world_hint = false))]
     fn list(&self, Parameters(input): Parameters<ListInput>, request: Request) -> CallToolResult {
         self.call(&request, None, |workspace| {
-            Ok(list::list(workspace, input.include_closed)?.text())
+            Ok(list::list(
+                workspace,
+                list::Selection {
+                    include_closed: input.include_closed,
+                    since: None,
+                },
+            )?
+            .text())
         })
     }
 
@@ -129,9 +143,7 @@ impl Server {
             if let Some(problem) =
                 pickup::send_receipt(workspace, &picked_up)?.and_then(|delivery| delivery.problem)
             {
-                workspace.notice(format!(
-                    "The receipt goes with the next push, since {problem}"
-                ));
+                workspace.notice(Notice::ReceiptWaits(problem));
             }
             Ok(picked_up.text())
         })
@@ -155,7 +167,10 @@ impl Server {
         operation: impl FnOnce(&Workspace) -> Result<String>,
     ) -> CallToolResult {
         let (outcome, notices) = match self.caller_of(request, task).and_then(Workspace::open) {
-            Ok(workspace) => (operation(&workspace), workspace.store.take_notices()),
+            Ok(workspace) => (
+                operation(&workspace),
+                notices::lines(&workspace.store.take_notices()),
+            ),
             Err(error) => (Err(error), Vec::new()),
         };
         let content = |text| {

@@ -2,6 +2,20 @@
 //!
 //! Each file here implements [`Cause`] for the enums of one layer.
 
+mod commands;
+mod formats;
+mod git;
+mod hosts;
+mod model;
+pub mod notices;
+mod pickup;
+mod store;
+mod transport;
+mod usage;
+mod views;
+
+pub use usage::Usage;
+
 use crate::error::{CallFailed, Cause, Error, ErrorKind, Explanation};
 use std::fmt;
 

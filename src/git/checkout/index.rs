@@ -1,12 +1,19 @@
-//! Updating the index. git does it, since gix writes neither a split nor a sparse one and drops git's caches.
+//! Updating the index. git does it, on a copy that then replaces it.
 
-use super::Checkout;
+use super::staging_dir;
 use crate::error::{Context, Result};
-use crate::git::{ObjectId, Repo, paths, process};
+use crate::git::lock::retry;
+use crate::git::process::{Call, records, split_records};
+use crate::git::{GitError, ObjectId, Repo};
+use crate::model::paths;
+use crate::plan::checkout::Checkout;
 use crate::{crash, files};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
 
 /// Paths are in their text form, so that this fits in the journal.
 #[derive(Default, Serialize, Deserialize)]
@@ -70,126 +77,153 @@ impl IndexUpdate {
     }
 }
 
-impl Repo {
-    /// Outside a sparse checkout's patterns, a deleted file would pass for one that is only not checked out.
-    pub(super) fn reveal_deletions(&self, deleted: &BTreeSet<String>) -> Result<()> {
-        if deleted.is_empty() {
+impl IndexUpdate {
+    /// The caller holds the [`IndexLock`].
+    pub fn apply(&self, repo: &Repo) -> Result<()> {
+        if self.is_empty() {
             return Ok(());
         }
-        let listing = process::output(&mut self.git(["ls-files", "-t", "-z"]))?;
-        let skipped = listing
-            .split(|byte| *byte == 0)
-            .filter_map(|line| line.strip_prefix(b"S "));
-        let hidden: Vec<u8> = skipped
-            .filter(|path| deleted.contains(&paths::to_text(path)))
-            .flat_map(|path| [path, b"\0"].concat())
-            .collect();
-        process::output_with(
-            &mut self.git(["update-index", "--no-skip-worktree", "-z", "--stdin"]),
-            &hidden,
-        )
-        .map(drop)
-    }
-
-    /// git works on a copy, which then replaces the index. The caller holds `index.lock`.
-    pub(super) fn update_index(&self, update: &IndexUpdate) -> Result<()> {
-        if update.is_empty() {
-            return Ok(());
-        }
-        let (index, copy) = (
-            self.gix.index_path(),
-            self.worktree_state_dir().join("index"),
-        );
+        let index = &repo.places.index;
+        let copy = repo.worktree_state_dir().join("index");
         files::remove(&copy)?;
         files::remove(&copy.with_added_extension("lock"))?;
-        if let Ok(modified) = index.metadata().and_then(|metadata| metadata.modified()) {
-            // The index's own time tells git which entries to doubt.
-            let copied = fs::copy(&index, &copy).and_then(|_| {
-                File::options()
-                    .append(true)
-                    .open(&copy)?
-                    .set_modified(modified)
-            });
-            copied.context("copy the index")?;
+        if index.exists() {
+            files::copy_with_time(index, &copy).context("copy the index")?;
         }
-        let run = |arguments: &[&str], records: &mut dyn Iterator<Item = (String, &String)>| {
-            let input: Vec<u8> = records
-                .flat_map(|(lead, path)| [lead.as_bytes(), &paths::from_text(path), b"\0"].concat())
-                .collect();
-            if input.is_empty() {
-                return Ok(());
-            }
-            let mut git = self.git(arguments);
-            process::output_with(
-                git.env("GIT_INDEX_FILE", &copy)
-                    .env("GIT_LITERAL_PATHSPECS", "1"),
-                &input,
-            )
-            .map(drop)
+        let git = |words: &[&str]| {
+            repo.git(words)
+                .env("GIT_INDEX_FILE", &copy)
+                .env("GIT_LITERAL_PATHSPECS", "1")
+                .shielded()
         };
-        let null = ObjectId::null(self.gix.object_hash());
-        let removed = update
-            .removed
-            .iter()
-            .map(|path| (format!("0 {null}\t"), path));
-        let entries = update
+
+        let null = ObjectId::null(repo.objects.hash());
+        let removed = self.removed.iter().map(|path| (format!("0 {null}"), path));
+        let entries = self
             .entries
             .iter()
-            .map(|(entry, path)| (format!("{entry}\t"), path));
-        run(
-            &["update-index", "-z", "--index-info"],
-            &mut removed.chain(entries),
-        )?;
-        if !update.fresh.is_empty() {
-            // Only a speed-up for the next command, and it cannot change what an entry holds.
-            let refresh = [
-                "add",
-                "--refresh",
-                "--sparse",
-                "--pathspec-from-file=-",
-                "--pathspec-file-nul",
-            ];
-            let everything = [".".to_owned()];
-            let paths = if update.fresh.len() > 100 {
-                &everything[..]
-            } else {
-                &update.fresh
-            };
-            let _ = run(
-                &refresh,
-                &mut paths.iter().map(|path| (String::new(), path)),
-            );
-        }
-        let is_there = |path: &&String| {
-            self.on_disk(&paths::from_text(path))
-                .is_ok_and(|path| path.symlink_metadata().is_ok())
+            .map(|(entry, path)| (entry.clone(), path));
+        let line = |(entry, path): (String, &String)| {
+            [entry.as_bytes(), b"\t", &paths::from_text(path)].concat()
         };
-        let intend = [
-            "add",
-            "--intent-to-add",
-            "--force",
-            "--sparse",
-            "--pathspec-from-file=-",
-            "--pathspec-file-nul",
-        ];
-        run(
-            &intend,
-            &mut update
-                .intent_to_add
-                .iter()
-                .filter(is_there)
-                .map(|path| (String::new(), path)),
+        git(&["update-index", "-z", "--index-info"])
+            .input(records(removed.chain(entries).map(line)))
+            .run()?;
+
+        // Only a speed-up for the next command, which cannot change what an entry holds.
+        let everything = [".".to_owned()];
+        let fresh = if self.fresh.len() > 100 {
+            &everything[..]
+        } else {
+            &self.fresh
+        };
+        let _ = add(git(&["add", "--refresh"]), fresh);
+
+        // git records an intent to add only for a file that exists, so a deleted one gets a stand-in.
+        let intend = || git(&["add", "--intent-to-add", "--force"]);
+        let exists = |path: &String| {
+            repo.worktree()
+                .on_disk(&paths::from_text(path))
+                .is_ok_and(|path| path.is_symlink() || path.is_file())
+        };
+        let (present, deleted): (Vec<_>, Vec<_>) =
+            self.intent_to_add.iter().cloned().partition(exists);
+        add(intend(), &present)?;
+        let stand_ins = staging_dir(repo).join("deleted");
+        for path in &deleted {
+            let place = stand_ins.join(
+                gix::path::from_byte_slice(&paths::from_text(path)).context("use a file name")?,
+            );
+            files::write(&place, b"", files::PLAIN, files::Durability::Cached)?;
+        }
+        add(
+            intend()
+                .in_worktree(&stand_ins)
+                .with(["core.fsmonitor=false"]),
+            &deleted,
         )?;
+
         crash::point("index prepared");
         if copy.exists() {
             File::options()
-                .append(true)
+                .write(true)
                 .open(&copy)
                 .and_then(|file| file.sync_all())
                 .context("flush the index")?;
-            fs::rename(&copy, &index).context("replace the index")?;
+            fs::rename(&copy, index).context("replace the index")?;
         }
         crash::point("index replaced");
         Ok(())
+    }
+}
+
+/// Runs a `git add` on these paths, if there are any.
+fn add(call: Call, names: &[String]) -> Result<()> {
+    if !names.is_empty() {
+        let call = call.args(["--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"]);
+        call.input(records(names.iter().map(|name| paths::from_text(name))))
+            .run()?;
+    }
+    Ok(())
+}
+
+/// Outside a sparse checkout's patterns, a deleted file would pass for one that is only not checked
+/// out.
+pub fn reveal_deletions(repo: &Repo, deleted: &BTreeSet<String>) -> Result<()> {
+    if deleted.is_empty() {
+        return Ok(());
+    }
+    let listing = repo.git(["ls-files", "-t", "-z"]).run()?;
+    let skipped = split_records(&listing).filter_map(|line| line.strip_prefix(b"S "));
+    let hidden = records(skipped.filter(|path| deleted.contains(&paths::to_text(path))));
+    repo.git(["update-index", "--no-skip-worktree", "-z", "--stdin"])
+        .shielded()
+        .input(hidden)
+        .run()?;
+    Ok(())
+}
+
+/// git's `index.lock`, which keeps other git commands out. It outlives a kill, so its content says
+/// that it is ours.
+pub struct IndexLock {
+    path: PathBuf,
+}
+
+impl IndexLock {
+    const CONTENT: &[u8] = b"locked by git continuity\n";
+
+    fn path_in(repo: &Repo) -> PathBuf {
+        repo.places.index.with_added_extension("lock")
+    }
+
+    pub fn take(repo: &Repo) -> Result<Self> {
+        let path = Self::path_in(repo);
+        let taken = retry(Duration::from_secs(2), || {
+            let mut draft = tempfile::NamedTempFile::new_in(repo.worktree_state_dir())?;
+            draft.write_all(Self::CONTENT)?;
+            draft.persist_noclobber(&path)?;
+            Ok(())
+        });
+        if taken.is_err() && path.exists() {
+            return Err(GitError::IndexLocked(path).into());
+        }
+        taken.context("lock the index")?;
+        crash::point("index locked");
+        Ok(Self { path })
+    }
+
+    /// For the one command that may change this worktree now.
+    pub fn remove_stale(repo: &Repo) -> Result<()> {
+        let path = Self::path_in(repo);
+        if fs::read(&path).is_ok_and(|content| content == Self::CONTENT) {
+            files::remove(&path)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for IndexLock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
     }
 }

@@ -1,6 +1,9 @@
-//! Our marked block in a Markdown file that is otherwise the user's.
+//! Adds and removes our block in a Markdown file that is otherwise the user's, such as `AGENTS.md`.
+//!
+//! The block lies between two HTML comments, and nothing outside them is changed.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::hosts::HostError;
 use std::ops::Range;
 
 const BEGIN: &str = "<!-- git-continuity:begin -->";
@@ -21,11 +24,11 @@ pub(super) fn remove(text: &str) -> Result<String> {
     let Some(block) = find(text)? else {
         return Ok(text.to_owned());
     };
-    let before = &text[..block.start];
-    let before = before
-        .strip_suffix('\n')
-        .filter(|rest| rest.ends_with('\n'))
-        .unwrap_or(before);
+    let mut before = &text[..block.start];
+    // `add` put an empty line above the block.
+    if before.ends_with("\n\n") {
+        before = &before[..before.len() - 1];
+    }
     Ok([before, &text[block.end..]].concat())
 }
 
@@ -42,8 +45,10 @@ fn find(text: &str) -> Result<Option<Range<usize>>> {
     match markers.as_slice() {
         [] => Ok(None),
         [(BEGIN, first), (END, last)] => Ok(Some(first.start..last.end)),
-        _ => Err(Error::refused(format!(
-            "expected one line {BEGIN} followed by one line {END}"
-        ))),
+        _ => Err(HostError::UnpairedMarkers {
+            begin: BEGIN,
+            end: END,
+        }
+        .into()),
     }
 }

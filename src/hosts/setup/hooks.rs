@@ -1,4 +1,7 @@
-//! Our entries in a host's hook settings.
+//! Adds and removes our entries in a host's hook settings.
+//!
+//! An entry is ours if its command starts with `COMMAND_PREFIX`. The user's own hooks in the same
+//! file are left alone.
 
 use super::json;
 use super::site::Level;
@@ -26,7 +29,8 @@ pub(super) struct Hooks {
 }
 
 impl Hooks {
-    /// Existing entries stay where they are and new ones go last, because Codex ties its approval to the position.
+    /// Existing entries stay where they are and new ones go last, because Codex ties its approval
+    /// of a hook to its position.
     pub fn add(self, text: &str) -> Result<String> {
         json::add(text, |settings| {
             if self.is_versioned() {
@@ -36,13 +40,14 @@ impl Hooks {
             for &(event, moment) in self.host.profile().events {
                 let entries = json::array(&events, event)?;
                 let mut ours = self.our_handlers(&entries).into_iter();
-                match ours.next() {
-                    Some(handler) => {
-                        json::set_string(&handler, self.command_key(), &self.command(event))
-                    }
-                    None => drop(entries.append(self.entry(event, moment))),
+                if let Some(handler) = ours.next() {
+                    json::set_string(&handler, self.command_key(), &self.command(event));
+                } else {
+                    entries.append(self.entry(event, moment));
                 }
-                ours.for_each(remove_handler);
+                for duplicate in ours {
+                    remove_handler(duplicate);
+                }
             }
             Ok(())
         })
@@ -64,14 +69,15 @@ impl Hooks {
                     removed = true;
                 }
             }
-            if removed
-                && json::prune(settings, "hooks")
-                && self.is_versioned()
-                && settings.properties().len() == 1
-            {
+            if !removed {
+                return false;
+            }
+            let has_no_hooks = json::prune(settings, "hooks");
+            // `add` wrote the version, which means nothing alone.
+            if has_no_hooks && self.is_versioned() && settings.properties().len() == 1 {
                 json::remove_key(settings, "version");
             }
-            removed
+            true
         })
     }
 
@@ -91,13 +97,13 @@ impl Hooks {
         let mut command = format!("{COMMAND_PREFIX}{}", self.host);
         // Copilot's input does not name the event.
         if self.format == HookFormat::Copilot {
-            command = format!("{command} {event}");
+            command.push(' ');
+            command.push_str(event);
         }
         if self.level == Level::User {
-            command + " --user"
-        } else {
-            command
+            command.push_str(" --user");
         }
+        command
     }
 
     fn entry(self, event: &str, moment: Moment) -> CstInputValue {
@@ -109,7 +115,8 @@ impl Hooks {
         };
         match self.format {
             HookFormat::Grouped { units_per_second } => {
-                json!({"hooks": [{"type": "command", "command": command, "timeout": (seconds * units_per_second)}]})
+                let timeout = seconds * units_per_second;
+                json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
             }
             HookFormat::Copilot => {
                 json!({"type": "command", "bash": command, "timeoutSec": seconds})
@@ -142,7 +149,7 @@ fn objects(array: &CstArray) -> impl Iterator<Item = CstObject> + use<> {
         .filter_map(|element| element.as_object())
 }
 
-/// A group goes with its last handler.
+/// Removes a handler, and its group too if it was the only one there.
 fn remove_handler(handler: CstObject) {
     let siblings = handler
         .parent()
@@ -152,8 +159,8 @@ fn remove_handler(handler: CstObject) {
         .ancestors()
         .find_map(|node| node.as_object())
         .filter(|owner| owner.get("hooks").is_some());
-    group
-        .filter(|_| siblings == Some(1))
-        .unwrap_or(handler)
-        .remove();
+    match group {
+        Some(group) if siblings == Some(1) => group.remove(),
+        _ => handler.remove(),
+    }
 }

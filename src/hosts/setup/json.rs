@@ -1,20 +1,23 @@
-//! Edits of JSON settings that leave comments and layout alone.
+//! Edits JSON settings without disturbing the user's comments and layout.
+//!
+//! That takes a concrete syntax tree, since `serde_json` would write the whole file anew.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::hosts::HostError;
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
 fn parse(text: &str) -> Result<CstRootNode> {
-    // Comments and trailing commas are common in settings. Anything looser is a mistake that the host would reject.
+    // Comments and trailing commas are common in settings. Anything looser is a mistake that the
+    // host would reject.
     let options = ParseOptions {
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
         allow_single_quoted_strings: false,
         ..ParseOptions::default()
     };
-    CstRootNode::parse(text, &options)
-        .map_err(|cause| Error::refused(format!("not valid JSON: {cause}")))
+    CstRootNode::parse(text, &options).map_err(|reason| HostError::InvalidJson(reason).into())
 }
 
 pub(super) fn read(text: &str) -> Result<Value> {
@@ -23,11 +26,10 @@ pub(super) fn read(text: &str) -> Result<Value> {
 
 pub(super) fn add(text: &str, edit: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
     let root = parse(text)?;
-    edit(
-        &root
-            .object_value_or_create()
-            .ok_or_else(|| Error::refused("the settings are not a JSON object"))?,
-    )?;
+    let settings = root
+        .object_value_or_create()
+        .ok_or(HostError::SettingsNotObject)?;
+    edit(&settings)?;
     Ok(root.to_string())
 }
 
@@ -44,13 +46,13 @@ pub(super) fn remove(text: &str, edit: impl FnOnce(&CstObject) -> bool) -> Resul
 pub(super) fn object(parent: &CstObject, key: &str) -> Result<CstObject> {
     parent
         .object_value_or_create(key)
-        .ok_or_else(|| Error::refused(format!("{key:?} is not an object")))
+        .ok_or_else(|| HostError::NotObject { key: key.into() }.into())
 }
 
 pub(super) fn array(parent: &CstObject, key: &str) -> Result<CstArray> {
     parent
         .array_value_or_create(key)
-        .ok_or_else(|| Error::refused(format!("{key:?} is not an array")))
+        .ok_or_else(|| HostError::NotArray { key: key.into() }.into())
 }
 
 pub(super) fn string(object: &CstObject, key: &str) -> Option<String> {
@@ -62,12 +64,14 @@ pub(super) fn string(object: &CstObject, key: &str) -> Option<String> {
         .ok()
 }
 
-/// Leaves an equal value spelled as it is.
+/// Sets a string. One that is already equal keeps its spelling, escapes included.
 pub(super) fn set_string(object: &CstObject, key: &str, value: &str) {
     match object.get(key) {
         Some(_) if string(object, key).as_deref() == Some(value) => {}
         Some(property) => property.set_value(value.into()),
-        None => drop(object.append(key, value.into())),
+        None => {
+            object.append(key, value.into());
+        }
     }
 }
 
@@ -77,18 +81,20 @@ pub(super) fn set_if_absent(object: &CstObject, key: &str, value: CstInputValue)
     }
 }
 
-pub(super) fn remove_key(object: &CstObject, key: &str) -> bool {
-    object.get(key).map(|property| property.remove()).is_some()
+pub(super) fn remove_key(object: &CstObject, key: &str) {
+    if let Some(property) = object.get(key) {
+        property.remove();
+    }
 }
 
-/// Drops a container that holds nothing, not even a comment.
+/// Removes a container that holds nothing, not even a comment. Returns whether it did.
 pub(super) fn prune(parent: &CstObject, key: &str) -> bool {
     let value = parent.get(key).and_then(|property| property.value());
-    value
-        .as_ref()
-        .map(CstNode::to_string)
-        .is_some_and(|text| is_blank(&text))
-        && remove_key(parent, key)
+    let is_empty = value.is_some_and(|value| is_blank(&value.to_string()));
+    if is_empty {
+        remove_key(parent, key);
+    }
+    is_empty
 }
 
 fn is_blank(text: &str) -> bool {

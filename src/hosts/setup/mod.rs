@@ -1,7 +1,8 @@
-//! What `install` puts into hosts' files, and how it comes out again.
+//! What `install` puts into hosts' files, and how `uninstall` takes it out again.
 //!
-//! Each [`Part`] is a pair of pure functions on a file's text. A [`Plan`] applies them to every file before it writes
-//! one, so that a file it cannot read leaves all of them as they were.
+//! A [`Site`] says which parts belong in which files. Each [`Part`] is a pair of pure functions on
+//! a file's text, one to add it and one to remove it. A [`Plan`] applies them to every file before
+//! it writes any, so one file that it cannot read leaves all of them as they were.
 
 mod block;
 mod hooks;

@@ -1,16 +1,19 @@
-//! One thing of ours in one of a host's files.
+//! A [`Part`] is one thing of ours in one of a host's files, such as our hooks or our skill.
+//!
+//! It turns the file's text into the text with or without that thing, and writes nothing itself.
 
 use super::hooks::Hooks;
 use super::plan::read_text;
 use super::status_line::StatusLine;
 use super::{block, server};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::hosts::HostError;
 use crate::hosts::table::ServerFormat;
 use serde::Serialize;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-/// In every file that is wholly ours.
+/// Every file that is wholly ours contains this, so we never replace one that is not.
 const OWNER_MARK: &str = "Written by `git continuity install`";
 const EXCLUSION: &str =
     "# git continuity keeps its status line here\n/.claude/settings.local.json\n";
@@ -86,9 +89,7 @@ impl Part {
             Content::WholeFile(ours) if text.is_empty() || text.contains(OWNER_MARK) => {
                 Ok(ours.clone())
             }
-            Content::WholeFile(_) => Err(Error::refused(
-                "this file was not written by git continuity",
-            )),
+            Content::WholeFile(_) => Err(HostError::NotOurFile.into()),
         })
     }
 
@@ -103,37 +104,36 @@ impl Part {
             Content::StatusLine(_) => StatusLine::remove(text),
             Content::Block(_) => block::remove(text),
             Content::Lines(lines) => Ok(text.replace(lines, "")),
-            Content::WholeFile(_) => Ok(if text.contains(OWNER_MARK) {
-                String::new()
-            } else {
-                text.to_owned()
-            }),
+            Content::WholeFile(_) if text.contains(OWNER_MARK) => Ok(String::new()),
+            Content::WholeFile(_) => Ok(text.to_owned()),
         })
     }
 
-    /// Lets `edit` work on plain text, and gives the result the file's byte order mark and line endings back.
+    /// Lets `edit` work on plain text, then restores the file's byte order mark and line endings.
     fn edit(&self, text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
-        let (mark, body) = text
-            .strip_prefix('\u{feff}')
-            .map_or(("", text), |body| ("\u{feff}", body));
-        let crlf =
+        let (mark, body) = match text.strip_prefix('\u{feff}') {
+            Some(body) => ("\u{feff}", body),
+            None => ("", text),
+        };
+        let uses_crlf =
             body.contains("\r\n") && body.matches("\r\n").count() == body.matches('\n').count();
-        let plain = if crlf {
+        let plain = if uses_crlf {
             body.replace("\r\n", "\n")
         } else {
             body.to_owned()
         };
-        let edited = edit(&plain).map_err(|error| {
-            error
-                .about(self.path.display())
-                .hint("correct or move that file, and run this again")
-        })?;
-        Ok(match edited {
-            _ if edited == plain => text.to_owned(),
-            _ if edited.is_empty() => edited,
-            _ if crlf => format!("{mark}{}", edited.replace('\n', "\r\n")),
-            _ => format!("{mark}{edited}"),
-        })
+        let mut edited = edit(&plain).map_err(|error| error.about(self.path.display()))?;
+        if edited == plain {
+            return Ok(text.to_owned());
+        }
+        // A byte order mark alone would keep an emptied file from being deleted.
+        if edited.is_empty() {
+            return Ok(edited);
+        }
+        if uses_crlf {
+            edited = edited.replace('\n', "\r\n");
+        }
+        Ok(format!("{mark}{edited}"))
     }
 }
 

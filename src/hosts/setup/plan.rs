@@ -1,9 +1,13 @@
-//! Works out every file's new text, then writes them.
+//! Works out the new text of every file that `install` or `uninstall` touches, then writes them.
+//!
+//! Making a [`Plan`] changes nothing, so a file that is refused stops the command before any other
+//! is written.
 
 use super::part::{Part, PartKind};
 use super::site::{Level, Site};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::files::{self, Durability};
+use crate::hosts::HostError;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use std::fs;
@@ -37,12 +41,15 @@ struct Edit {
     change: Change,
     /// With symbolic links followed, so that they stay links.
     target: PathBuf,
+    /// `None` deletes the file.
     text: Option<String>,
     original: Option<Original>,
 }
 
-/// Taking our parts out cannot tell an empty file from none, or undo the reflowing of a one-line object. For such
-/// files we keep a copy, under a name derived from what will be left: it is found only if nothing else has changed.
+/// What to do with our copy of a file as it was before `install`. Removing our parts does not
+/// always give that file back: it cannot tell an empty file from none, or put a reflowed object
+/// back on one line. So such a file is copied, under a name derived from the text that removal will
+/// leave. `uninstall` then finds the copy only if nothing else has changed.
 #[derive(Debug)]
 enum Original {
     Keep(PathBuf, String),
@@ -60,9 +67,11 @@ impl Plan {
             let is_lossy = before.is_some()
                 && without(parts, text)? == text
                 && (undone != text || text.is_empty());
-            let original = is_lossy
-                .then(|| Original::Keep(copy_path(originals, target, &undone), text.to_owned()));
-            Ok((Some(after), original))
+            if !is_lossy {
+                return Ok((Some(after), None));
+            }
+            let copy = copy_path(originals, target, &undone);
+            Ok((Some(after), Some(Original::Keep(copy, text.to_owned()))))
         })
     }
 
@@ -73,17 +82,21 @@ impl Plan {
                 return Ok((before.map(str::to_owned), None));
             }
             let copy = copy_path(originals, target, &after);
+            if let Some(original) = read_text(&copy)? {
+                return Ok((Some(original), Some(Original::Forget(copy))));
+            }
+            // Deleting the target of a link would leave the link dangling.
             let is_linked = parts.iter().any(|part| part.path.is_symlink());
-            Ok(match read_text(&copy)? {
-                Some(original) => (Some(original), Some(Original::Forget(copy))),
-                None => (
-                    Some(after).filter(|text| !text.is_empty() || is_linked),
-                    None,
-                ),
-            })
+            if after.is_empty() && !is_linked {
+                Ok((None, None))
+            } else {
+                Ok((Some(after), None))
+            }
         })
     }
 
+    /// Calls `edit` once for each file, with its real path, its parts and its present text. `edit`
+    /// returns the new text, and what to do with the copy of the original.
     fn new(
         site: &Site,
         parts: &[Part],
@@ -102,8 +115,10 @@ impl Plan {
         for (target, parts) in files {
             let before = read_text(&target)?;
             let (text, original) = edit(&target, &parts, before.as_deref())?;
+            if before == text {
+                continue;
+            }
             let action = match (&before, &text) {
-                _ if before == text => continue,
                 (None, _) => FileAction::Create,
                 (_, None) => FileAction::Delete,
                 _ => FileAction::Update,
@@ -172,42 +187,50 @@ fn copy_path(originals: &Path, target: &Path, remainder: &str) -> PathBuf {
     originals.join(hex::encode(digest.finalize()))
 }
 
+/// The real path of a file that need not exist yet.
 fn follow_links(path: &Path) -> PathBuf {
-    path.canonicalize()
-        .unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
-            Some((parent, name)) => follow_links(parent).join(name),
-            None => path.to_owned(),
-        })
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => follow_links(parent).join(name),
+        _ => path.to_owned(),
+    }
 }
 
 fn ensure_writable(site: &Site, path: &Path, target: &Path) -> Result<()> {
-    let refuse = |why: &str| {
-        Err(Error::refused(format!("{} {why}", site.show(path)))
-            .hint("correct or move that file, and run this again"))
-    };
+    let shown = site.show(path);
+    // `target` has had its links followed, so one that remains leads nowhere.
     if target.is_symlink() {
-        return refuse("is a symbolic link to nothing");
+        return Err(HostError::DanglingLink { shown }.into());
     }
-    // A cloned repository chooses its links, and could aim one at a shell's start-up file or a git hook.
-    if site.level == Level::Project && target.extension() != path.extension() {
-        let inside = target.strip_prefix(follow_links(&site.root));
-        if !inside.is_ok_and(|inside| inside.iter().all(|part| !part.eq_ignore_ascii_case(".git")))
-        {
-            return refuse(&format!(
-                "links to {}, another kind of file outside the worktree",
-                target.display()
-            ));
-        }
+    // A cloned repository chooses its links, and could aim one at a shell's start-up file or at a
+    // git hook.
+    if site.level == Level::Project
+        && target.extension() != path.extension()
+        && !is_working_file(site, target)
+    {
+        let target = target.to_owned();
+        return Err(HostError::UnsafeLink { shown, target }.into());
     }
     if target
         .metadata()
         .is_ok_and(|file| file.permissions().readonly())
     {
-        return refuse("is read-only");
+        return Err(HostError::ReadOnlyFile { shown }.into());
     }
     Ok(())
 }
 
+/// Whether `target` is inside the worktree, and outside any git directory.
+fn is_working_file(site: &Site, target: &Path) -> bool {
+    match target.strip_prefix(follow_links(&site.root)) {
+        Ok(inside) => !inside.iter().any(|name| name.eq_ignore_ascii_case(".git")),
+        Err(_) => false,
+    }
+}
+
+/// A file's text, or `None` if there is no such file.
 pub(super) fn read_text(path: &Path) -> Result<Option<String>> {
     match fs::metadata(path) {
         Err(cause)
@@ -219,18 +242,16 @@ pub(super) fn read_text(path: &Path) -> Result<Option<String>> {
             return Ok(None);
         }
         Ok(found) if !found.is_file() => {
-            return Err(Error::refused(format!("{} is not a file", path.display())));
+            return Err(HostError::NotAFile { path: path.into() }.into());
         }
         _ => {}
     }
     let bytes = fs::read(path).context(format_args!("read {}", path.display()))?;
-    let text = String::from_utf8(bytes)
-        .ok()
-        .filter(|text| !text.contains('\0'));
-    text.map(Some).ok_or_else(|| {
-        Error::refused(format!("{} is not UTF-8 text", path.display()))
-            .hint("save it as UTF-8, and run this again")
-    })
+    match String::from_utf8(bytes) {
+        // UTF-16 can pass for UTF-8, but is full of zero bytes.
+        Ok(text) if !text.contains('\0') => Ok(Some(text)),
+        _ => Err(HostError::NotUtf8 { path: path.into() }.into()),
+    }
 }
 
 /// Settings may hold keys, so a file that is replaced is never open to more readers than before.
@@ -243,13 +264,14 @@ fn replace(path: &Path, text: &str) -> Result<()> {
         .context(format_args!("keep the permissions of {}", path.display()))
 }
 
-/// Folders that this leaves empty go too.
+/// Deletes a file, and the folders below `root` that this leaves empty.
 fn delete(path: &Path, root: &Path) -> io::Result<()> {
     fs::remove_file(path)?;
-    let mut folders = path
-        .ancestors()
-        .skip(1)
-        .take_while(|folder| *folder != root && folder.starts_with(root));
-    let _ = folders.try_for_each(fs::remove_dir);
+    for folder in path.ancestors().skip(1) {
+        let is_below_root = folder != root && folder.starts_with(root);
+        if !is_below_root || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
     Ok(())
 }

@@ -1,7 +1,10 @@
-//! Our entry in a host's list of MCP servers. One that exists is left as it is: it may hold the user's own approvals.
+//! Adds and removes our entry in a host's list of MCP servers, in JSON or in TOML.
+//!
+//! An entry of ours that is already there is left as it is, since it may hold the user's approvals.
 
 use super::json;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::hosts::HostError;
 use crate::hosts::table::ServerFormat;
 use jsonc_parser::json;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
@@ -19,11 +22,8 @@ pub(super) fn add(format: ServerFormat, text: &str) -> Result<String> {
     json::add(text, |settings| {
         let servers = json::object(settings, json_key(format))?;
         json::set_if_absent(&servers, NAME, entry);
-        ensure_ours(
-            servers
-                .get(NAME)
-                .is_some_and(|entry| runs_us(&entry.to_string())),
-        )
+        let entry = servers.get(NAME).map(|entry| entry.to_string());
+        ensure_ours(&entry.unwrap_or_default())
     })
 }
 
@@ -52,7 +52,7 @@ fn json_key(format: ServerFormat) -> &'static str {
     }
 }
 
-/// True also for an entry that was given the program's full path, or that goes through `git`.
+/// Whether an entry starts our server, be it by name, by its full path or through `git`.
 fn runs_us(entry: &str) -> bool {
     entry.contains(PROGRAM)
         || entry
@@ -61,14 +61,11 @@ fn runs_us(entry: &str) -> bool {
             .contains(r#""continuity","mcp""#)
 }
 
-fn ensure_ours(is_ours: bool) -> Result<()> {
-    if is_ours {
-        Ok(())
-    } else {
-        Err(Error::refused(format!(
-            "another MCP server is already named {NAME:?}"
-        )))
+fn ensure_ours(entry: &str) -> Result<()> {
+    if !runs_us(entry) {
+        return Err(HostError::ServerNameTaken { name: NAME }.into());
     }
+    Ok(())
 }
 
 fn parse_toml(text: &str) -> Result<DocumentMut> {
@@ -77,11 +74,11 @@ fn parse_toml(text: &str) -> Result<DocumentMut> {
             .span()
             .and_then(|span| text.get(..span.start))
             .unwrap_or_default();
-        Error::refused(format!(
-            "not valid TOML: {} on line {}",
-            cause.message(),
-            before.matches('\n').count() + 1
-        ))
+        HostError::InvalidToml {
+            reason: cause.message().to_owned(),
+            line: before.matches('\n').count() + 1,
+        }
+        .into()
     })
 }
 
@@ -92,9 +89,10 @@ fn add_toml(text: &str, forwarded: &[&str]) -> Result<String> {
     let servers = document.entry(TOML_KEY).or_insert(Item::Table(headerless));
     let servers = servers
         .as_table_like_mut()
-        .ok_or_else(|| Error::refused(format!("{TOML_KEY:?} is not a table")))?;
+        .ok_or(HostError::NotTable { key: TOML_KEY })?;
     if let Some(entry) = servers.get(NAME) {
-        return ensure_ours(runs_us(&entry.to_string())).map(|()| text.to_owned());
+        ensure_ours(&entry.to_string())?;
+        return Ok(text.to_owned());
     }
     let mut entry = Table::new();
     entry.insert("command", value(PROGRAM));

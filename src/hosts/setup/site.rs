@@ -1,4 +1,7 @@
-//! Where a host's files are, in one worktree or for one user, and which parts belong there.
+//! Where a host's files are, and which of our parts belong in them.
+//!
+//! A [`Site`] is either one worktree or the user's home directory, since hosts read settings from
+//! both.
 
 use super::hooks::Hooks;
 use super::part::{Content, Part, PartKind};
@@ -28,7 +31,8 @@ const INSTRUCTIONS: &str = include_str!("../templates/instructions.md");
 const PLUGIN: &str = include_str!("../templates/opencode-plugin.js");
 const IMPORT: &str = "@AGENTS.md\n";
 
-/// Variables that move something out of the home directory: the variable, what it moves, and where to inside it.
+/// Variables that move a file or folder out of the home directory. Each row has the variable, the
+/// usual path, and the new path relative to the value of the variable.
 const RELOCATIONS: [(&str, &str, &str); 5] = [
     ("CLAUDE_CONFIG_DIR", ".claude", ""),
     ("CLAUDE_CONFIG_DIR", ".claude.json", ".claude.json"),
@@ -65,6 +69,7 @@ impl Site {
         })
     }
 
+    /// A path as users see it: relative to the worktree, or starting with `~`.
     pub fn show(&self, path: &Path) -> String {
         match (path.strip_prefix(&self.root), self.level) {
             (Ok(relative), Level::Project) => relative.display().to_string(),
@@ -76,29 +81,10 @@ impl Site {
     /// Everything that `install` adds for `host`, but for the status line, which `auto` governs.
     pub fn parts(&self, host: Host) -> Vec<Part> {
         let profile = host.profile();
-        let server = profile.server.and_then(|(place, format)| {
-            let mut path = self.locate(place)?;
-            if format == ServerFormat::Opencode
-                && !path.exists()
-                && path.with_extension("jsonc").exists()
-            {
-                path.set_extension("jsonc");
-            }
-            Some(Part {
-                kind: PartKind::McpServer,
-                path,
-                content: Content::Server(format),
-            })
-        });
-        let skill = self.locate(profile.skills).map(|folder| Part {
-            kind: PartKind::Skill,
-            path: skill_file(&folder),
-            content: Content::WholeFile(SKILL.to_owned()),
-        });
-        let mut parts: Vec<Part> = [self.hooks(host), server, skill]
-            .into_iter()
-            .flatten()
-            .collect();
+        let mut parts = Vec::new();
+        parts.extend(self.hooks(host));
+        parts.extend(self.server(host));
+        parts.extend(self.skill(host));
         // A user's own instructions apply to every folder, also those where nobody asked for us.
         if self.level == Level::Project && profile.hooks.is_some() {
             let path = self.root.join(INSTRUCTIONS_FILE);
@@ -107,20 +93,26 @@ impl Site {
                 path,
                 content: Content::Block(INSTRUCTIONS),
             });
-            parts.extend(profile.import.and_then(|import| self.import(import)));
+            if let Some(import) = profile.import
+                && self.needs(import)
+            {
+                parts.push(self.import_part(import));
+            }
         }
         parts
     }
 
-    /// Also an import that was needed once, and is no longer.
+    /// Everything that `uninstall` removes for `host`. That includes an import that was needed
+    /// once, and is no longer.
     pub fn removable_parts(&self, host: Host) -> Vec<Part> {
         let mut parts = self.parts(host);
         parts.retain(|part| part.kind != PartKind::Import);
-        let import = host
-            .profile()
-            .import
-            .filter(|import| self.level == Level::Project && !self.is_agents_file(import.file));
-        parts.extend(import.map(|import| self.import_part(import)));
+        if let Some(import) = host.profile().import
+            && self.level == Level::Project
+            && !self.is_agents_file(import.file)
+        {
+            parts.push(self.import_part(import));
+        }
         parts
     }
 
@@ -215,9 +207,35 @@ impl Site {
         })
     }
 
-    /// `None` where the host reaches `AGENTS.md` without our help.
-    fn import(&self, import: Import) -> Option<Part> {
-        let needed = import
+    fn server(&self, host: Host) -> Option<Part> {
+        let (place, format) = host.profile().server?;
+        let mut path = self.locate(place)?;
+        // OpenCode reads either name, so use the file that the user already has.
+        if format == ServerFormat::Opencode
+            && !path.exists()
+            && path.with_extension("jsonc").exists()
+        {
+            path.set_extension("jsonc");
+        }
+        Some(Part {
+            kind: PartKind::McpServer,
+            path,
+            content: Content::Server(format),
+        })
+    }
+
+    fn skill(&self, host: Host) -> Option<Part> {
+        let folder = self.locate(host.profile().skills)?;
+        Some(Part {
+            kind: PartKind::Skill,
+            path: skill_file(&folder),
+            content: Content::WholeFile(SKILL.to_owned()),
+        })
+    }
+
+    /// Whether the host would miss `AGENTS.md` without an import of ours.
+    fn needs(&self, import: Import) -> bool {
+        let skips_agents_file = import
             .needed_beside
             .is_none_or(|files| files.iter().any(|file| self.root.join(file).exists()));
         let part = self.import_part(import);
@@ -225,9 +243,9 @@ impl Site {
             .ok()
             .flatten()
             .and_then(|text| part.remove_from(&text).ok());
-        let imported = users_text
+        let user_imports_it = users_text
             .is_some_and(|text| text.contains("@AGENTS.md") || text.contains("@./AGENTS.md"));
-        (needed && !imported && !self.is_agents_file(import.file)).then_some(part)
+        skips_agents_file && !user_imports_it && !self.is_agents_file(import.file)
     }
 
     fn import_part(&self, import: Import) -> Part {
@@ -254,14 +272,16 @@ impl Site {
             return Some(self.root.join(place.project?));
         }
         let path = Path::new(place.user?);
-        let moved = RELOCATIONS.iter().find_map(|(variable, from, to)| {
-            let rest = path.strip_prefix(from).ok()?;
-            let folder = PathBuf::from(env::var_os(variable)?);
-            folder
-                .is_absolute()
-                .then(|| folder.join(to).join(rest).components().collect())
-        });
-        Some(moved.unwrap_or_else(|| self.root.join(path)))
+        for (variable, from, to) in RELOCATIONS {
+            if let Ok(rest) = path.strip_prefix(from)
+                && let Some(folder) = env::var_os(variable).map(PathBuf::from)
+                && folder.is_absolute()
+            {
+                // Joining an empty path leaves a trailing slash, which this takes off.
+                return Some(folder.join(to).join(rest).components().collect());
+            }
+        }
+        Some(self.root.join(path))
     }
 }
 
@@ -269,14 +289,16 @@ fn skill_file(skills: &Path) -> PathBuf {
     skills.join(SKILL_NAME).join("SKILL.md")
 }
 
+/// Looks for a program in the absolute folders of `PATH`.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?)
-        .filter(|folder| folder.is_absolute())
-        .collect();
-    let mut paths = folders.iter().flat_map(|folder| {
-        crate::platform::PROGRAM_ENDINGS
-            .iter()
-            .map(move |end| folder.join(format!("{name}{end}")))
-    });
-    paths.find(|path| path.is_file())
+    let search_path = env::var_os("PATH")?;
+    for folder in env::split_paths(&search_path).filter(|folder| folder.is_absolute()) {
+        for ending in crate::platform::PROGRAM_ENDINGS {
+            let path = folder.join(format!("{name}{ending}"));
+            if path.is_file() {
+                return Some(path);
+            }
+        }
+    }
+    None
 }

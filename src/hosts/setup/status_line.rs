@@ -1,13 +1,18 @@
-//! Claude Code tells usage only to its status line, and has one slot for that. We go in front of what is there.
+//! Wraps the user's status line in Claude Code, and unwraps it again.
+//!
+//! Claude Code reports usage only to its status line, and has one slot for that. So we pipe the
+//! input through our hook, and on into whatever command was there.
 
 use super::json;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::hosts::HostError;
 
 const KEY: &str = "statusLine";
 /// Our hook copies its input to its output, and `cat` does where the binary is missing.
 const TAP: &str = "{ git-continuity hook claude-code StatusLine 2>/dev/null || cat; } | ";
 const SHOW_NOTHING: &str = "cat >/dev/null";
-/// Marks a command that belongs to broader settings, and so is dropped from here instead of being put back.
+/// Marks a command that we copied from broader settings. Unwrapping removes it, since it was never
+/// in this file.
 const INHERITED: &str = " # inherited";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +49,7 @@ impl StatusLine {
             };
             match own_command(&command) {
                 Some(own) => json::set_string(&slot, "command", &own),
-                None => drop(json::remove_key(settings, KEY)),
+                None => json::remove_key(settings, KEY),
             }
             true
         })
@@ -57,11 +62,11 @@ impl StatusLine {
 }
 
 fn evaluate(command: &str) -> Result<String> {
-    let quoted = shlex::try_quote(command)
-        .map_err(|cause| Error::refused(format!("the status line's command: {cause}")))?;
+    let quoted = shlex::try_quote(command).map_err(HostError::UnquotableStatusLine)?;
     Ok(format!("eval {quoted}"))
 }
 
+/// The command that the user put into this file, with our wrapping taken off.
 fn own_command(command: &str) -> Option<String> {
     let Some(shown) = command.strip_prefix(TAP) else {
         return Some(command.to_owned());

@@ -1,7 +1,11 @@
-//! Turning a typed entry into a stored one. This is where a claim is kept from passing as evidence.
+//! Turns an entry as it was typed into one that can be stored.
+//!
+//! Only the fields in [`typable`] can be set this way, and typed evidence is at most `claimed`.
+//! That is what keeps a claim from passing as the result of a check.
 
 use super::Applied;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::model::error::BadInput;
 use crate::model::input::{keep_large_integers, tidy};
 use crate::model::lists::{Fields, Kind};
 use crate::model::names::repository_path;
@@ -38,7 +42,8 @@ impl Draft {
     }
 }
 
-/// The fields that may be typed, the main one first. The others are written by commands that saw for themselves.
+/// The fields that may be typed, the main one first. The others are written by commands that saw
+/// for themselves.
 fn typable(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Criteria => &["text", "command"],
@@ -99,11 +104,7 @@ pub fn add_all(
         return Ok(());
     }
     if drafts.len() > limits::LIST_ENTRIES {
-        return Err(Error::refused(format!(
-            "{} has more than the limit of {} entries",
-            kind.key(),
-            limits::LIST_ENTRIES
-        )));
+        return Err(BadInput::TooManyEntries(kind).into());
     }
     let stored = checkpoint.list(kind).all_fields();
     let mut known: HashMap<Vec<u8>, EntryId> = stored
@@ -123,9 +124,8 @@ pub fn add_all(
             Some(other) => Some(other.to_string().parse()?),
         };
         let changes = clean(checkpoint, kind, typed, applied)?;
-        if let Some(id) = chosen
-            .as_ref()
-            .filter(|id| checkpoint.list(kind).fields(id).is_some())
+        if let Some(id) = &chosen
+            && checkpoint.list(kind).fields(id).is_some()
         {
             store(checkpoint, kind, id, changes)?;
             continue;
@@ -138,7 +138,9 @@ pub fn add_all(
         overlay(kind, &mut fields, changes.clone())?;
         let identity = identity(kind, &fields);
         let key = canonical::to_bytes(&identity);
-        if let Some(id) = known.get(&key).filter(|_| chosen.is_none()) {
+        if chosen.is_none()
+            && let Some(id) = known.get(&key)
+        {
             store(checkpoint, kind, id, changes)?;
             continue;
         }
@@ -186,12 +188,12 @@ fn store(checkpoint: &mut Checkpoint, kind: Kind, id: &EntryId, changes: Fields)
     let before = checkpoint.list(kind).fields(id).unwrap_or_default();
     let mut fields = before.clone();
     overlay(kind, &mut fields, changes)?;
-    // What a command saw does not vouch for words that someone has changed since.
-    if fields != before
-        && fields.remove("run").is_some()
-        && fields.get("confidence") == Some(&json!("verified"))
-    {
-        fields.insert("confidence".into(), "claimed".into());
+    // A run only backs the text that `check` wrote, so edited evidence becomes a claim.
+    if fields != before {
+        let had_run = fields.remove("run").is_some();
+        if had_run && fields.get("confidence") == Some(&json!("verified")) {
+            fields.insert("confidence".into(), "claimed".into());
+        }
     }
     if fields.get("path") != before.get("path") {
         fields.remove("digest");
@@ -209,10 +211,11 @@ fn overlay(kind: Kind, fields: &mut Fields, changes: Fields) -> Result<()> {
     {
         return Ok(());
     }
-    Err(Error::refused(format!(
-        "the {main} of an entry in {} cannot be blank",
-        kind.key()
-    )))
+    Err(BadInput::BlankField {
+        list: kind,
+        field: main,
+    }
+    .into())
 }
 
 /// Gives typed fields their stored names and shapes. A field to clear comes out as null.
@@ -232,27 +235,21 @@ fn clean(
             other => other,
         };
         if typable(kind).contains(&field) && (kind != Kind::Evidence || value.is_string()) {
-            if fields
-                .insert(
-                    field.into(),
-                    clean_value(checkpoint, field, value, applied)?,
-                )
-                .is_some()
-            {
-                return Err(Error::refused(format!(
-                    "an entry in {} has its {field} twice",
-                    kind.key()
-                )));
+            let value = clean_value(checkpoint, field, value, applied)?;
+            if fields.insert(field.into(), value).is_some() {
+                let field = field.into();
+                return Err(BadInput::RepeatedField { list: kind, field }.into());
             }
         } else if kind == Kind::Evidence {
             keep_large_integers(&mut value);
             extra.insert(key, value);
         } else {
-            return Err(Error::refused(format!(
-                "an entry in {} has no field {key:?} that can be typed",
-                kind.key()
-            ))
-            .hint(format!("its fields are {}", typable(kind).join(", "))));
+            return Err(BadInput::UnknownField {
+                list: kind,
+                field: key,
+                known: typable(kind),
+            }
+            .into());
         }
     }
     if !extra.is_empty() {
@@ -285,13 +282,15 @@ fn clean_value(
         }
         ("confidence", Value::String(level)) => {
             let level = tidy(&level).to_lowercase();
-            applied.downgraded += usize::from(level == "verified");
-            Ok(if level == "unknown" {
+            if level == "verified" {
+                applied.downgraded += 1;
+            }
+            let stored = if level == "unknown" {
                 "unknown"
             } else {
                 "claimed"
-            }
-            .into())
+            };
+            Ok(stored.into())
         }
         (_, Value::String(text)) => Ok(tidy(&text).into()),
         (_, other) => Ok(other),
@@ -307,9 +306,10 @@ fn set_of(field: &str, value: Value, clean: impl Fn(&str) -> Result<String>) -> 
     };
     let mut set = std::collections::BTreeSet::new();
     for member in &members {
-        let text = member
-            .as_str()
-            .ok_or_else(|| Error::refused(format!("{field} must be a list of strings")))?;
+        let Some(text) = member.as_str() else {
+            let field = field.into();
+            return Err(BadInput::NotStrings { field }.into());
+        };
         if !text.is_empty() {
             set.insert(clean(text)?);
         }

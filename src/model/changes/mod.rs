@@ -1,4 +1,7 @@
 //! Everything that can be typed into a checkpoint, and what applying it does.
+//!
+//! Flags, input files and MCP calls all become one [`Changes`], so they follow the same rules.
+//! Setting a field also settles any conflict about it.
 
 mod draft;
 mod recovery;
@@ -7,16 +10,17 @@ pub use draft::Draft;
 pub use recovery::Recovery;
 
 use super::checkpoint::{Mode, Status};
+use super::error::{BadInput, Document};
 use super::input::{self, tidy};
 use super::lists::{Fields, Kind};
 use super::{Checkpoint, ToolName};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// Changes to a task. An empty string clears a field. An entry is its text, or an object of its fields;
-/// an object whose `id` is taken updates that entry.
+/// Changes to a task. An empty string clears a field. An entry is its text, or an object of its
+/// fields; an object whose `id` is taken updates that entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Changes {
@@ -93,9 +97,10 @@ impl Changes {
             return Self::from_evidence(value);
         }
         if has("context") {
-            return input::typed::<Recovery>(value, "a recovery result")?.into_changes();
+            return input::typed_as::<Recovery>(value, Document::Recovery)?.into_changes();
         }
-        // A summary beside keys that are no field of ours is evidence too; alone, it is the task's summary.
+        // A summary beside keys that are no field of ours is evidence too; alone, it is the task's
+        // summary.
         let fields = super::lists::fields_of(&Self::default());
         let mut others = value
             .as_object()
@@ -109,7 +114,7 @@ impl Changes {
         {
             return Self::from_evidence(value);
         }
-        input::typed(value, "a set of changes")
+        input::typed_as(value, Document::Changes)
     }
 
     fn from_evidence(value: Value) -> Result<Self> {
@@ -119,7 +124,7 @@ impl Changes {
             json!([value])
         };
         Ok(Self {
-            evidence: input::typed(list, "evidence (a string, an object, or an array of them)")?,
+            evidence: input::typed_as(list, Document::Evidence)?,
             ..Self::default()
         })
     }
@@ -178,12 +183,8 @@ impl Changes {
                 Kind::Items => ("state".into(), "done".into()),
                 Kind::Blockers => ("resolved".into(), true.into()),
                 _ => {
-                    return Err(Error::refused(format!(
-                        "{typed} is a criterion, and saying so does not meet it"
-                    ))
-                    .hint(format!(
-                        "run `git continuity check --for {typed} -- COMMAND`"
-                    )));
+                    let typed = typed.clone();
+                    return Err(BadInput::CriterionMarkedDone { typed }.into());
                 }
             };
             draft::update(
@@ -202,7 +203,7 @@ impl Changes {
         if let Some(objective) = &self.objective {
             checkpoint.objective = tidy(objective);
             if checkpoint.objective.is_empty() {
-                return Err(Error::refused("the objective cannot be blank"));
+                return Err(BadInput::BlankObjective.into());
             }
             set.push("objective");
         }
@@ -222,7 +223,8 @@ impl Changes {
             ),
         ] {
             if let Some(typed) = typed {
-                *field = Some(tidy(typed)).filter(|text| !text.is_empty());
+                let text = tidy(typed);
+                *field = if text.is_empty() { None } else { Some(text) };
                 set.push(name);
             }
         }

@@ -1,9 +1,14 @@
 //! A recovery result: what an agent found when it reconstructed a task.
+//!
+//! It is another spelling of [`Changes`], with required parts. The results that it reports for its
+//! checks are stored as claims.
 
 use super::{Changes, Draft};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::model::error::{BadInput, RecoveryGap};
 use crate::model::lists::Fields;
 use serde::Deserialize;
+use serde_json::Value;
 use std::collections::HashSet;
 
 #[derive(Debug, Deserialize)]
@@ -40,38 +45,35 @@ struct Acceptance {
 }
 
 impl Recovery {
+    fn gaps(&self) -> Vec<RecoveryGap> {
+        let mut gaps = Vec::new();
+        if self.context.summary.trim().is_empty() {
+            gaps.push(RecoveryGap::Summary);
+        }
+        if self.context.next_action.trim().is_empty() {
+            gaps.push(RecoveryGap::NextAction);
+        }
+        if self.acceptance.is_empty() {
+            gaps.push(RecoveryGap::Criterion);
+        }
+        let ids: HashSet<_> = self
+            .acceptance
+            .iter()
+            .map(|entry| entry.id.trim())
+            .collect();
+        if ids.len() < self.acceptance.len() {
+            gaps.push(RecoveryGap::UniqueIds);
+        }
+        if self.verification.is_empty() {
+            gaps.push(RecoveryGap::Verification);
+        }
+        gaps
+    }
+
     pub fn into_changes(self) -> Result<Changes> {
-        let mut ids = HashSet::new();
-        let problems: Vec<&str> = [
-            (
-                self.context.summary.trim().is_empty(),
-                "context.summary is blank",
-            ),
-            (
-                self.context.next_action.trim().is_empty(),
-                "context.next_action is blank",
-            ),
-            (self.acceptance.is_empty(), "acceptance has no criterion"),
-            (
-                !self
-                    .acceptance
-                    .iter()
-                    .all(|entry| ids.insert(entry.id.trim())),
-                "acceptance has an id twice",
-            ),
-            (
-                self.verification.is_empty(),
-                "verification has no command or check",
-            ),
-        ]
-        .into_iter()
-        .filter_map(|(is_wrong, problem)| is_wrong.then_some(problem))
-        .collect();
-        if !problems.is_empty() {
-            return Err(Error::refused(format!(
-                "the recovery result is incomplete: {}",
-                problems.join("; ")
-            )));
+        let gaps = self.gaps();
+        if !gaps.is_empty() {
+            return Err(BadInput::IncompleteRecovery(gaps).into());
         }
         let criterion = |entry: Acceptance| {
             Draft::of([
@@ -84,15 +86,12 @@ impl Recovery {
         let mut checks = Vec::new();
         for mut check in self.verification {
             // A result that the input reports is a claim about the check, not part of it.
-            let status = check.remove("status").filter(|status| !status.is_null());
-            let status = status.map(|status| {
-                status
-                    .as_str()
-                    .map_or_else(|| status.to_string(), |text| text.trim().to_lowercase())
-            });
-            if let Some(status) =
-                status.filter(|status| !matches!(status.trim_end_matches('.'), "pending" | ""))
-            {
+            let status = match check.remove("status") {
+                None | Some(Value::Null) => String::new(),
+                Some(Value::String(text)) => text.trim().to_lowercase(),
+                Some(other) => other.to_string(),
+            };
+            if !matches!(status.trim_end_matches('.'), "pending" | "") {
                 let subject = check
                     .get("command")
                     .or(check.get("check"))

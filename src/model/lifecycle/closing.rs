@@ -1,12 +1,17 @@
 //! The gate to closing a task.
+//!
+//! A task is complete only when every criterion is verified or accepted. One without criteria can
+//! be closed but is never called complete, and any task can be abandoned.
 
 use super::declared_commands;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::checkpoint::Status;
+use crate::model::error::Gate;
 use crate::model::evidence::{Observed, State};
 use crate::model::{Checkpoint, canonical};
 
-/// Whether the work came here through a transfer, which asks for a review and a check before completion.
+/// Whether the work came here through a transfer, which asks for a review and a check before
+/// completion.
 pub fn was_transferred(checkpoint: &Checkpoint) -> bool {
     checkpoint.review.is_some() || !checkpoint.handoffs.is_empty()
 }
@@ -35,19 +40,16 @@ pub fn missing_to_complete(
         }
     }
     // Without criteria it is not called complete, so a failing check contradicts nothing.
-    for (check, verdict) in checkpoint
-        .judge_checks(observed)
-        .into_iter()
-        .filter(|_| !checkpoint.criteria.is_empty())
-    {
-        if verdict.state == State::Failed
-            && !missing.iter().any(|gap| gap.ends_with(&verdict.detail))
-        {
-            missing.push(format!(
-                "{} fails: {}",
-                checkpoint.label_of(check),
-                verdict.detail
-            ));
+    if !checkpoint.criteria.is_empty() {
+        for (check, verdict) in checkpoint.judge_checks(observed) {
+            let is_listed = || missing.iter().any(|gap| gap.ends_with(&verdict.detail));
+            if verdict.state == State::Failed && !is_listed() {
+                missing.push(format!(
+                    "{} fails: {}",
+                    checkpoint.label_of(check),
+                    verdict.detail
+                ));
+            }
         }
     }
     missing.extend(checkpoint.unapplied_syncs().into_iter().map(|sync| {
@@ -63,14 +65,12 @@ pub fn missing_to_complete(
         .filter(|conflict| conflict.field != "status");
     missing.extend(conflicts.map(|conflict| format!("{} has conflicting values", conflict.field)));
     if was_transferred(checkpoint) && !checkpoint.criteria.is_empty() {
-        match checkpoint
-            .review
-            .as_ref()
-            .map(|review| review.discrepancies.first())
-        {
-            None => missing.push("the transfer has not been reviewed".into()),
-            Some(Some(open)) => missing.push(format!("the review did not pass: {}", open.text)),
-            Some(None) => {}
+        if let Some(review) = &checkpoint.review {
+            if let Some(open) = review.discrepancies.first() {
+                missing.push(format!("the review did not pass: {}", open.text));
+            }
+        } else {
+            missing.push("the transfer has not been reviewed".into());
         }
         if !checked_since_transfer && !declared_commands(checkpoint, observed).is_empty() {
             missing.push("no check of a criterion has passed here since the transfer".into());
@@ -82,15 +82,15 @@ pub fn missing_to_complete(
 /// Closes the task: as complete if it has criteria and nothing is missing, or as abandoned.
 pub fn close(checkpoint: &mut Checkpoint, missing: &[String], abandon: bool) -> Result<()> {
     if !abandon && !missing.is_empty() {
-        return Err(Error::refused(format!("the task is not complete:\n- {}", missing.join("\n- "))).hint(
-            "`close --run` reruns the checks, `close --accept ID --reason TEXT` accepts a criterion that no command \
-             can test, and `close --abandon` gives the task up",
-        ));
+        let missing = missing.to_vec();
+        return Err(Gate::Incomplete { missing }.into());
     }
-    checkpoint.status = match (abandon, checkpoint.criteria.is_empty()) {
-        (true, _) => Status::Abandoned,
-        (false, true) => Status::Closed,
-        (false, false) => Status::Complete,
+    checkpoint.status = if abandon {
+        Status::Abandoned
+    } else if checkpoint.criteria.is_empty() {
+        Status::Closed
+    } else {
+        Status::Complete
     };
     checkpoint
         .conflicts

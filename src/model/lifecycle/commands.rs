@@ -1,4 +1,6 @@
 //! The commands that a task declares, and how each stands.
+//!
+//! A command can be declared by a check or by a criterion. The gates treat both alike.
 
 use crate::model::Checkpoint;
 use crate::model::evidence::{CommandLine, Observed, State};
@@ -27,7 +29,7 @@ pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<De
     let criteria = checkpoint
         .criteria
         .iter()
-        .filter(|criterion| criterion.command.iter().any(is_new));
+        .filter(|criterion| criterion.command.as_ref().is_some_and(is_new));
     let of_criteria = criteria.map(|criterion| {
         (
             &criterion.command,
@@ -37,13 +39,16 @@ pub fn declared_commands(checkpoint: &Checkpoint, observed: &Observed) -> Vec<De
     });
     let mut declared = Vec::new();
     for (command, paths, verdict) in of_checks.chain(of_criteria) {
-        let entry = command.clone().map(|command| Declared {
-            command,
+        let Some(command) = command else { continue };
+        let entry = Declared {
+            command: command.clone(),
             paths,
             state: verdict.state,
             exit_code: verdict.exit_code,
-        });
-        declared.extend(entry.filter(|entry| !declared.contains(entry)));
+        };
+        if !declared.contains(&entry) {
+            declared.push(entry);
+        }
     }
     declared
 }

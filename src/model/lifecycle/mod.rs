@@ -1,7 +1,13 @@
 //! The transfer as one state machine: audit, prepare, sync, switch, review, resume.
+//!
+//! [`advance`] takes a step if its gate is open. Audit and prepare leave a [`Seal`], a digest of
+//! the fields and files that they saw, so a later edit undoes them without anyone having to notice
+//! it.
 
 mod closing;
 mod commands;
+#[cfg(test)]
+mod tests;
 
 pub use closing::{close, missing_to_complete, was_transferred};
 pub use commands::{Declared, commands_to_run, declared_commands};
@@ -9,10 +15,11 @@ pub use commands::{Declared, commands_to_run, declared_commands};
 use super::audit::{FAILED_AUDIT, Report};
 use super::checkpoint::{Finding, Phase, Review, Seal};
 use super::entries::Artifact;
+use super::error::Gate;
 use super::evidence::Observed;
 use super::lists::Kind;
 use super::{Checkpoint, EntryId, ToolName, canonical};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use serde_json::json;
 
 /// One move of the machine.
@@ -41,10 +48,7 @@ pub fn advance(
         Step::Prepare { target } => {
             let missing = missing_to_prepare(checkpoint, observed);
             if !missing.is_empty() {
-                return Err(Error::refused(format!(
-                    "the task is not ready to switch. Missing:\n- {}",
-                    missing.join("\n- ")
-                )));
+                return Err(Gate::NotReadyToSwitch { missing }.into());
             }
             if !is_ready(checkpoint, observed) || checkpoint.target_tool != target {
                 checkpoint.phase = Phase::Prepare;
@@ -67,6 +71,7 @@ pub fn advance(
         }
         Step::Review(review) => {
             require_transfer(checkpoint, review.handoff.is_some())?;
+            // The same result from another tool is no news, and must not undo a resume.
             let is_known = |earlier: &Review| {
                 *earlier
                     == Review {
@@ -81,21 +86,12 @@ pub fn advance(
             }
         }
         Step::Resume => {
-            let review = checkpoint
-                .review
-                .as_ref()
-                .filter(|_| checkpoint.phase >= Phase::Review);
-            let review = review.ok_or_else(|| {
-                Error::refused("cannot resume: the transfer has not been reviewed")
-                    .hint("run `git continuity review`")
-            })?;
-            if let Some(blocker) = review.discrepancies.first() {
-                return Err(
-                    Error::refused(format!("cannot resume: {}", blocker.text)).hint(format!(
-                        "{}, or accept it: git continuity review --accept {} --reason TEXT",
-                        blocker.next_action, blocker.id
-                    )),
-                );
+            let review = match &checkpoint.review {
+                Some(review) if checkpoint.phase >= Phase::Review => review,
+                _ => return Err(Gate::NotReviewed.into()),
+            };
+            if let Some(finding) = review.discrepancies.first() {
+                return Err(Gate::ReviewFailed(finding.clone()).into());
             }
             checkpoint.phase = Phase::Resume;
         }
@@ -108,8 +104,7 @@ pub fn require_transfer(checkpoint: &Checkpoint, has_handoff: bool) -> Result<()
     if has_handoff || checkpoint.prepared.is_some() {
         return Ok(());
     }
-    Err(Error::refused("there is no transfer to review")
-        .hint("the sender runs `git continuity handoff` or `git continuity prepare-switch` first"))
+    Err(Gate::NothingToReview.into())
 }
 
 fn record_audit(
@@ -136,7 +131,11 @@ fn record_audit(
     for artifact in &mut checkpoint.artifacts {
         artifact.digest = observed.artifacts.get(&artifact.path).cloned();
     }
-    checkpoint.audit = seal(audited_fields(checkpoint), observed).filter(|_| report.passed);
+    checkpoint.audit = if report.passed {
+        seal(audited_fields(checkpoint), observed)
+    } else {
+        None
+    };
     if !report.passed || (checkpoint.prepared.is_some() && !is_ready(checkpoint, observed)) {
         checkpoint.prepared = None;
         checkpoint.phase = Phase::Audit;
@@ -208,7 +207,7 @@ fn frozen_fields(checkpoint: &Checkpoint) -> String {
     ))
 }
 
-/// Un-prepares a checkpoint whose frozen fields were edited.
+/// Drops the preparation if one of the fields that it froze was edited.
 pub fn lapse(checkpoint: &mut Checkpoint) {
     if checkpoint
         .prepared
@@ -238,7 +237,7 @@ pub fn is_ready(checkpoint: &Checkpoint, observed: &Observed) -> bool {
         && missing_to_prepare(checkpoint, observed).is_empty()
 }
 
-/// The phase, taking into account that edited files un-prepare a task.
+/// The phase to show. A prepared task is back at the audit once its files are edited.
 pub fn phase(checkpoint: &Checkpoint, observed: &Observed) -> Phase {
     match checkpoint.phase {
         Phase::Prepare | Phase::Sync

@@ -1,6 +1,8 @@
-//! Values given to secret-like names: in env files, JSON, YAML, TOML, XML, code, headers, flags and sentences.
+//! Values given to secret-like names: in env files, JSON, YAML, TOML, XML, code, headers, flags and
+//! sentences.
 //!
-//! The surer the syntax makes it that the value is a literal, the plainer a value may be and still count.
+//! The surer the syntax makes it that the value is a literal, the plainer a value may be and still
+//! count.
 
 use std::ops::Range;
 
@@ -12,8 +14,9 @@ use super::{
         Words, byte_at, byte_before, follows_escape, is_blank, is_quote, is_word, is_word_or_dash,
         previous_word, run_end, run_start, skip_blanks, tail,
     },
+    letters,
     names::{self, Holds},
-    values,
+    references, values,
 };
 
 const NAME_LENGTH: usize = 64;
@@ -47,7 +50,8 @@ struct Assignment<'a> {
 pub fn find(content: &[u8], at: usize) -> Option<Secret> {
     let name_end = run_end(content, at, 32, is_word_or_dash);
     let (link, value_start) = link_after(content, name_end)?;
-    // Most keywords in code and prose are followed by a short word or by nothing, so this comes before the name.
+    // Most keywords in code and prose are followed by a short word or by nothing, so this comes
+    // before the name.
     let first_word_end = run_end(content, value_start, 4, |byte| byte > b' ');
     if first_word_end - value_start < 4 && !is_quote(byte_at(content, value_start)) {
         return None;
@@ -56,7 +60,10 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
         return None;
     }
     let mut name = run_start(content, at, NAME_LENGTH, is_word_or_dash)..name_end;
-    name.start += usize::from(name.start < at && follows_escape(content, name.start + 1));
+    // The letter of a written-out `\n` is no part of the name.
+    if name.start < at && follows_escape(content, name.start + 1) {
+        name.start += 1;
+    }
     let holds = names::classify(&content[name.clone()], previous_word(content, name.start).1)?;
     let (quote, start) = opening_quote(content, value_start);
     // `PASS: name` is a test's result.
@@ -78,7 +85,10 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
         return assignment.header_credential();
     }
     assignment.value.end = assignment.value_end(JUDGED_LENGTH);
-    assignment.is_secret().then(|| Secret {
+    if !assignment.is_secret() {
+        return None;
+    }
+    Some(Secret {
         kind: holds.kind(),
         range: start..assignment.value_end(usize::MAX),
     })
@@ -88,25 +98,21 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
 fn link_after(content: &[u8], name_end: usize) -> Option<(Link, usize)> {
     let mut closed = run_end(content, name_end, 2, |byte| is_quote(byte) || byte == b'\\');
     let was_quoted = closed > name_end;
-    closed += usize::from(was_quoted && byte_at(content, closed) == b']');
+    if was_quoted && byte_at(content, closed) == b']' {
+        closed += 1;
+    }
     let at = skip_blanks(content, closed);
     let after = |length| skip_blanks(content, at + length);
     match tail(content, at) {
         [b'=', b'=', ..] | [b':', b':', ..] => None,
         [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => Some((Link::Equals, after(2))),
-        [b'=', ..] if at == name_end => {
-            Some((Link::TightEquals, at + 1))
-                .filter(|_| after(1) == at + 1)
-                .or_else(|| {
-                    // `A= command` sets A to nothing, but a quoted value after the space is meant for A.
-                    is_quote(byte_at(content, after(1))).then(|| (Link::Equals, after(1)))
-                })
-        }
+        [b'=', ..] if at == name_end && after(1) == at + 1 => Some((Link::TightEquals, at + 1)),
+        // `A= command` sets A to nothing, but a quoted value after the space is meant for A.
+        [b'=', ..] if at == name_end && !is_quote(byte_at(content, after(1))) => None,
         [b'=', ..] => Some((Link::Equals, after(1))),
         [b':', ..] => match after_type(content, after(1)) {
-            Some(value) => opening_quote(content, value)
-                .0
-                .map(|_| (Link::Equals, value)),
+            Some(value) if opening_quote(content, value).0.is_some() => Some((Link::Equals, value)),
+            Some(_) => None,
             None => Some((Link::Colon, after(1))),
         },
         [b'>', ..] if at == name_end => Some((Link::Markup, at + 1)),
@@ -115,15 +121,16 @@ fn link_after(content: &[u8], name_end: usize) -> Option<(Link, usize)> {
         }
         [b'\r' | b'\n', ..] => {
             let next_line = run_end(content, at, 40, |byte| byte.is_ascii_whitespace());
-            tail(content, next_line)
-                .starts_with(b"value:")
-                .then(|| (Link::Colon, skip_blanks(content, next_line + 6)))
+            if !tail(content, next_line).starts_with(b"value:") {
+                return None;
+            }
+            Some((Link::Colon, skip_blanks(content, next_line + 6)))
         }
-        rest if was_quoted => rest
-            .starts_with(b"value=\"")
-            .then_some((Link::Markup, at + 6)),
+        rest if was_quoted && rest.starts_with(b"value=\"") => Some((Link::Markup, at + 6)),
+        _ if was_quoted => None,
         [b'i', b's', b' ' | b':', ..] if at > closed => Some((Link::Space, after(3))),
-        _ => (at > closed).then_some((Link::Space, at)),
+        _ if at > closed => Some((Link::Space, at)),
+        _ => None,
     }
 }
 
@@ -132,8 +139,9 @@ fn after_type(content: &[u8], at: usize) -> Option<usize> {
     let end = run_end(content, at, 48, |byte| {
         is_word(byte) || b"&' []".contains(&byte)
     });
-    (end > at && byte_before(content, end) == b' ' && tail(content, end).starts_with(b"= "))
-        .then_some(end + 2)
+    let is_type =
+        end > at && byte_before(content, end) == b' ' && tail(content, end).starts_with(b"= ");
+    if is_type { Some(end + 2) } else { None }
 }
 
 /// As in `define('NAME', …)` and `getenv("NAME", …)`.
@@ -172,8 +180,8 @@ impl Assignment<'_> {
         while end < content.len() && end - start < limit {
             let byte = content[end];
             let next = byte_at(content, end + 1);
+            let ends_line = byte < b' ' || (byte == b'\\' && (next == b'n' || is_quote(next)));
             let is_end = match self.quote {
-                _ if byte < b' ' || (byte == b'\\' && (next == b'n' || is_quote(next))) => true,
                 Some(quote) => byte == quote,
                 None => {
                     byte == b' '
@@ -182,7 +190,7 @@ impl Assignment<'_> {
                         || (byte == b'<' && next == b'/')
                 }
             };
-            if is_end {
+            if ends_line || is_end {
                 break;
             }
             end += 1;
@@ -225,13 +233,16 @@ impl Assignment<'_> {
         let is_secret = is_plausible
             && !values::is_phrase(value)
             && !values::is_placeholder(value)
-            && !values::is_reference(value);
+            && !references::is_reference(value);
         let holds = if scheme.eq_ignore_ascii_case(b"bearer") {
             Holds::Bearer
         } else {
             self.holds
         };
-        is_secret.then(|| Secret {
+        if !is_secret {
+            return None;
+        }
+        Some(Secret {
             kind: holds.kind(),
             range: start..end(usize::MAX),
         })
@@ -240,7 +251,7 @@ impl Assignment<'_> {
     fn is_secret(&self) -> bool {
         let value = self.value();
         // A key block has a rule of its own, which knows where it ends.
-        if value.len() < 4 || value.starts_with(b"-----") {
+        if letters::length(value) < 4 || value.starts_with(b"-----") {
             return false;
         }
         let is_plausible = if self.is_environment_setting() {
@@ -253,7 +264,7 @@ impl Assignment<'_> {
         } else {
             self.link != Link::Markup && self.suits_bare_word()
         };
-        is_plausible && !values::is_reference(value) && !values::is_placeholder(value)
+        is_plausible && !references::is_reference(value) && !values::is_placeholder(value)
     }
 
     /// `NAME=value`, as in an env file or before a command.
@@ -267,7 +278,8 @@ impl Assignment<'_> {
 
     fn suits_environment_setting(&self) -> bool {
         let value = self.value();
-        let names_variable = names::is_shouted(value) && values::is_phrase(value);
+        let names_variable =
+            value.is_ascii() && names::is_shouted(value) && values::is_phrase(value);
         let reads_setting = value.find_byteset("([").is_some()
             || Words("self. settings. config.").one_starts(value);
         let is_code = self.quote.is_none()
@@ -281,19 +293,19 @@ impl Assignment<'_> {
             && match self.holds {
                 Holds::Password => true,
                 Holds::Secret | Holds::ApiKey => {
-                    value.len() >= 6 && value.iter().any(u8::is_ascii_alphabetic)
+                    letters::length(value) >= 6 && letters::has_letter(value)
                 }
-                Holds::Token => value.len() >= 8 && values::has_letter_and_digit(value),
+                Holds::Token => letters::length(value) >= 8 && values::has_letter_and_digit(value),
                 _ => values::has_generated_part(value),
             }
     }
 
     fn suits_sentence_or_flag(&self) -> bool {
         let value = self.value();
-        if value.starts_with(b"-")
-            || value.contains(&b' ')
-            || (self.quote.is_none() && is_expression(value))
-        {
+        let is_next_flag = value.starts_with(b"--")
+            || (value.starts_with(b"-")
+                && !(letters::has_added_symbol(value) && references::is_password(&value[1..])));
+        if is_next_flag || value.contains(&b' ') || (self.quote.is_none() && is_expression(value)) {
             return false;
         }
         let (user_start, word_before) = previous_word(self.content, self.name.start);
@@ -301,24 +313,22 @@ impl Assignment<'_> {
         let is_setting =
             word_before == b"ENV" || previous_word(self.content, user_start).1 == b"login";
         let is_statement = self.content[self.name.end..self.value.start].contains_str("is");
-        match self.holds {
-            _ if is_flag && self.quote.is_some() => self.suits_string(),
-            _ if is_flag || is_setting => self.looks_like_credential(),
-            Holds::Password if is_statement => self.looks_like_credential(),
-            // A commit id or a digest can follow any word.
-            _ => {
-                let is_digest =
-                    value.iter().all(u8::is_ascii_hexdigit) && matches!(value.len(), 40 | 64);
-                let is_generated = match self.holds {
-                    Holds::ApiKey => values::has_generated_part(value),
-                    _ => values::is_random(value),
-                };
-                (is_statement || !is_digest)
-                    && is_generated
-                    && is_single_token(value)
-                    && !values::is_camel_case(value)
-            }
+        if is_flag && self.quote.is_some() {
+            return self.suits_string();
         }
+        if is_flag || is_setting || (is_statement && self.holds == Holds::Password) {
+            return self.looks_like_credential();
+        }
+        // A commit id or a digest can follow any word.
+        let is_digest = value.iter().all(u8::is_ascii_hexdigit) && matches!(value.len(), 40 | 64);
+        let is_generated = match self.holds {
+            Holds::ApiKey => values::has_generated_part(value),
+            _ => values::is_random(value),
+        };
+        (is_statement || !is_digest)
+            && is_generated
+            && is_single_token(value)
+            && !values::is_camel_case(value)
     }
 
     fn suits_string(&self) -> bool {
@@ -326,10 +336,10 @@ impl Assignment<'_> {
         let is_closed = self
             .quote
             .is_none_or(|quote| self.is_followed_by(&[quote]) || self.is_followed_by(b"\\"));
-        if !value.is_ascii() || (!is_closed && value.len() < JUDGED_LENGTH) {
+        if !is_closed && value.len() < JUDGED_LENGTH {
             return false;
         }
-        if value.contains(&b' ') {
+        if letters::is_sentence(value) {
             return Words("passphrase").one_ends(self.name())
                 && is_plain_password(&value.replace(" ", ""));
         }
@@ -348,7 +358,11 @@ impl Assignment<'_> {
         let ends_statement = [b",", b";", b")"]
             .iter()
             .any(|end| self.is_followed_by(*end));
-        let is_name_or_number = value.iter().all(|&byte| is_word_or_dash(byte));
+        // A name in another script is only taken for one if it has no digit, which few have.
+        let is_name_or_number = value.iter().all(|&byte| is_word_or_dash(byte))
+            || value
+                .chars()
+                .all(|character| letters::is_letter(character) || character == '_');
         if is_name_or_number && ends_statement && self.is_in_code() {
             return values::is_random(value)
                 && values::has_letter_and_digit(value)
@@ -357,7 +371,8 @@ impl Assignment<'_> {
         self.looks_like_credential() || (self.is_configuration_line() && self.takes_plain_word())
     }
 
-    /// Whether the name opens a line or an argument, which it does not in a sentence or a connection string.
+    /// Whether the name opens a line or an argument, which it does not in a sentence or a
+    /// connection string.
     fn is_in_code(&self) -> bool {
         let before = run_start(self.content, self.name.start, 64, is_blank);
         let is_indented = before < self.name.start && byte_before(self.content, before) == b'\n';
@@ -393,12 +408,22 @@ impl Assignment<'_> {
 
     fn takes_plain_word(&self) -> bool {
         let is_constant = names::is_shouted(self.name()) && self.name().contains(&b'_');
+        let value = self.value();
+        // A capital suggests a form's label, unless the name is a constant's. In a script without
+        // capitals, any word may be a label.
+        let is_caseless_word = letters::has_caseless_letter(value)
+            && letters::length(value) >= 6
+            && !letters::is_sentence(value);
         match self.holds {
-            // A capital suggests a form's label, unless the name is a constant's.
-            Holds::Password if is_constant => is_plain_password(&self.value().to_ascii_lowercase()),
-            Holds::Password => is_plain_password(self.value()),
+            Holds::Password if is_constant => {
+                is_caseless_word
+                    || is_plain_password(value.to_str_lossy().to_lowercase().as_bytes())
+            }
+            Holds::Password => {
+                is_plain_password(value) || (self.quote.is_some() && is_marked_password(value))
+            }
             Holds::Secret if is_constant => {
-                self.value().len() >= 8 && is_plain_password(self.value())
+                letters::length(value) >= 8 && (is_caseless_word || is_plain_password(value))
             }
             _ => false,
         }
@@ -407,22 +432,20 @@ impl Assignment<'_> {
     fn looks_like_credential(&self) -> bool {
         let value = self.value();
         let is_candidate = !values::is_technical_term(value);
-        match self.holds {
-            Holds::Password => is_candidate && value.len() >= 6 && values::is_hardened_word(value),
-            _ if values::is_camel_case(value) && !values::has_letter_and_digit(value) => false,
-            Holds::Secret | Holds::ApiKey if values::has_generated_part(value) => true,
-            Holds::Secret | Holds::ApiKey => {
-                is_candidate
-                    && value.len() >= 8
-                    && values::has_letter_and_digit(value)
-                    && !values::is_numbered(value)
-            }
-            _ => {
-                is_single_token(value)
-                    && values::has_generated_part(value)
-                    && !values::is_camel_case(value)
-            }
+        if self.holds == Holds::Password {
+            return is_candidate && letters::length(value) >= 6 && values::is_hardened_word(value);
         }
+        if values::is_camel_case(value) && !values::has_letter_and_digit(value) {
+            return false;
+        }
+        if matches!(self.holds, Holds::Secret | Holds::ApiKey) {
+            let is_typed = is_candidate
+                && letters::length(value) >= 8
+                && values::has_letter_and_digit(value)
+                && !values::is_numbered(value);
+            return is_typed || values::has_generated_part(value);
+        }
+        is_single_token(value) && values::has_generated_part(value) && !values::is_camel_case(value)
     }
 
     fn is_followed_by(&self, text: &[u8]) -> bool {
@@ -434,12 +457,23 @@ impl Assignment<'_> {
 fn is_plain_password(value: &[u8]) -> bool {
     let names_field =
         Words("pass pwd secret token key").one_is_in(value) && values::is_phrase(value);
-    value.len() >= 6
-        && value
-            .iter()
-            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(byte))
+    let is_plain = |character: char| {
+        letters::is_small(character) || character.is_ascii_digit() || "-_".contains(character)
+    };
+    letters::length(value) >= 6
+        && value.chars().all(is_plain)
         && !names_field
         && !values::is_technical_term(value)
+}
+
+/// A plain password behind a symbol that, unlike `!` or `#`, is too common to count by itself.
+fn is_marked_password(value: &[u8]) -> bool {
+    match value {
+        [b'*' | b'&' | b'?' | b'~' | b'=', word @ ..] => {
+            is_plain_password(word) && !values::is_placeholder(word) && !values::is_phrase(word)
+        }
+        _ => false,
+    }
 }
 
 /// A call, an index, a path or a field access.
@@ -447,6 +481,9 @@ fn is_expression(value: &[u8]) -> bool {
     let start = run_end(value, 0, 2, |byte| b"&*!".contains(&byte));
     let name_end = run_end(value, start, usize::MAX, is_word);
     match *tail(value, name_end) {
+        [b'(' | b'[' | b'<' | b'{', ref rest @ ..] if name_end == 0 => {
+            !references::is_password(rest)
+        }
         [b'(' | b'[' | b'<' | b'{', ..]
         | [b':', b':', ..]
         | [b'-', b'>', ..]
@@ -454,7 +491,8 @@ fn is_expression(value: &[u8]) -> bool {
         [b'.', next, ..] | [b'?', b'.', next, ..] => {
             next.is_ascii_alphabetic() && !values::is_random(value)
         }
-        [] => start > 0 && value[0] != b'!',
+        // A reference, a dereference or a YAML alias.
+        [] => start > 0 && value[0] != b'!' && !references::is_password(tail(value, start)),
         _ => false,
     }
 }

@@ -1,5 +1,6 @@
-//! Small steps over bytes that the rules share. A position may be the end of the input; those that read forwards
-//! take one past it too.
+//! Small steps over bytes that the rules share.
+//!
+//! A position may be the end of the input. Functions that read forwards also take one past the end.
 
 /// The byte at `at`, or NUL past the end.
 pub fn byte_at(bytes: &[u8], at: usize) -> u8 {
@@ -16,7 +17,8 @@ pub fn tail(bytes: &[u8], at: usize) -> &[u8] {
     bytes.get(at..).unwrap_or_default()
 }
 
-/// Where the run of `wanted` bytes that starts at `at` ends, looking at no more than `limit` of them.
+/// Where the run of `wanted` bytes that starts at `at` ends, looking at no more than `limit` of
+/// them.
 pub fn run_end(bytes: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
     at + tail(bytes, at)
         .iter()
@@ -25,7 +27,8 @@ pub fn run_end(bytes: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> boo
         .count()
 }
 
-/// Where the run of `wanted` bytes that ends at `at` starts, looking at no more than `limit` of them.
+/// Where the run of `wanted` bytes that ends at `at` starts, looking at no more than `limit` of
+/// them.
 pub fn run_start(bytes: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
     at - bytes
         .get(..at)
@@ -57,14 +60,16 @@ pub fn is_word_or_dash(byte: u8) -> bool {
     is_word(byte) || byte == b'-'
 }
 
-/// Whether a word can start at `at`. The letters that end `\n`, `%3D` or a colour code are not part of it.
+/// Whether a word can start at `at`. The letters that end `\n`, `%3D` or a colour code are not part
+/// of it.
 pub fn starts_word(bytes: &[u8], at: usize) -> bool {
     !byte_before(bytes, at).is_ascii_alphanumeric()
         || follows_escape(bytes, at)
         || matches!(bytes[..at], [.., b'%', b'0' | b'2' | b'3', digit] if digit.is_ascii_hexdigit())
 }
 
-/// Whether `at` comes right after a written-out `\n`, `\r` or `\t`, or after a terminal colour code.
+/// Whether `at` comes right after a written-out `\n`, `\r` or `\t`, or after a terminal colour
+/// code.
 pub fn follows_escape(bytes: &[u8], at: usize) -> bool {
     match bytes[..at] {
         [.., b'\\', b'n' | b'r' | b't'] => true,
@@ -76,7 +81,8 @@ pub fn follows_escape(bytes: &[u8], at: usize) -> bool {
     }
 }
 
-/// The word that ends before `at` once spaces and light punctuation are passed over, and where it starts.
+/// The word that ends before `at` once spaces and light punctuation are passed over, and where it
+/// starts.
 pub fn previous_word(bytes: &[u8], at: usize) -> (usize, &[u8]) {
     let end = run_start(bytes, at, 8, |byte| {
         is_blank(byte) || is_quote(byte) || b":=#(\\".contains(&byte)
@@ -104,8 +110,8 @@ fn contains_folded(bytes: &[u8], part: &[u8]) -> bool {
         .any(|window| window.eq_ignore_ascii_case(part))
 }
 
-/// Words separated by single spaces, matched without regard to case. Unlike a slice of strings, one string needs no
-/// relocation when the program is loaded.
+/// Words separated by single spaces, matched without regard to case. Unlike a slice of strings, one
+/// string needs no relocation when the program is loaded.
 #[derive(Clone, Copy)]
 pub struct Words(pub &'static str);
 

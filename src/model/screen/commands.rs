@@ -1,11 +1,13 @@
-//! Passwords that well-known programs take after a short flag, where no name gives them away.
+//! Passwords that well-known programs take after a short flag.
+//!
+//! No name gives these away, and `-p` means something else to most programs, so each is listed.
 
 use bstr::ByteSlice;
 
 use super::{
     Secret,
     bytes::{Words, byte_at, is_quote, is_word, run_end, starts_word},
-    values,
+    letters, references, values,
 };
 
 pub const TRIGGERS: &str = "curl mysql mariadb sshpass redis-cli docker";
@@ -34,18 +36,23 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
         + flags
             .iter()
             .find_map(|flag| Some(command.find(flag)? + flag.len()))?;
-    start += usize::from(is_quote(byte_at(content, start)));
+    if is_quote(byte_at(content, start)) {
+        start += 1;
+    }
     let end = run_end(content, start, 256, |byte| byte > b' ' && !is_quote(byte));
     if program == b"curl" {
         start += content[start..end].find_byte(b':')? + 1;
     }
     let value = &content[start..end];
     let is_other_flag = Words("rotocol lugin").one_starts(value);
-    let is_secret = value.len() >= 4
+    let is_secret = letters::length(value) >= 4
         && !is_other_flag
-        && !values::is_reference(value)
+        && !references::is_reference(value)
         && !values::is_placeholder(value);
-    is_secret.then_some(Secret {
+    if !is_secret {
+        return None;
+    }
+    Some(Secret {
         kind: "password",
         range: start..end,
     })

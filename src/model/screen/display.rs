@@ -1,22 +1,26 @@
 //! Makes untrusted text safe to print.
+//!
+//! Fetched text reaches terminals and agents, so nothing in it may act on the one or hide from a
+//! person.
 
 use std::borrow::Cow;
 
-/// Writes characters that could steer a terminal, reorder a line or hide text as visible escapes such as `\x1b` and
-/// `\u{202e}`. Newlines and tabs stay.
+/// Writes characters that could steer a terminal, reorder a line or hide text as visible escapes
+/// such as `\x1b` and `\u{202e}`. Newlines and tabs stay.
 pub fn neutralise(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_unsafe) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 8);
     for character in text.chars() {
-        match character {
-            _ if !is_unsafe(character) => shown.push(character),
-            '\r' => shown.push_str("\\r"),
-            _ if character.is_ascii() => {
-                shown.push_str(&format!("\\x{:02x}", u32::from(character)))
-            }
-            _ => shown.extend(character.escape_unicode()),
+        if !is_unsafe(character) {
+            shown.push(character);
+        } else if character == '\r' {
+            shown.push_str("\\r");
+        } else if character.is_ascii() {
+            shown.push_str(&format!("\\x{:02x}", u32::from(character)));
+        } else {
+            shown.extend(character.escape_unicode());
         }
     }
     Cow::Owned(shown)

@@ -1,4 +1,6 @@
-//! Output of `env`, `printenv` or `export -p`, told apart from the settings before a command.
+//! Finds the output of `env`, `printenv` or `export -p`.
+//!
+//! Settings before a command look the same, so a dump must have variables that only a login sets.
 
 use std::ops::Range;
 
@@ -11,8 +13,9 @@ use super::{
 
 /// Variables that a login sets, and that a command seldom does.
 const LOGIN_VARIABLES: Words = Words(
-    "HOME USER USERNAME USERPROFILE LOGNAME SHELL PATH Path PWD OLDPWD SHLVL HOSTNAME COMPUTERNAME TERM DISPLAY \
-     SSH_AUTH_SOCK SSH_CLIENT SSH_CONNECTION SSH_TTY XDG_RUNTIME_DIR XDG_SESSION_ID LS_COLORS APPDATA _",
+    "HOME USER USERNAME USERPROFILE LOGNAME SHELL PATH Path PWD OLDPWD SHLVL HOSTNAME COMPUTERNAME \
+     TERM DISPLAY SSH_AUTH_SOCK SSH_CLIENT SSH_CONNECTION SSH_TTY XDG_RUNTIME_DIR XDG_SESSION_ID \
+     LS_COLORS APPDATA _",
 );
 
 /// Settings that follow one another.
@@ -53,8 +56,9 @@ fn runs(text: &[u8], is_separator: fn(&u8) -> bool) -> Vec<Run> {
             run.range.end = start + piece.trim_ascii_end().len();
             run.settings += 1;
             // A script extends `$PATH`; a dump shows what it came to.
-            run.from_login +=
-                usize::from(!value.contains(&b'$') && LOGIN_VARIABLES.has_exactly(name));
+            if !value.contains(&b'$') && LOGIN_VARIABLES.has_exactly(name) {
+                run.from_login += 1;
+            }
         } else {
             runs.extend(current.take());
         }
@@ -71,6 +75,8 @@ fn setting(piece: &[u8]) -> Option<(&[u8], &[u8])> {
         .or_else(|| piece.strip_prefix(b"export "))
         .unwrap_or(piece);
     let name_end = run_end(piece, 0, 128, is_word);
-    (name_end > 0 && byte_at(piece, name_end) == b'=')
-        .then(|| (&piece[..name_end], &piece[name_end + 1..]))
+    if name_end == 0 || byte_at(piece, name_end) != b'=' {
+        return None;
+    }
+    Some((&piece[..name_end], &piece[name_end + 1..]))
 }

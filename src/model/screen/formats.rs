@@ -1,4 +1,6 @@
 //! Credentials that their issuer marks with a prefix.
+//!
+//! To add an issuer, add a row to [`FORMATS`] and its real shape to `tests/screening/made_up.rs`.
 
 use bstr::ByteSlice;
 
@@ -239,7 +241,8 @@ const fn exact(
     }
 }
 
-/// For each pair of leading bytes, hashed, the formats with such a prefix, as a set of indexes into `FORMATS`.
+/// For each pair of leading bytes, hashed, the formats with such a prefix, as a set of indexes into
+/// `FORMATS`.
 static CANDIDATES: [u128; 256] = {
     let mut table = [0; 256];
     let mut index = 0;
@@ -318,7 +321,8 @@ impl Format {
                     && !next.is_ascii_alphanumeric()
                     && !b"+_".contains(&next)
             }
-            // A long token's second dot lies beyond the judged part, but its claims start as its header does.
+            // A long token's second dot lies beyond the judged part, but its claims start as its
+            // header does.
             Jwt => {
                 body.contains_str(".eyJ")
                     || body.find_iter(".").count() >= 2

@@ -1,4 +1,6 @@
 //! This machine's name, and names and addresses that mean something only on a private network.
+//!
+//! File and package names can end as private hosts do, so the position of a name counts too.
 
 use std::{
     net::{Ipv4Addr, Ipv6Addr},
@@ -23,9 +25,10 @@ const UNIVERSAL_NAMES: Words =
     Words("localhost localhost.localdomain host.docker.internal gateway.docker.internal");
 /// First parts of file, package and field names that end as private hosts do.
 const NOT_HOSTS: Words = Words(
-    "settings config configuration conf env envrc rc application values compose docker-compose dockerfile makefile \
-     gemfile claude agents vimrc zshrc bashrc gitconfig jail threading self this args options opts props state scope \
-     storage session user ctx com org net io java javax jdk sun kotlin android google",
+    "settings config configuration conf env envrc rc application values compose docker-compose \
+     dockerfile makefile gemfile claude agents vimrc zshrc bashrc gitconfig jail threading self \
+     this args options opts props state scope storage session user ctx com org net io java javax \
+     jdk sun kotlin android google",
 );
 const WORDS_BEFORE_HOSTS: Words =
     Words("ssh ping host hostname machine server --host -h nslookup dig telnet");
@@ -69,7 +72,8 @@ fn first_label(name: &[u8]) -> &[u8] {
     &name[..run_end(name, 0, usize::MAX, |byte| byte != b'.')]
 }
 
-/// Whether only a host can stand here: in a URL, after `user@`, before a port, or after a word such as `ssh`.
+/// Whether only a host can stand here: in a URL, after `user@`, before a port, or after a word such
+/// as `ssh`.
 fn is_in_host_position(text: &[u8], name: Range<usize>) -> bool {
     let has_port = byte_at(text, name.end) == b':' && byte_before(text, name.start) != b'/' && {
         // Fewer digits are more likely a line number.
@@ -113,8 +117,11 @@ fn is_private_name(text: &[u8], name: Range<usize>) -> bool {
 }
 
 fn is_private_ipv4(text: &[u8], name: Range<usize>) -> bool {
-    let Some(address) = parse::<Ipv4Addr>(&text[name.clone()]).filter(|_| text[name.start] == b'1')
-    else {
+    // Every private range starts with this digit.
+    if text[name.start] != b'1' {
+        return false;
+    }
+    let Some(address) = parse::<Ipv4Addr>(&text[name.clone()]) else {
         return false;
     };
     let [first, second, _, last] = address.octets();
@@ -136,7 +143,8 @@ fn private_ipv6_end(text: &[u8], at: usize) -> Option<usize> {
     });
     let end = run_start(text, end, end - at, |byte| byte == b':');
     let address = parse::<Ipv6Addr>(&text[at..end])?;
-    (address.is_unique_local() || address.is_unicast_link_local()).then_some(end)
+    let is_private = address.is_unique_local() || address.is_unicast_link_local();
+    if is_private { Some(end) } else { None }
 }
 
 fn parse<Address: std::str::FromStr>(written: &[u8]) -> Option<Address> {

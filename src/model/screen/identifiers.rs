@@ -1,4 +1,5 @@
-//! Ids of agent sessions, processes and machines. They look like any other id, so the words around them decide.
+//! Ids of agent sessions, processes and machines. They look like any other id, so the words around
+//! them decide.
 
 use std::ops::Range;
 
@@ -49,8 +50,10 @@ fn identifier(text: &[u8], at: usize) -> Option<(&'static str, Range<usize>)> {
         });
         let body = &text[at + 4..end];
         let is_generated = body.len() >= 24 && body.iter().any(u8::is_ascii_digit);
-        return (is_generated || (body.len() >= 4 && is_session(text, at)))
-            .then_some((SESSION, at..end));
+        if is_generated || (body.len() >= 4 && is_session(text, at)) {
+            return Some((SESSION, at..end));
+        }
+        return None;
     }
     if let Some(end) = hex_groups_end(text, at, &[8, 4, 4, 4, 12], b'-')
         .or_else(|| hex_groups_end(text, at, &[32], 0))
@@ -58,35 +61,55 @@ fn identifier(text: &[u8], at: usize) -> Option<(&'static str, Range<usize>)> {
         if is_session(text, at) {
             return Some((SESSION, at..end));
         }
-        return MACHINE_LABELS
-            .one_ends(label(text, at))
-            .then_some((MACHINE, at..end));
+        if MACHINE_LABELS.one_ends(label(text, at)) {
+            return Some((MACHINE, at..end));
+        }
+        return None;
     }
     if let Some(end) = hex_groups_end(text, at, &[2; 6], b':') {
         // More groups on either side make it a fingerprint, not a network card's address.
         let is_whole = byte_before(text, at) != b':' && byte_at(text, end) != b':';
-        return is_whole.then_some((MACHINE, at..end));
+        return if is_whole {
+            Some((MACHINE, at..end))
+        } else {
+            None
+        };
     }
     let end = run_end(text, at, 10, |byte| byte.is_ascii_digit());
     // Process 1 is the same everywhere.
-    (end - at >= 2 && !is_word(byte_at(text, end)) && is_process(text, at..end))
-        .then_some((PROCESS, at..end))
+    if end - at >= 2 && !is_word(byte_at(text, end)) && is_process(text, at..end) {
+        return Some((PROCESS, at..end));
+    }
+    None
 }
 
 fn hex_groups_end(text: &[u8], mut at: usize, lengths: &[usize], separator: u8) -> Option<usize> {
     for (index, &length) in lengths.iter().enumerate() {
         if index > 0 {
-            at = (byte_at(text, at) == separator).then_some(at + 1)?;
+            if byte_at(text, at) != separator {
+                return None;
+            }
+            at += 1;
         }
-        at = Some(run_end(text, at, length, |byte| byte.is_ascii_hexdigit()))
-            .filter(|&end| end == at + length)?;
+        let end = run_end(text, at, length, |byte| byte.is_ascii_hexdigit());
+        if end != at + length {
+            return None;
+        }
+        at = end;
     }
-    (!byte_at(text, at).is_ascii_alphanumeric()).then_some(at)
+    if byte_at(text, at).is_ascii_alphanumeric() {
+        None
+    } else {
+        Some(at)
+    }
 }
 
-/// The word that says what the id at `at` is for: `session` in `session_id=`, `sessionId:` and "session id is".
+/// The word that says what the id at `at` is for: `session` in `session_id=`, `sessionId:` and
+/// "session id is".
 fn label(text: &[u8], mut at: usize) -> &[u8] {
-    at -= usize::from(byte_before(text, at) == b'/');
+    if byte_before(text, at) == b'/' {
+        at -= 1;
+    }
     for _ in 0..4 {
         let (start, mut word) = previous_word(text, at);
         for suffix in ["-", "_", "uuid", "guid", "id", "-", "_"] {

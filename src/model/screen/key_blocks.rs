@@ -1,7 +1,8 @@
-//! Private keys in PEM, OpenSSH, OpenPGP and PuTTY form, even with their first or last line cut off.
+//! Private keys in PEM, OpenSSH, OpenPGP and PuTTY form, even with their first or last line cut
+//! off.
 //!
-//! The lines may be indented, quoted, commented out or joined by a written-out `\n`. A marker without key material, as
-//! in a parser's source, is no secret.
+//! The lines may be indented, quoted, commented out or joined by a written-out `\n`. A marker
+//! without key material, as in a parser's source, is no secret.
 
 use std::ops::Range;
 
@@ -17,7 +18,8 @@ pub const TRIGGERS: &str = "PRIVATE";
 
 /// Room for headers such as `Proc-Type` and `Comment` between the marker and the material.
 const HEADERS_LENGTH: usize = 200;
-/// Room for a short last line, a checksum, and whatever a log or a source file puts around each line.
+/// Room for a short last line, a checksum, and whatever a log or a source file puts around each
+/// line.
 const GAP_LENGTH: usize = 96;
 /// Full lines have 64 characters or more. Made-up keys have fewer.
 const MIN_LINE_LENGTH: usize = 24;
@@ -51,11 +53,17 @@ fn marker(content: &[u8], at: usize) -> Option<(Edge, Range<usize>)> {
     let label = run_start(content, at, 32, is_label)..run_end(content, at, 18, is_label);
     let range =
         run_start(content, label.start, 5, is_dash)..run_end(content, label.end, 5, is_dash);
-    match content[label.clone()].trim_ascii_start() {
-        _ if range.end == label.end => None,
-        words if words.starts_with(b"BEGIN ") => Some((Edge::Begin, range)),
-        words if words.starts_with(b"END ") => Some((Edge::End, range)),
-        _ => None,
+    // Without dashes after them, the words are only a mention.
+    if range.end == label.end {
+        return None;
+    }
+    let words = content[label].trim_ascii_start();
+    if words.starts_with(b"BEGIN ") {
+        Some((Edge::Begin, range))
+    } else if words.starts_with(b"END ") {
+        Some((Edge::End, range))
+    } else {
+        None
     }
 }
 
@@ -71,7 +79,8 @@ fn material_end(content: &[u8], from: usize) -> Option<usize> {
                 .find("PRIVATE")
                 .and_then(|word| marker(content, at + word))
             {
-                return (end.is_some() || is_short_body(&content[from..at])).then_some(marker.end);
+                let has_body = end.is_some() || is_short_body(&content[from..at]);
+                return if has_body { Some(marker.end) } else { None };
             }
             break;
         }
@@ -116,7 +125,12 @@ fn material_start(content: &[u8], to: usize) -> Option<usize> {
         return Some(0);
     }
     // The letter of a written-out `\n` is no part of the key.
-    start.map(|start| start + usize::from(byte_before(content, start) == b'\\'))
+    let start = start?;
+    if byte_before(content, start) == b'\\' {
+        Some(start + 1)
+    } else {
+        Some(start)
+    }
 }
 
 fn is_material(run: &[u8]) -> bool {

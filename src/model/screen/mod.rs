@@ -1,7 +1,8 @@
 //! Finds secrets and values local to one machine, before anything is stored or sent.
 //!
-//! Every command pays for this module, so it builds nothing at run time: its tables are made by the compiler and its
-//! rules are plain code. A rule that does not match reads a bounded number of bytes, which keeps a scan linear.
+//! Every command pays for this module, so it builds nothing at run time: its tables are made by the
+//! compiler and its rules are plain code. A rule that does not match reads a bounded number of
+//! bytes, which keeps a scan linear.
 
 mod assignments;
 mod bytes;
@@ -12,8 +13,10 @@ mod formats;
 mod hosts;
 mod identifiers;
 mod key_blocks;
+mod letters;
 mod names;
 mod paths;
+mod references;
 mod rewrite;
 mod secrets;
 mod text;

@@ -1,20 +1,25 @@
 //! Decides from a variable's, field's or flag's name whether it holds a credential.
+//!
+//! The last word of the name counts most, and the word before it settles doubtful ones such as
+//! `key`.
 
 use super::bytes::{Words, ends_with_folded, run_start};
 
 /// Every secret-like name has one of these in it.
 pub const KEYWORDS: Words = Words("pass pwd _pw secret token key credential auth bearer");
 
-/// Endings that say which one it is, as in `API_KEY_PROD`. Others, as in `TOKEN_URL`, name something else.
+/// Endings that say which one it is, as in `API_KEY_PROD`. Others, as in `TOKEN_URL`, name
+/// something else.
 const VARIANTS: Words =
     Words("prod production live dev staging test old new base value b64 base64 hex");
 
 const KEY_PURPOSES: Words = Words(
-    "api secret private priv access auth signing encryption master license licence client app account service role \
-     subscription consumer session shared deploy admin hmac jwt",
+    "api secret private priv access auth signing encryption master license licence client app \
+     account service role subscription consumer session shared deploy admin hmac jwt",
 );
 const PLAIN_KEYS: Words = Words(
-    "public pub publishable cache primary foreign sort partition idempotency storage site gpg ssh registry",
+    "public pub publishable cache primary foreign sort partition idempotency storage site gpg ssh \
+     registry",
 );
 const PLAIN_TOKENS: Words =
     Words("page next continuation cancel cancellation sync eos bos pad unk start end");
@@ -87,11 +92,13 @@ pub fn classify(name: &[u8], word_before: &[u8]) -> Option<Holds> {
         let is_credential = is_variable
             || KEY_PURPOSES.has(qualifier)
             || Words("refresh bot bearer").has(qualifier);
-        (!PLAIN_TOKENS.has(qualifier)).then_some(if is_credential {
-            Holds::ApiKey
+        if PLAIN_TOKENS.has(qualifier) {
+            None
+        } else if is_credential {
+            Some(Holds::ApiKey)
         } else {
-            Holds::Token
-        })
+            Some(Holds::Token)
+        }
     } else if ends_with_folded(last, b"key") {
         let purposes = [
             qualifier,
@@ -100,15 +107,19 @@ pub fn classify(name: &[u8], word_before: &[u8]) -> Option<Holds> {
         ];
         if purposes.iter().any(|purpose| KEY_PURPOSES.has(purpose)) {
             Some(Holds::ApiKey)
+        } else if is_variable && is("key") && !PLAIN_KEYS.has(qualifier) {
+            Some(Holds::Key)
         } else {
-            (is_variable && is("key") && !PLAIN_KEYS.has(qualifier)).then_some(Holds::Key)
+            None
         }
     } else if is("auth") || is("credential") || is("credentials") {
         Some(Holds::Token)
     } else if is("authorization") {
         Some(Holds::Authorization)
+    } else if is("bearer") {
+        Some(Holds::Bearer)
     } else {
-        is("bearer").then_some(Holds::Bearer)
+        None
     }
 }
 

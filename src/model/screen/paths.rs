@@ -1,7 +1,7 @@
 //! Absolute paths: relative if they lie in the repository, otherwise a label.
 //!
-//! A leading slash also starts routes, slash commands and regular expressions. So a Unix path counts only if it starts
-//! in a folder that machines have, or is shaped like a file's.
+//! A leading slash also starts routes, slash commands and regular expressions. So a Unix path
+//! counts only if it starts in a folder that machines have, or is shaped like a file's.
 
 use std::ops::Range;
 
@@ -16,12 +16,13 @@ use super::{
 };
 
 const SYSTEM_FOLDERS: Words = Words(
-    "home Users root tmp var opt mnt srv usr etc proc sys nix snap lib lib64 boot Volumes Library Applications System \
-     cygdrive scratch rustc __w",
+    "home Users root tmp var opt mnt srv usr etc proc sys nix snap lib lib64 boot Volumes Library \
+     Applications System cygdrive scratch rustc __w",
 );
 /// Folders on some machines, and routes in some applications.
 const DOUBTFUL_FOLDERS: Words = Words(
-    "app data media private run dev work workspace workspaces build builds code src project projects repo github",
+    "app data media private run dev work workspace workspaces build builds code src project \
+     projects repo github",
 );
 const ROUTE_STARTS: Words = Words("api v1 v2 v3 static assets public docs .well-known");
 const WEB_EXTENSIONS: Words = Words("html htm php js css json xml png jpg svg ico gif pdf");
@@ -49,14 +50,18 @@ pub fn find(text: &[u8], roots: &[String], home: Option<&str>, found: &mut Vec<R
     }
 }
 
-/// A folder without its trailing separator. The top of the file system is no use, since every path is under it.
+/// A folder without its trailing separator. The top of the file system is no use, since every path
+/// is under it.
 fn folder(path: &str) -> Option<&[u8]> {
     let path = path
         .strip_prefix(r"\\?\")
         .unwrap_or(path)
         .trim_end_matches(['/', '\\'])
         .as_bytes();
-    (path.len() >= 2 && !path.ends_with(b":")).then_some(path)
+    if path.len() < 2 || path.ends_with(b":") {
+        return None;
+    }
+    Some(path)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +98,9 @@ impl Paths<'_> {
             [_, b':', ..] if is_drive(&text[at..]) => (Form::Windows, at),
             [b'f' | b'F', ..] if starts_with_folded(&text[at..], b"file:/") => {
                 let path = run_end(text, at + 5, 3, |byte| byte == b'/');
-                is_path_byte(byte_at(text, path)).then_some(())?;
+                if !is_path_byte(byte_at(text, path)) {
+                    return None;
+                }
                 (
                     Form::FileUrl,
                     if is_drive(tail(text, path)) {
@@ -106,10 +113,15 @@ impl Paths<'_> {
             [b'u', b'n', b'i', b'x', b':', b'/' | b'@', ..] => (Form::SocketUrl, at + 5),
             _ => return None,
         };
-        (can_start_path(text, at) || self.is_unmistakable(at)).then_some(found)
+        if can_start_path(text, at) || self.is_unmistakable(at) {
+            Some(found)
+        } else {
+            None
+        }
     }
 
-    /// A known folder of two or more parts is itself wherever it stands, as in `**/home/ada**` or `sqlite:///home/ada`.
+    /// A known folder of two or more parts is itself wherever it stands, as in `**/home/ada**` or
+    /// `sqlite:///home/ada`.
     fn is_unmistakable(&self, at: usize) -> bool {
         let before = byte_before(self.text, at);
         let mut folders = self
@@ -164,21 +176,23 @@ impl Paths<'_> {
             || path.contains_str(r"\pipe\");
         let is_local =
             form != Form::Unix || known_end.is_some() || is_socket || is_local_unix_path(path);
-        (
-            end,
-            is_local.then(|| {
-                Replacement::label(if is_socket { "socket" } else { "local path" }, at..end)
-            }),
-        )
+        if !is_local {
+            return (end, None);
+        }
+        let kind = if is_socket { "socket" } else { "local path" };
+        (end, Some(Replacement::label(kind, at..end)))
     }
 
-    /// Where the longest spelling of the repository's folder ends, if the path at `start` begins with one.
+    /// Where the longest spelling of the repository's folder ends, if the path at `start` begins
+    /// with one.
     fn root_end(&self, form: Form, start: usize) -> Option<usize> {
         let end_of = |root: &&[u8]| match form {
             Form::Home => {
                 let below_home = root.strip_prefix(self.home?)?;
+                if !is_separator(byte_at(self.text, start + 1)) {
+                    return None;
+                }
                 folder_end(self.text, start + 1, below_home)
-                    .filter(|_| is_separator(byte_at(self.text, start + 1)))
             }
             Form::SocketUrl => None,
             _ => folder_end(self.text, start, root),
@@ -250,7 +264,8 @@ fn is_unc(text: &[u8]) -> bool {
     is_named && share - server_end == server / 2 && is_word(byte_at(text, share))
 }
 
-/// Where `folder` ends if the text spells it at `at`. Windows takes either case and either separator.
+/// Where `folder` ends if the text spells it at `at`. Windows takes either case and either
+/// separator.
 fn folder_end(text: &[u8], mut at: usize, folder: &[u8]) -> Option<usize> {
     let is_windows = byte_at(folder, 1) == b':' || folder.contains(&b'\\');
     for (index, &wanted) in folder.iter().enumerate() {
@@ -276,7 +291,8 @@ fn folder_end(text: &[u8], mut at: usize, folder: &[u8]) -> Option<usize> {
         }
     }
     let after_dots = run_end(text, at, 3, |byte| byte == b'.');
-    (byte_at(text, at) == b'/' || !continues_path(text, after_dots)).then_some(at)
+    let ends_name = byte_at(text, at) == b'/' || !continues_path(text, after_dots);
+    if ends_name { Some(at) } else { None }
 }
 
 fn continues_path(text: &[u8], at: usize) -> bool {
@@ -309,7 +325,8 @@ fn without_full_stop(text: &[u8], path: Range<usize>) -> usize {
     run_start(text, path.end, path.len(), |byte| byte == b'.')
 }
 
-/// As in `Application Support/` and `Jane Doe\`: capitalised words, with more of the path after them.
+/// As in `Application Support/` and `Jane Doe\`: capitalised words, with more of the path after
+/// them.
 fn is_space_in_name(text: &[u8], space: usize) -> bool {
     let left = run_start(text, space, 32, is_word);
     let right_end = run_end(text, space + 1, 32, is_word);
@@ -333,7 +350,11 @@ fn quoted_end(text: &[u8], at: usize, end: usize) -> Option<usize> {
     let has_argument = [" -", " /", " ~", " ."]
         .iter()
         .any(|start| rest.contains_str(start));
-    (byte_at(text, close) == quote && is_path && !has_argument).then_some(close)
+    if byte_at(text, close) == quote && is_path && !has_argument {
+        Some(close)
+    } else {
+        None
+    }
 }
 
 fn parts(path: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -1,4 +1,7 @@
 //! Replacements in a text, and applying them.
+//!
+//! Each rule only reports ranges. They are applied together, so that no rule sees another's output
+//! within a round.
 
 use std::{cmp::Reverse, ops::Range};
 
@@ -19,8 +22,8 @@ impl Replacement {
     }
 }
 
-/// Applies the replacements and adds their kinds to `kinds`, each once. Of two that overlap, the one that starts first
-/// is applied, and of two that start together the longer.
+/// Applies the replacements and adds their kinds to `kinds`, each once. Of two that overlap, the
+/// one that starts first is applied, and of two that start together the longer.
 pub fn apply(
     text: &str,
     mut replacements: Vec<Replacement>,

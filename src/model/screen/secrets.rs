@@ -1,4 +1,7 @@
-//! One pass over content that wakes each secret rule only where its first bytes appear.
+//! Finds secrets in one pass over the content.
+//!
+//! Every changed file goes through here, so a rule runs only where a lookup table says that the
+//! first three bytes of one of its triggers appear.
 
 use std::{collections::BTreeSet, ops::Range};
 
@@ -30,14 +33,15 @@ pub fn find_secrets(content: &[u8]) -> Vec<Secret> {
     merge_overlapping(found)
 }
 
-/// The kind of the first secret in `content` whose text does not already occur in `earlier`, the versions of the file
-/// that are already published.
+/// The kind of the first secret in `content` whose text does not already occur in `earlier`, the
+/// versions of the file that are already published.
 pub fn new_secret(content: &[u8], earlier: &[&[u8]]) -> Option<&'static str> {
     let secrets = find_secrets(content);
     if secrets.is_empty() {
         return None;
     }
-    // The set spares a file with many published secrets one search of every version for each of them.
+    // The set spares a file with many published secrets one search of every version for each of
+    // them.
     let mut published: BTreeSet<Vec<u8>> = earlier
         .iter()
         .flat_map(|version| {
@@ -51,11 +55,7 @@ pub fn new_secret(content: &[u8], earlier: &[&[u8]]) -> Option<&'static str> {
         published.insert(comparable(text))
             && !earlier.iter().any(|version| version.contains_str(text))
     };
-    secrets
-        .into_iter()
-        .filter(is_new)
-        .map(|secret| secret.kind)
-        .next()
+    secrets.into_iter().find(is_new).map(|secret| secret.kind)
 }
 
 /// Saving a file with other line endings, or as UTF-16, does not make its secrets new.
@@ -120,7 +120,11 @@ fn next_trigger(content: &[u8], from: usize) -> Option<(usize, u8)> {
         .enumerate()
         .find_map(|(offset, &window)| {
             let rules = TRIGGERS[slot(window)];
-            (rules != 0).then_some((from + offset, rules))
+            if rules == 0 {
+                None
+            } else {
+                Some((from + offset, rules))
+            }
         })
 }
 
@@ -128,8 +132,11 @@ fn scan(content: &[u8]) -> Vec<Secret> {
     let mut found: Vec<Secret> = Vec::new();
     let mut from = 0;
     while let Some((at, woken)) = next_trigger(content, from) {
-        // A rule reads a secret to its end, however long. Not looking inside it again keeps the scan linear.
-        if let Some(last) = found.last().filter(|last| last.range.contains(&at)) {
+        // A rule reads a secret to its end, however long. Not looking inside it again keeps the
+        // scan linear.
+        if let Some(last) = found.last()
+            && last.range.contains(&at)
+        {
             from = last.range.end;
             continue;
         }

@@ -1,4 +1,6 @@
 //! Screens a text that is about to be stored.
+//!
+//! Unlike a file, a text is rewritten: secrets and local values are replaced until none is left.
 
 use super::{
     environment, find_secrets, hosts, identifiers, paths,
@@ -24,14 +26,16 @@ pub struct Screen {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Screened {
     pub text: String,
-    /// The kinds of what was replaced, each once, for telling the user. Empty exactly when the text is as it was.
+    /// The kinds of what was replaced, each once, for telling the user. Empty exactly when the text
+    /// is as it was.
     pub replaced: Vec<&'static str>,
 }
 
 impl Screen {
     pub const TELLING_ID_LENGTH: usize = 16;
 
-    /// Redacts secrets, makes paths inside the repository relative, and puts labels in the place of other local values.
+    /// Redacts secrets, makes paths inside the repository relative, and puts labels in the place of
+    /// other local values.
     ///
     /// Screening the result again replaces nothing.
     pub fn text(&self, text: &str) -> Screened {
@@ -39,7 +43,8 @@ impl Screen {
             text: text.to_owned(),
             replaced: Vec::new(),
         };
-        // A replacement changes what its neighbours look like, so go on until a round finds nothing.
+        // A replacement changes what its neighbours look like, so go on until a round finds
+        // nothing.
         for _ in 0..MAX_ROUNDS {
             let replacements = self.replacements(&screened.text);
             if replacements.is_empty() {
@@ -53,7 +58,8 @@ impl Screen {
         }
     }
 
-    /// A file's name as it may be recorded. Unlike other text, one that only looks like a host or a path stays.
+    /// A file's name as it may be recorded. Unlike other text, one that only looks like a host or a
+    /// path stays.
     pub fn file_name(&self, name: String) -> String {
         if self.is_harmless(&name) {
             name
@@ -68,14 +74,16 @@ impl Screen {
             && find_secrets(name.as_bytes()).is_empty()
     }
 
-    /// The session ids in a name or a file, where a short one could be part of anything and is not looked for.
+    /// The session ids in a name or a file, where a short one could be part of anything and is not
+    /// looked for.
     pub fn session_ids_in<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = &'a String> {
         self.session_ids
             .iter()
             .filter(|id| id.len() >= Self::TELLING_ID_LENGTH && bytes.contains_str(id))
     }
 
-    /// Secrets get a round to themselves, so that the user hears of one even if it sits in a path or a dump.
+    /// Secrets get a round to themselves, so that the user hears of one even if it sits in a path
+    /// or a dump.
     fn replacements(&self, text: &str) -> Vec<Replacement> {
         if text == UNSETTLED {
             return Vec::new();

@@ -1,11 +1,13 @@
 //! Credentials in the part of a URL before the `@`.
+//!
+//! The position says that it is a password, so any value counts that is not a placeholder.
 
 use bstr::ByteSlice;
 
 use super::{
     Secret,
     bytes::{byte_at, byte_before, is_quote, run_end},
-    values,
+    letters, references, values,
 };
 
 pub const TRIGGERS: &str = "://";
@@ -22,8 +24,12 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
     });
     if byte_at(content, user_end) != b':' {
         let user = &content[start..start + content[start..user_end].find_byte(b'@')?];
-        let is_token = user.len() >= 20 && values::is_random(user) && !values::is_reference(user);
-        return is_token.then_some(Secret {
+        let is_token =
+            user.len() >= 20 && values::is_random(user) && !references::is_reference(user);
+        if !is_token {
+            return None;
+        }
+        return Some(Secret {
             kind: "url-token",
             range: start..start + user.len(),
         });
@@ -43,12 +49,15 @@ pub fn find(content: &[u8], at: usize) -> Option<Secret> {
     let password = &rest[..rest[..host_end].rfind_byte(b'@')?];
     let digits = run_end(password, 0, 6, |byte| byte.is_ascii_digit());
     let is_port = digits > 0 && b"/?#,".contains(&byte_at(password, digits));
-    let is_secret = password.len() >= 3
+    let is_secret = letters::length(password) >= 3
         && !is_port
         && !password.ends_with(b"/")
-        && !values::is_reference(password)
+        && !references::is_reference(password)
         && !values::is_placeholder(password);
-    is_secret.then_some(Secret {
+    if !is_secret {
+        return None;
+    }
+    Some(Secret {
         kind: "url-password",
         range: password_start..password_start + password.len(),
     })

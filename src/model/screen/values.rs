@@ -1,59 +1,51 @@
-//! Tells a value that could be a credential from a word, a placeholder or a reference to one.
+//! Tells a value that could be a credential from a word, a name or a placeholder.
+//!
+//! Issued tokens are ASCII, so the tests for generated values look only at that. The tests for what
+//! people type take letters of any script.
 
 use bstr::ByteSlice;
 
-use super::bytes::{Words, byte_at, is_word, run_end, run_start};
+use super::{
+    bytes::{Words, byte_at, run_end, run_start},
+    letters,
+};
 
 /// What manuals, schemas and messages put where a credential would be.
 const STAND_INS: Words = Words(
-    "password passwd pass pwd pw passphrase secret token key apikey credential credentials user username \
-     admin root guest default postgres mysql redis test testing demo local dev development foo bar baz foobar \
-     true false yes no on off none null nil undefined empty unset blank required optional missing invalid incorrect \
-     wrong expired hidden masked unknown enabled disabled include omit same-origin always never auto prompt ask \
-     string str text bytes boolean bool number integer object value any read write inherit environment env \
-     mypassword mypass mysecret mytoken ok failed passed pending accepted rejected changed unchanged reset hashed \
+    "password passwd pass pwd pw passphrase secret token key apikey credential credentials user \
+     username admin root guest default postgres mysql redis test testing demo local dev \
+     development foo bar baz foobar true false yes no on off none null nil undefined empty unset \
+     blank required optional missing invalid incorrect wrong expired hidden masked unknown enabled \
+     disabled include omit same-origin always never auto prompt ask string str text bytes boolean \
+     bool number integer object value any read write inherit environment env mypassword mypass \
+     mysecret mytoken ok failed passed pending accepted rejected changed unchanged reset hashed \
      encrypted plaintext stdin",
 );
 
 const STAND_IN_PARTS: Words = Words(
-    "xxx ... *** … your example placeholder changeme change-me change_me changeit change-this change_this replace \
-     dummy sample redacted todo fixme insert -here _here",
+    "xxx ... *** … your example placeholder changeme change-me change_me changeit change-this \
+     change_this replace dummy sample redacted todo fixme insert -here _here",
 );
 
 /// Names with a digit that come up in sentences about credentials.
 const TECHNICAL_TERMS: Words = Words(
-    "sha1 sha2 sha3 sha5 sha- md5 argon2 pbkdf2 base32 base64 utf8 utf-8 utf16 utf-16 aes oauth hs256 rs256 es256 \
-     ed25519 x25519 x509 rsa2 rsa4 rsa- pkcs uint int32 int64",
+    "sha1 sha2 sha3 sha5 sha- md5 argon2 pbkdf2 base32 base64 utf8 utf-8 utf16 utf-16 aes oauth \
+     hs256 rs256 es256 ed25519 x25519 x509 rsa2 rsa4 rsa- pkcs uint int32 int64",
 );
 
-/// Whether the value points at a credential kept elsewhere: a variable, a template, a path or a URL.
-pub fn is_reference(value: &[u8]) -> bool {
-    let second = byte_at(value, 1);
-    let by_first_byte = match byte_at(value, 0) {
-        b'$' => is_word(second) || b"{(".contains(&second),
-        b'{' | b'<' | b'[' | b'(' | b'\\' => true,
-        b'%' => b"({".contains(&second) || value.ends_with(b"%") || value.len() == 2,
-        b'@' | b'_' => value.last() == value.first(),
-        b'/' => !is_random(value) || value.contains(&b'.'),
-        b'~' | b'.' => b"/.".contains(&second),
-        _ => second == b':' && b"\\/".contains(&byte_at(value, 2)),
-    };
-    by_first_byte
-        || Words("${ $( {{ #{ {} ://").one_is_in(value)
-        || Words("process.env os.environ env: env. secrets. vault: arn: ENC[ ENC( !vault !secret")
-            .one_starts(value)
-        || Words(".pem .key .json .txt .p12 .yml .yaml .env .rs .py .js .ts .go").one_ends(value)
-}
-
+/// Whether it is a stock word, a mask such as `****`, or a request for the reader's own value.
 pub fn is_placeholder(value: &[u8]) -> bool {
+    let is_filler = |character: char| {
+        "0xX".contains(character) || !(letters::is_letter(character) || character.is_numeric())
+    };
     STAND_INS.has(value)
-        || value
-            .iter()
-            .all(|byte| !byte.is_ascii_alphanumeric() || b"0xX".contains(byte))
+        || value.chars().all(is_filler)
         || (STAND_IN_PARTS.one_is_in(value) && !is_random(value))
+        || (letters::has_label_word(value) && !is_hardened_word(value))
 }
 
-/// An algorithm, an encoding, a short hexadecimal number, or a measure such as `8-character` or a date.
+/// An algorithm, an encoding, a short hexadecimal number, or a measure such as `8-character` or a
+/// date.
 pub fn is_technical_term(value: &[u8]) -> bool {
     let digits = run_end(value, 0, 4, |byte| byte.is_ascii_digit());
     let is_measure = digits > 0 && byte_at(value, digits) == b'-';
@@ -61,22 +53,29 @@ pub fn is_technical_term(value: &[u8]) -> bool {
         && (is_measure || value.starts_with(b"0x") || TECHNICAL_TERMS.one_starts(value))
 }
 
+pub fn has_technical_term(value: &[u8]) -> bool {
+    value.starts_with(b"0x") || TECHNICAL_TERMS.one_is_in(value)
+}
+
 pub fn has_letter_and_digit(value: &[u8]) -> bool {
-    value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic)
+    letters::has_added_digit(value) && letters::has_letter(value)
 }
 
 /// Whether it has what people add to a word to make a password of it.
 pub fn is_hardened_word(value: &[u8]) -> bool {
-    has_letter_and_digit(value)
-        || (value.iter().any(u8::is_ascii_alphabetic)
-            && value.iter().any(|byte| b"!@#$%^+".contains(byte)))
+    letters::has_letter(value)
+        && (letters::has_added_digit(value) || letters::has_added_symbol(value))
 }
 
 /// Words of one case joined by punctuation, as in a variable's or a package's name.
 pub fn is_phrase(value: &[u8]) -> bool {
-    let is_joiner = |byte: &u8| b"-_./".contains(byte);
-    let all = |case: fn(&u8) -> bool| value.iter().all(|byte| is_joiner(byte) || case(byte));
-    value.iter().any(is_joiner) && (all(u8::is_ascii_lowercase) || all(u8::is_ascii_uppercase))
+    let is_joiner = |character| "-_./".contains(character);
+    let all = |case: fn(char) -> bool| {
+        value
+            .chars()
+            .all(|character| is_joiner(character) || case(character))
+    };
+    value.chars().any(is_joiner) && (all(letters::is_small) || all(char::is_uppercase))
 }
 
 /// A word with a counter, as fixtures have: `access-1`.
@@ -95,7 +94,8 @@ pub fn is_camel_case(value: &[u8]) -> bool {
     value.iter().any(u8::is_ascii_uppercase) && 4 * spoken >= 3 * value.len()
 }
 
-/// Whether it is long and switches between capitals, small letters and digits more often than names do.
+/// Whether it is long and switches between capitals, small letters and digits more often than names
+/// do.
 pub fn is_random(value: &[u8]) -> bool {
     let switches = value
         .array_windows()

@@ -2,9 +2,10 @@
 
 use super::{Claim, HOLDER_TRAILER, Holder};
 use crate::error::Result;
+use crate::git::Repo;
 use crate::model::ToolName;
-use crate::store::tasks::Task;
-use crate::store::{Store, now};
+use crate::store::tasks::{self, Task};
+use crate::store::{StoreError, now};
 use std::collections::BTreeMap;
 
 const SETTING: &str = "continuity.claimTimeout";
@@ -55,55 +56,53 @@ impl Claim {
     }
 }
 
-impl Store {
-    fn configured_claim_timeout(&self) -> Result<Option<u32>> {
-        let seconds = self
-            .repo
-            .number(SETTING)
-            .map_err(|error| error.hint("set it to a number of seconds"))?;
-        Ok(seconds.map(|seconds| {
-            u32::try_from(seconds)
-                .unwrap_or(u32::MAX)
-                .clamp(1, LONGEST_TIMEOUT)
-        }))
-    }
+fn configured_timeout(repo: &Repo) -> Result<Option<u32>> {
+    let seconds = repo
+        .config
+        .number(SETTING)
+        .map_err(StoreError::BadClaimTimeout)?;
+    Ok(seconds.map(|seconds| {
+        u32::try_from(seconds)
+            .unwrap_or(u32::MAX)
+            .clamp(1, LONGEST_TIMEOUT)
+    }))
+}
 
-    /// The timeout that new claims carry, in seconds.
-    pub fn claim_timeout(&self) -> Result<u32> {
-        Ok(self.configured_claim_timeout()?.unwrap_or(DEFAULT_TIMEOUT))
-    }
+/// The timeout that new claims carry, in seconds.
+pub fn timeout(repo: &Repo) -> Result<u32> {
+    Ok(configured_timeout(repo)?.unwrap_or(DEFAULT_TIMEOUT))
+}
 
-    /// Searches the task's history only until each of `claims` has been found in it.
-    pub(super) fn activity<'c>(
-        &self,
-        task: &Task,
-        claims: impl Iterator<Item = &'c Claim>,
-    ) -> Activity {
-        let mut sought: Vec<&Claim> = claims.collect();
-        let mut checkpoints: BTreeMap<Holder, BTreeMap<ToolName, i64>> = BTreeMap::new();
-        let mut history = self.history(task).take(REACH).enumerate();
-        while !sought.is_empty()
-            && let Some((depth, record)) = history.next()
-        {
-            sought.retain(|claim| depth < LEAST_REACH || record.commit.time > claim.renewed);
-            let holder = record
-                .commit
-                .trailers(HOLDER_TRAILER)
-                .next()
-                .map(|text| Holder::try_from(text.to_owned()));
-            if let (Some(Ok(holder)), Some(tool)) = (holder, record.tool()) {
-                sought.retain(|claim| !claim.is_of(&holder, &tool));
-                checkpoints
-                    .entry(holder)
-                    .or_default()
-                    .entry(tool)
-                    .or_insert(record.commit.time);
-            }
+/// Searches the task's history only until each of `claims` has been found in it.
+pub(super) fn activity<'c>(
+    repo: &Repo,
+    task: &Task,
+    claims: impl Iterator<Item = &'c Claim>,
+) -> Activity {
+    let mut sought: Vec<&Claim> = claims.collect();
+    let mut checkpoints: BTreeMap<Holder, BTreeMap<ToolName, i64>> = BTreeMap::new();
+    let mut history = tasks::history(repo, task).take(REACH).enumerate();
+    while !sought.is_empty()
+        && let Some((depth, record)) = history.next()
+    {
+        sought.retain(|claim| depth < LEAST_REACH || record.commit.time > claim.renewed);
+        let holder = record
+            .commit
+            .trailers(HOLDER_TRAILER)
+            .next()
+            .map(|text| Holder::try_from(text.to_owned()));
+        if let (Some(Ok(holder)), Some(tool)) = (holder, record.tool()) {
+            sought.retain(|claim| !claim.is_of(&holder, &tool));
+            checkpoints
+                .entry(holder)
+                .or_default()
+                .entry(tool)
+                .or_insert(record.commit.time);
         }
-        Activity {
-            now: now(),
-            longest: self.configured_claim_timeout().ok().flatten(),
-            checkpoints,
-        }
+    }
+    Activity {
+        now: now(),
+        longest: configured_timeout(repo).ok().flatten(),
+        checkpoints,
     }
 }

@@ -1,9 +1,9 @@
 //! Who holds a claim: a worktree, under a name that says nothing about its machine.
 
 use crate::error::{Error, Result};
-use crate::files::{self, Durability};
+use crate::git::Repo;
 use crate::model::canonical;
-use crate::store::{Store, lineage};
+use crate::store::{StoreError, Transaction, View, lineage};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ impl TryFrom<String> for Holder {
         if is_valid {
             Ok(Self(text))
         } else {
-            Err(Error::damaged("a holder is 12 hexadecimal digits"))
+            Err(StoreError::BadHolder.into())
         }
     }
 }
@@ -35,35 +35,29 @@ impl fmt::Display for Holder {
     }
 }
 
-impl Store {
-    fn holder_seed_path(&self) -> PathBuf {
-        self.repo.worktree_state_dir().join("holder")
-    }
+fn seed_path(repo: &Repo) -> PathBuf {
+    repo.worktree_state_dir().join("holder")
+}
 
-    /// This worktree as a holder, once it has claimed anything. The path goes in so that a copy is another holder.
-    pub fn holder(&self) -> Option<Holder> {
-        let seed = files::read(&self.holder_seed_path()).ok()??;
-        let digest = canonical::sha256(
-            &[&seed, self.repo.workdir().as_os_str().as_encoded_bytes()].concat(),
-        );
-        Some(Holder(canonical::abbreviate(&digest).into()))
-    }
+/// The path goes in so that a copy of the worktree is another holder.
+fn from_seed(repo: &Repo, seed: &[u8]) -> Holder {
+    let digest = canonical::sha256(&[seed, repo.workdir().as_os_str().as_encoded_bytes()].concat());
+    Holder(canonical::abbreviate(&digest).into())
+}
 
-    pub fn become_holder(&self) -> Result<Holder> {
-        let _lock = self.lock()?;
-        if self.holder().is_none() {
-            files::write(
-                &self.holder_seed_path(),
-                lineage::random_hex()?.as_bytes(),
-                files::PLAIN,
-                Durability::Flushed,
-            )?;
-        }
-        self.holder().ok_or_else(|| {
-            Error::failed(format!(
-                "could not read {}",
-                self.holder_seed_path().display()
-            ))
-        })
+/// This worktree as a holder, once it has claimed anything.
+pub fn holder(view: &View<'_>) -> Option<Holder> {
+    Some(from_seed(
+        view.repo,
+        &view.file(&seed_path(view.repo)).ok()??,
+    ))
+}
+
+pub fn become_holder(transaction: &mut Transaction<'_>) -> Result<Holder> {
+    if let Some(holder) = holder(transaction) {
+        return Ok(holder);
     }
+    let seed = lineage::random_hex()?;
+    transaction.set_file(&seed_path(transaction.repo), Some(seed.clone()))?;
+    Ok(from_seed(transaction.repo, seed.as_bytes()))
 }

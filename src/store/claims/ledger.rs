@@ -1,14 +1,15 @@
 //! `claims.json`, the one file in a commit of `refs/continuity/claims/<task>`.
 
 use super::Holder;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::ObjectId;
 use crate::git::commits::Author;
-use crate::git::trees::{Folder, Node};
 use crate::model::names::GitId;
+use crate::model::tree::{Folder, Node};
 use crate::model::{EntryId, ToolName, canonical, limits};
-use crate::store::Store;
+use crate::notice::Notice;
 use crate::store::tasks::Task;
+use crate::store::{StoreError, View};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -59,69 +60,64 @@ fn root_of(task: &Task) -> Option<GitId> {
     task.tips.first().map(|tip| tip.root().into())
 }
 
-impl Store {
-    /// The claims on `task` in a commit that may come from anywhere. Malformed ones count as none, since otherwise
-    /// one bad push would stop everyone from claiming.
-    pub(super) fn ledger_in(&self, task: &Task, commit: Option<ObjectId>) -> Result<Ledger> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u64,
-        }
-        let Some(commit) = commit else {
-            return Ok(Ledger::new());
-        };
-        let bytes = match self
-            .repo
-            .file_at(self.repo.read_commit(commit)?.tree, FILE.as_bytes())?
-            .filter(Node::has_blob)
-        {
-            Some(file) if self.repo.size_of(file.id)? <= limits::DOCUMENT_BYTES as u64 => {
-                self.repo.read_blob(file.id)?
-            }
-            _ => Vec::new(),
-        };
-        if serde_json::from_slice::<Versioned>(&bytes)
-            .is_ok_and(|found| found.format_version > FORMAT_VERSION)
-        {
-            return Err(Error::damaged(format!(
-                "the claims on {} are in a newer format",
-                task.name
-            ))
-            .hint("install a newer git-continuity"));
-        }
-        let Ok(document) = serde_json::from_slice::<Document>(&bytes) else {
-            self.notice(format!(
-                "Ignored malformed claims on {}; the next claim replaces them.",
-                task.name
-            ));
-            return Ok(Ledger::new());
-        };
-        Ok(if document.task_root == root_of(task) {
-            document.claims
-        } else {
-            Ledger::new()
-        })
+/// The claims on `task` in a commit that may come from anywhere. Malformed ones count as none, since otherwise
+/// one bad push would stop everyone from claiming.
+pub(super) fn read(view: &View<'_>, task: &Task, commit: Option<ObjectId>) -> Result<Ledger> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u64,
     }
+    let Some(commit) = commit else {
+        return Ok(Ledger::new());
+    };
+    let bytes = match view
+        .repo
+        .trees
+        .file_at(view.repo.commits.read(commit)?.tree, FILE.as_bytes())?
+        .filter(Node::has_blob)
+    {
+        Some(file) if view.repo.objects.size_of(file.id)? <= limits::DOCUMENT_BYTES as u64 => {
+            view.repo.objects.read_blob(file.id)?
+        }
+        _ => Vec::new(),
+    };
+    if serde_json::from_slice::<Versioned>(&bytes)
+        .is_ok_and(|found| found.format_version > FORMAT_VERSION)
+    {
+        return Err(StoreError::NewerClaims(task.name.clone()).into());
+    }
+    let Ok(document) = serde_json::from_slice::<Document>(&bytes) else {
+        view.notice(Notice::MalformedClaims(task.name.clone()));
+        return Ok(Ledger::new());
+    };
+    Ok(if document.task_root == root_of(task) {
+        document.claims
+    } else {
+        Ledger::new()
+    })
+}
 
-    pub(super) fn add_ledger(
-        &self,
-        task: &Task,
-        claims: Ledger,
-        parent: Option<ObjectId>,
-        subject: &str,
-    ) -> Result<ObjectId> {
-        let document = Document {
-            format_version: FORMAT_VERSION,
-            task_root: root_of(task),
-            claims,
-        };
-        let file = Node::file(self.repo.add_blob(canonical::to_bytes(&document))?);
-        let tree = self.repo.add_folder(Folder::from([(FILE.into(), file)]))?;
-        self.repo.add_commit(
-            tree,
-            parent.as_slice(),
-            &format!("continuity({}): {subject}", task.name),
-            Author::User,
-        )
-    }
+pub(super) fn make(
+    view: &View<'_>,
+    task: &Task,
+    claims: Ledger,
+    parent: Option<ObjectId>,
+    subject: &str,
+) -> Result<ObjectId> {
+    let document = Document {
+        format_version: FORMAT_VERSION,
+        task_root: root_of(task),
+        claims,
+    };
+    let file = Node::file(view.repo.objects.add_blob(canonical::to_bytes(&document))?);
+    let tree = view
+        .repo
+        .trees
+        .add_folder(Folder::from([(FILE.into(), file)]))?;
+    view.repo.commits.add(
+        tree,
+        parent.as_slice(),
+        &format!("continuity({}): {subject}", task.name),
+        Author::User,
+    )
 }

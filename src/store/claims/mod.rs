@@ -8,22 +8,22 @@ mod activity;
 mod holder;
 mod ledger;
 
-pub use holder::{HOLDER_TRAILER, Holder};
+pub use activity::timeout;
+pub use holder::{HOLDER_TRAILER, Holder, become_holder, holder};
 pub use ledger::{Claim, Ledger};
 
-use super::tasks::{Relation, Task};
-use super::transport::{IDLE_ROUNDS, ROUNDS, back_off};
-use super::{Store, layout};
-use crate::error::{Error, Result};
+use super::tasks::Task;
+use super::{Transaction, View, layout, privacy, tracking};
+use crate::error::Result;
 use crate::git::ObjectId;
-use crate::git::network::{Patience, PushRef, Pushed};
-use crate::git::refs::RefMove;
+use crate::model::evidence::name_some;
 use crate::model::{EntryId, TaskName};
+use crate::notice::Notice;
 use activity::Activity;
 
 /// A task's claims as this clone knows them.
 pub struct Claims {
-    /// The remote's, with this clone's wishes applied. Change it and call [`Store::save_claims`].
+    /// The remote's, with this clone's wishes applied. Change it and call [`save`].
     pub held: Ledger,
     /// This clone's provisional claims on items that another holder turned out to have.
     pub lost: Ledger,
@@ -74,159 +74,133 @@ impl Claims {
                 there.is_of(&claim.holder, &claim.tool) || is_overridden
             };
             if self.live(&item).is_none_or(gives_way) {
-                &mut self.held
+                self.held.insert(item, claim);
             } else {
-                &mut self.lost
+                self.lost.insert(item, claim);
             }
-            .insert(item, claim);
         }
     }
 }
 
-impl Store {
-    /// Writes nothing.
-    pub fn claims(&self, task: &Task) -> Result<Claims> {
-        let name = layout::claims(&task.name);
-        let local = self.repo.read_ref(&name)?;
-        let fetched = self.repo.read_ref(&layout::fetched(&name))?;
-        let settled = self.ledger_in(task, fetched)?;
-        let (before, wanted) = match (local, fetched) {
-            (Some(local), Some(fetched)) if !self.repo.is_ancestor(local, fetched)? => {
-                let parent = self.repo.read_commit(local)?.parents.first().copied();
-                (
-                    self.ledger_in(task, parent)?,
-                    self.ledger_in(task, Some(local))?,
-                )
-            }
-            (Some(_), None) => (Ledger::new(), self.ledger_in(task, local)?),
-            _ => Default::default(),
-        };
-        let is_unfinished = |id| {
-            task.checkpoint
-                .item(id)
-                .is_some_and(|item| !item.is_finished())
-        };
-        let standing = settled
-            .iter()
-            .chain(&wanted)
-            .filter(|(id, _)| is_unfinished(id))
-            .map(|(_, claim)| claim);
-        let activity = self.activity(task, standing);
-        let mut claims = Claims {
-            held: settled.clone(),
-            lost: Ledger::new(),
-            activity,
-            settled,
-            local,
-            fetched,
-        };
-        claims.replay(&before, wanted);
-        Ok(claims)
-    }
-
-    /// Records `claims.held` in the local ref, and returns the push that would settle it, if one is needed.
-    /// The lock must have been held since `claims` was read.
-    pub fn save_claims(&self, task: &Task, claims: &Claims) -> Result<Option<PushRef>> {
-        let label = |id: &EntryId| {
-            task.checkpoint
-                .item(id)
-                .map_or(id.to_string(), |item| task.checkpoint.label_of(item))
-        };
-        for (item, winner) in claims
-            .lost
-            .keys()
-            .filter_map(|item| Some((item, claims.held.get(item)?)))
-        {
-            self.notice(format!(
-                "The provisional claim on {} lost: {winner} got there first.",
-                label(item)
-            ));
-        }
-        let is_saved = |local: ObjectId| {
-            Ok::<_, Error>(
-                self.repo.read_commit(local)?.parents == claims.fetched.as_slice()
-                    && self.ledger_in(task, Some(local))? == claims.held,
+pub fn read(view: &View<'_>, task: &Task) -> Result<Claims> {
+    let name = layout::claims(&task.name);
+    let local = view.read_ref(&name)?;
+    let fetched = tracking::read(view, &name)?;
+    let settled = ledger::read(view, task, fetched)?;
+    let (before, wanted) = match (local, fetched) {
+        (Some(local), Some(fetched)) if !view.repo.commits.is_ancestor(local, fetched)? => {
+            let parent = view.repo.commits.read(local)?.parents.first().copied();
+            (
+                ledger::read(view, task, parent)?,
+                ledger::read(view, task, Some(local))?,
             )
-        };
-        let to = match claims.local {
-            _ if claims.held == claims.settled => claims.fetched.filter(|_| claims.local.is_some()),
-            Some(local) if is_saved(local)? => Some(local),
-            _ => {
-                let taken = claims
-                    .held
-                    .iter()
-                    .filter(|(item, claim)| claims.settled.get(*item) != Some(claim));
-                let released = claims
-                    .settled
-                    .keys()
-                    .filter(|item| !claims.held.contains_key(*item));
-                let steps = taken
-                    .map(|(item, _)| format!("claim {}", label(item)))
-                    .chain(released.map(|item| format!("release {}", label(item))));
-                let subject = crate::model::evidence::name_some(&steps.collect::<Vec<_>>());
-                Some(self.add_ledger(task, claims.held.clone(), claims.fetched, &subject)?)
-            }
-        };
-        let name = layout::claims(&task.name);
-        self.repo.move_refs(&[RefMove {
-            name: name.clone(),
-            from: claims.local,
-            to,
-        }])?;
-        let may_travel = !self.is_private(&task.name)
-            && matches!(
-                task.relation,
-                Relation::Current | Relation::Behind | Relation::Diverged
-            );
-        Ok(
-            (claims.held != claims.settled && may_travel).then_some(PushRef {
-                name,
-                to,
-                replacing: None,
-            }),
-        )
-    }
-
-    /// Pushes this clone's claims and releases until the remote has accepted or overtaken each. With none, there is
-    /// no connection. After an error they are still provisional.
-    pub fn settle_claims(&self, remote: &str, name: &TaskName, patience: Patience) -> Result<()> {
-        let mut idle_rounds = 0;
-        let mut seen = None;
-        for round in 0..ROUNDS {
-            if self.repo.read_ref(&layout::claims(name))?.is_none() {
-                return Ok(());
-            }
-            let lock = self.lock()?;
-            let task = self.require(name)?;
-            let claims = self.claims(&task)?;
-            let Some(push) = self.save_claims(&task, &claims)? else {
-                return Ok(());
-            };
-            drop(lock);
-            idle_rounds = if seen.replace(claims.fetched) == Some(claims.fetched) {
-                idle_rounds + 1
-            } else {
-                0
-            };
-            if idle_rounds == IDLE_ROUNDS {
-                break;
-            }
-            match self
-                .push_refs(remote, std::slice::from_ref(&push), patience)?
-                .remove(&push.name)
-            {
-                Some(Pushed::Accepted) => return Ok(()),
-                Some(Pushed::Refused(reason)) => {
-                    return Err(Error::failed(format!(
-                        "{remote} refused the claims: {reason}"
-                    )));
-                }
-                Some(Pushed::Outrun) | None => back_off(round),
-            }
-            self.fetch(remote, &[], false, patience)?;
         }
-        Err(Error::failed(format!(
-            "{remote} kept rejecting the claims as out of date"
-        )))
+        (Some(_), None) => (Ledger::new(), ledger::read(view, task, local)?),
+        _ => Default::default(),
+    };
+    let is_unfinished = |id| {
+        task.checkpoint
+            .item(id)
+            .is_some_and(|item| !item.is_finished())
+    };
+    let standing = settled
+        .iter()
+        .chain(&wanted)
+        .filter(|(id, _)| is_unfinished(id))
+        .map(|(_, claim)| claim);
+    let activity = activity::activity(view.repo, task, standing);
+    let mut claims = Claims {
+        held: settled.clone(),
+        lost: Ledger::new(),
+        activity,
+        settled,
+        local,
+        fetched,
+    };
+    claims.replay(&before, wanted);
+    Ok(claims)
+}
+
+/// Records `claims.held` in the local ref. Returns the commit that the remote has to accept for them
+/// to be settled, if there is one and it may travel.
+pub fn save(
+    transaction: &mut Transaction<'_>,
+    task: &Task,
+    claims: &Claims,
+) -> Result<Option<ObjectId>> {
+    let label = |id: &EntryId| {
+        task.checkpoint
+            .item(id)
+            .map_or(id.to_string(), |item| task.checkpoint.label_of(item))
+    };
+    for (item, winner) in claims
+        .lost
+        .keys()
+        .filter_map(|item| Some((item, claims.held.get(item)?)))
+    {
+        transaction.notice(Notice::ClaimLost {
+            item: label(item),
+            winner: winner.to_string(),
+        });
     }
+    let name = layout::claims(&task.name);
+    if claims.held == claims.settled {
+        transaction.set_ref(&name, claims.local.and(claims.fetched))?;
+        return Ok(None);
+    }
+    let is_saved = |local: ObjectId| -> Result<bool> {
+        Ok(
+            transaction.repo.commits.read(local)?.parents == claims.fetched.as_slice()
+                && ledger::read(transaction, task, Some(local))? == claims.held,
+        )
+    };
+    let commit = match claims.local {
+        Some(local) if is_saved(local)? => local,
+        _ => {
+            let taken = claims
+                .held
+                .iter()
+                .filter(|(item, claim)| claims.settled.get(*item) != Some(claim));
+            let released = claims
+                .settled
+                .keys()
+                .filter(|item| !claims.held.contains_key(*item));
+            let mut steps: Vec<String> = taken
+                .map(|(item, _)| format!("claim {}", label(item)))
+                .collect();
+            steps.extend(released.map(|item| format!("release {}", label(item))));
+            ledger::make(
+                transaction,
+                task,
+                claims.held.clone(),
+                claims.fetched,
+                &name_some(&steps),
+            )?
+        }
+    };
+    transaction.set_ref(&name, Some(commit))?;
+    let may_travel =
+        !privacy::is_private(transaction, &task.name) && task.relation.is_one_history();
+    Ok(may_travel.then_some(commit))
+}
+
+/// The tasks on which this clone has ever claimed anything.
+pub fn claimed_tasks(view: &View<'_>) -> Result<Vec<TaskName>> {
+    Ok(view
+        .refs_under(layout::CLAIMS)?
+        .into_keys()
+        .filter_map(|name| name.parse().ok())
+        .collect())
+}
+
+/// Those of them whose claims differ from the remote's, as last seen.
+pub fn unsettled_tasks(view: &View<'_>) -> Result<Vec<TaskName>> {
+    let there = tracking::under(view, layout::CLAIMS)?;
+    let differing = view
+        .refs_under(layout::CLAIMS)?
+        .into_iter()
+        .filter(|(name, id)| there.get(name) != Some(id));
+    Ok(differing
+        .filter_map(|(name, _)| name.parse().ok())
+        .collect())
 }

@@ -1,12 +1,13 @@
 //! Deciding what of the work may travel. Files are never rewritten: they go whole, or are withheld.
 
 use crate::error::{Context, Result};
-use crate::git::scan::Scan;
-use crate::git::trees::{Edits, Node};
-use crate::git::{BString, ByteSlice, ObjectId, Repo, lfs, paths};
-use crate::model::limits;
+use crate::git::{ObjectId, Repo};
 use crate::model::screen::{Screen, find_secrets, new_secret};
-use crate::store::Store;
+use crate::model::tree::{Edits, Node};
+use crate::model::work::{LeftOut, Obstacle, Scan};
+use crate::model::{limits, paths};
+use crate::plan::carry::{self, PathSet};
+use bstr::ByteSlice;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Deleted files that are read to see whether a secret only moved.
@@ -15,11 +16,11 @@ const MOVED_FROM: usize = 50;
 const SESSION_ID: &str = "session id";
 
 pub struct Screening<'s> {
-    pub(super) store: &'s Store,
+    pub repo: &'s Repo,
     /// Paths and commits that the user lets through.
-    pub(super) allowed: &'s [BString],
+    pub allowed: &'s PathSet,
     /// Knows the native session ids, which count as secrets.
-    screen: &'s Screen,
+    pub screen: &'s Screen,
 }
 
 /// The versions of a set of changed files that are known already.
@@ -32,12 +33,10 @@ impl Earlier {
     fn new(repo: &Repo, trees: Vec<ObjectId>, edits: &Edits) -> Result<Self> {
         let mut deleted = BTreeSet::new();
         for (path, _) in edits.iter().filter(|(_, node)| node.is_none()) {
+            let Some(tree) = trees.first() else { break };
             deleted.extend(
-                trees
-                    .first()
-                    .map(|tree| repo.file_at(*tree, path))
-                    .transpose()?
-                    .flatten()
+                repo.trees
+                    .file_at(*tree, path)?
                     .filter(Node::has_blob)
                     .map(|node| node.id),
             );
@@ -49,7 +48,7 @@ impl Earlier {
         let nodes: Vec<_> = self
             .trees
             .iter()
-            .map(|tree| repo.file_at(*tree, path))
+            .map(|tree| repo.trees.file_at(*tree, path))
             .collect::<Result<_>>()?;
         Ok(nodes
             .into_iter()
@@ -60,33 +59,17 @@ impl Earlier {
     }
 }
 
-impl Store {
-    pub fn screening<'s>(&'s self, allowed: &'s [BString], screen: &'s Screen) -> Screening<'s> {
-        Screening {
-            store: self,
-            allowed,
-            screen,
-        }
-    }
-}
-
 impl Screening<'_> {
-    fn allows(&self, path: &[u8]) -> bool {
-        self.allowed
-            .iter()
-            .any(|allowed| paths::is_within(path, allowed))
-    }
-
     /// The uncommitted paths that must stay here, each with the reason.
-    pub fn files(&self, scan: &Scan) -> Result<BTreeMap<BString, String>> {
-        let repo = &self.store.repo;
+    pub fn files(&self, scan: &Scan) -> Result<LeftOut> {
+        let repo = self.repo;
         let mut trees = vec![scan.head_tree];
-        for commit in repo
-            .operation()?
+        for commit in scan
+            .operation
             .iter()
             .flat_map(|operation| &operation.commits)
         {
-            trees.push(repo.tree_of(repo.object_id(commit))?);
+            trees.push(repo.commits.tree_of(repo.objects.parse_id(commit))?);
         }
         let earlier = Earlier::new(repo, trees, &scan.working_edits())?;
         let changed = scan
@@ -95,47 +78,36 @@ impl Screening<'_> {
             .chain(&scan.unstaged)
             .chain(&scan.untracked)
             .filter_map(|(path, node)| Some((path, (*node)?)));
-        let mut withheld = scan.uncarried.clone();
-        let default_limit = repo.file_size_limit()?;
-        let mut total = 0;
-        for (path, node) in
-            changed.chain(scan.unmerged.iter().map(|((path, _), node)| (path, *node)))
-        {
-            if withheld.contains_key(path) || !node.has_blob() {
-                continue;
-            }
-            let limit = if self.allows(path) {
-                limits::FILE_BYTES
-            } else {
-                default_limit
-            };
+        let mut versions: Vec<_> = changed
+            .chain(scan.unmerged.iter().map(|((path, _), node)| (path, *node)))
+            .collect();
+        versions.retain(|(path, node)| node.has_blob() && !scan.left_out.contains_key(*path));
+
+        // The scan has measured the working files, but not what is only in the index.
+        let mut sizes = BTreeMap::new();
+        for (path, node) in &versions {
             let size = self.size_of(node.id)?;
-            total += size;
-            let reason = if size > limit
-                && (size > limits::FILE_BYTES || !earlier.deleted.contains(&node.id))
+            let is_only_moved = earlier.deleted.contains(&node.id) && size <= limits::FILE_BYTES;
+            sizes.insert((*path, node.id), if is_only_moved { 0 } else { size });
+        }
+        let sizes = sizes.into_iter().map(|((path, _), size)| (path, size));
+        let mut withheld =
+            carry::past_size_limits(sizes, repo.worktree().file_size_limit()?, self.allowed);
+        withheld.extend(scan.left_out.clone());
+        for (path, node) in versions {
+            if !withheld.contains_key(path)
+                && let Some(kind) = self.secret_in(path, node, &earlier)?
             {
-                Some(format!(
-                    "is larger than the limit of {}",
-                    limits::in_units(limit)
-                ))
-            } else if total > limits::SNAPSHOT_BYTES {
-                total -= size;
-                Some(format!(
-                    "would take the snapshot past the limit of {}",
-                    limits::in_units(limits::SNAPSHOT_BYTES)
-                ))
-            } else {
-                self.secret_in(path, node, &earlier)?
-                    .map(|kind| format!("holds a secret ({kind})"))
-            };
-            withheld.extend(reason.map(|reason| (path.clone(), reason)));
+                withheld.insert(path.clone(), Obstacle::Secret(kind));
+            }
         }
         Ok(withheld)
     }
 
-    pub(super) fn secret_in_commit(&self, id: ObjectId) -> Result<Option<String>> {
-        let repo = &self.store.repo;
-        let commit = repo.read_commit(id)?;
+    /// What a commit adds that must not travel, to complete "commit ID …".
+    pub fn secret_in_commit(&self, id: ObjectId) -> Result<Option<String>> {
+        let repo = self.repo;
+        let commit = repo.commits.read(id)?;
         if let Some(secret) = find_secrets(&commit.message).first() {
             return Ok(Some(format!(
                 "holds a secret ({}) in its message",
@@ -143,21 +115,21 @@ impl Screening<'_> {
             )));
         }
         // What a partial clone omits came from a remote, and is not fetched only to be screened.
-        let is_partial = repo.is_partial();
-        let is_omitted = |id: ObjectId| is_partial && !repo.has_object(id);
+        let is_partial = repo.config.is_partial();
+        let is_omitted = |id: ObjectId| is_partial && !repo.objects.has(id);
         if is_omitted(commit.tree) {
             return Ok(None);
         }
         let parents = commit
             .parents
             .iter()
-            .filter(|parent| repo.has_object(**parent));
+            .filter(|parent| repo.objects.has(**parent));
         let mut trees: Vec<_> = parents
-            .map(|parent| repo.tree_of(Some(*parent)))
+            .map(|parent| repo.commits.tree_of(Some(*parent)))
             .collect::<Result<_>>()?;
         trees.retain(|tree| !is_omitted(*tree));
-        let edits = repo.edits_between(
-            trees.first().copied().unwrap_or(repo.empty_tree()),
+        let edits = repo.trees.edits_between(
+            trees.first().copied().unwrap_or(repo.trees.empty()),
             commit.tree,
         )?;
         let earlier = Earlier::new(repo, trees, &edits)?;
@@ -184,11 +156,13 @@ impl Screening<'_> {
         node: Node,
         earlier: &Earlier,
     ) -> Result<Option<&'static str>> {
-        let versions = earlier.versions_of(&self.store.repo, path)?;
-        if self.allows(path) || versions.contains(&node.id) {
+        let versions = earlier.versions_of(self.repo, path)?;
+        if self.allowed.covers(path) || versions.contains(&node.id) {
             return Ok(None);
         }
-        if let Some(secret) = find_secrets(path).first().filter(|_| versions.is_empty()) {
+        if versions.is_empty()
+            && let Some(secret) = find_secrets(path).first()
+        {
             return Ok(Some(secret.kind));
         }
         if versions.is_empty() && self.screen.session_ids_in(path).next().is_some() {
@@ -220,22 +194,17 @@ impl Screening<'_> {
 
     /// The size of what [`Self::content_of`] would read.
     fn size_of(&self, blob: ObjectId) -> Result<u64> {
-        let repo = &self.store.repo;
-        let size = self.store.repo.size_of(blob)?;
-        if size > lfs::POINTER_BYTES {
-            return Ok(size);
+        match self.repo.lfs().content_of(blob)? {
+            Some(file) => Ok(file.metadata().context("read an LFS object")?.len()),
+            None => self.repo.objects.size_of(blob),
         }
-        let object = lfs::pointed_to(&repo.read_blob(blob)?)
-            .and_then(|id| repo.lfs_object(&id)?.metadata().ok());
-        Ok(object.map_or(size, |metadata| metadata.len()))
     }
 
     /// A blob's bytes, or those of the LFS object that it points to.
     fn content_of(&self, blob: ObjectId) -> Result<Vec<u8>> {
-        let content = self.store.repo.read_blob(blob)?;
-        match lfs::pointed_to(&content).and_then(|id| self.store.repo.lfs_object(&id)) {
+        match self.repo.lfs().content_of(blob)? {
             Some(file) => std::fs::read(file).context("read an LFS object"),
-            None => Ok(content),
+            None => self.repo.objects.read_blob(blob),
         }
     }
 }

@@ -1,14 +1,16 @@
 //! Bringing a task's local ref up to what was fetched.
 
-use super::record::{Change, Lineup};
-use super::{Relation, Task};
+use super::record::{self, Change, Lineup};
+use super::{Relation, Task, all_refs, read_stored};
 use crate::error::Result;
-use crate::files::{self, Durability};
 use crate::git::ObjectId;
 use crate::git::commits::Author;
-use crate::git::refs::RefMove;
 use crate::model::TaskName;
-use crate::store::{Store, layout};
+use crate::notice::Notice;
+use crate::store::{
+    StoreError, Transaction, View, events, layout, local, privacy, saves, snapshot, tracking,
+};
+use bstr::ByteSlice;
 
 pub struct Integrated {
     /// The task that has the name now.
@@ -19,159 +21,160 @@ pub struct Integrated {
     pub renamed: Option<TaskName>,
 }
 
-impl Store {
-    pub fn integrate(&self, name: &TaskName) -> Result<Integrated> {
-        let _lock = self.lock()?;
-        let Some(task) = self.read_stored(name)? else {
+pub fn integrate(transaction: &mut Transaction<'_>, name: &TaskName) -> Result<Integrated> {
+    let Some(task) = read_stored(transaction, name)? else {
+        return Ok(Integrated {
+            task: None,
+            relation: Relation::Current,
+            renamed: None,
+        });
+    };
+    let relation = task.relation;
+    tracing::debug!(task = %name, ?relation, "against what was fetched");
+    let tip = match relation {
+        Relation::Current | Relation::PurgedHere | Relation::Unreadable => {
             return Ok(Integrated {
-                task: None,
-                relation: Relation::Current,
+                task: Some(task),
+                relation,
                 renamed: None,
             });
-        };
-        let relation = task.relation;
-        let refs = task.refs;
-        let mut renamed = None;
-        let tip = match relation {
-            Relation::Current | Relation::PurgedHere | Relation::Unreadable => {
-                return Ok(Integrated {
-                    task: Some(task),
-                    relation,
-                    renamed,
-                });
-            }
-            Relation::Behind => refs.fetched,
-            Relation::Diverged => Some(self.commit_merge(&task)?),
-            Relation::Unrelated => {
-                renamed = Some(self.step_aside(&task)?);
-                None
-            }
-            Relation::PurgedThere => {
-                self.give_way_to_purge(&task)?;
-                refs.fetched
-            }
-        };
-        self.repo.move_refs(&[RefMove {
-            name: layout::task(name),
-            from: refs.local,
-            to: tip,
-        }])?;
-        if renamed.is_some() {
-            files::remove(&self.privacy_marker(name))?;
-            self.drop_snapshot_refs(name)?;
         }
-        // The remote's task of this name may be damaged, which must not stop the renamed one.
-        let task = self.read_stored(name).or_else(|error| {
-            if renamed.is_some() {
-                Ok(None)
-            } else {
-                Err(error)
-            }
-        })?;
-        Ok(Integrated {
-            task,
-            relation,
-            renamed,
-        })
-    }
+        Relation::Unrelated => {
+            let renamed = Some(step_aside(transaction, &task)?);
+            // The remote's task of this name may be damaged, which must not stop the renamed one.
+            return Ok(Integrated {
+                task: read_stored(transaction, name).ok().flatten(),
+                relation,
+                renamed,
+            });
+        }
+        Relation::Behind => task.refs.fetched,
+        Relation::Diverged => Some(commit_merge(transaction, &task)?),
+        Relation::PurgedThere => {
+            give_way_to_purge(transaction, &task)?;
+            task.refs.fetched
+        }
+    };
+    transaction.set_ref(&layout::task(name), tip)?;
+    Ok(Integrated {
+        task: read_stored(transaction, name)?,
+        relation,
+        renamed: None,
+    })
+}
 
-    /// Every clone that merges these two commits makes this same one, so merges do not beget merges.
-    pub(super) fn commit_merge(&self, task: &Task) -> Result<ObjectId> {
-        let mut parents = task.tips.clone();
-        parents.sort_by_key(|parent| parent.commit.id);
-        let author = if self.repo.signs_commits() {
-            Author::User
-        } else {
-            Author::Neutral(task.time().unwrap_or_default())
-        };
-        let change = Change {
-            subject: "merge".into(),
-            by: None,
-            handoff: None,
-        };
-        let lineup = Lineup {
-            parents: &parents,
-            ..Lineup::default()
-        };
-        Ok(self
-            .add_record(&task.name, &task.checkpoint, &change, lineup, author)?
+/// Takes everything fetched into the local refs, so that it stays even if the remote loses it. Returns
+/// the tasks that changed.
+pub fn integrate_all(transaction: &mut Transaction<'_>) -> Result<Vec<TaskName>> {
+    let mut changed = Vec::new();
+    for (name, refs) in all_refs(transaction)? {
+        if refs.fetched.is_none() || refs.fetched == refs.local {
+            continue;
+        }
+        match integrate(transaction, &name) {
+            Ok(Integrated {
+                relation: Relation::Current | Relation::PurgedHere | Relation::Unreadable,
+                ..
+            }) => {}
+            Ok(Integrated { task, .. }) => {
+                if let Some(task) = task {
+                    snapshot::adopt(transaction, &task)?;
+                }
+                changed.push(name);
+            }
+            Err(error) => transaction.notice(Notice::TaskSkipped(error)),
+        }
+    }
+    events::integrate(transaction)?;
+    Ok(changed)
+}
+
+/// A person's clones all make the same merge of two commits, unless they sign it.
+pub(super) fn commit_merge(view: &View<'_>, task: &Task) -> Result<ObjectId> {
+    let mut parents = task.tips.clone();
+    parents.sort_by_key(|parent| parent.commit.id);
+    let author = if view.repo.commits.are_signed() {
+        Author::User
+    } else {
+        Author::UserAt(task.time().unwrap_or_default())
+    };
+    let change = Change {
+        subject: "merge".into(),
+        by: None,
+        handoff: None,
+    };
+    let lineup = Lineup {
+        parents: &parents,
+        ..Lineup::default()
+    };
+    Ok(
+        record::make(view, &task.name, &task.checkpoint, &change, lineup, author)?
             .0
             .commit
-            .id)
-    }
+            .id,
+    )
+}
 
-    /// Copies the local task to a name of its own.
-    fn step_aside(&self, task: &Task) -> Result<TaskName> {
-        let root = task
-            .tips
-            .first()
-            .map(|tip| tip.root().to_string())
-            .unwrap_or_default();
-        let old = &task.name;
-        let new = task.name.suffixed(&root);
-        if let Some(events) = files::read(&self.privacy_marker(old))? {
-            files::write(
-                &self.privacy_marker(&new),
-                &events,
-                files::PLAIN,
-                Durability::Flushed,
-            )?;
-        }
-        let mut moves = vec![RefMove {
-            name: layout::task(&new),
-            from: self
-                .refs_of(&new)?
-                .local
-                .filter(|id| Some(*id) == task.refs.local),
-            to: task.refs.local,
-        }];
-        for id in self
-            .repo
-            .refs_under(&layout::snapshots_of(old))?
-            .into_values()
-        {
-            let name = layout::snapshot(&new, id);
-            moves.push(RefMove {
-                from: self.repo.read_ref(&name)?,
-                name,
-                to: Some(id),
-            });
-        }
-        if let Some(id) = self.repo.read_ref(&layout::claims(old))? {
-            moves.push(RefMove {
-                name: layout::claims(&new),
-                from: self.repo.read_ref(&layout::claims(&new))?,
-                to: Some(id),
-            });
-            moves.push(RefMove {
-                name: layout::claims(old),
-                from: Some(id),
-                to: None,
-            });
-        }
-        self.repo.move_refs(&moves)?;
-        self.follow_rename(old, &new)?;
-        self.notice(format!(
-            "The remote has a different task called {old}, so yours is now {new}."
-        ));
-        Ok(new)
+/// Moves the local task, with all that it has, to a name of its own.
+fn step_aside(transaction: &mut Transaction<'_>, task: &Task) -> Result<TaskName> {
+    let repo = transaction.repo;
+    let root = task
+        .tips
+        .first()
+        .map(|tip| tip.root().to_string())
+        .unwrap_or_default();
+    let old = &task.name;
+    let new = task.name.suffixed(&root);
+    if transaction
+        .read_ref(&layout::task(&new))?
+        .is_some_and(|taken| Some(taken) != task.refs.local)
+    {
+        return Err(StoreError::NameTaken(new).into());
     }
+    let marker = transaction.file(&privacy::marker(repo, old))?;
+    transaction.set_file(
+        &privacy::marker(repo, &new),
+        marker.map(|events| events.to_str_lossy().into_owned()),
+    )?;
+    transaction.set_file(&privacy::marker(repo, old), None)?;
+    for name_for in [layout::task, layout::claims] {
+        transaction.set_ref(&name_for(&new), transaction.read_ref(&name_for(old))?)?;
+        transaction.set_ref(&name_for(old), None)?;
+    }
+    for id in transaction
+        .refs_under(&layout::snapshots_of(old))?
+        .into_values()
+    {
+        transaction.set_ref(&layout::snapshot(&new, id), Some(id))?;
+        transaction.set_ref(&layout::snapshot(old, id), None)?;
+    }
+    let mut all = saves::all(transaction)?;
+    for save in all
+        .iter_mut()
+        .filter(|save| save.task.as_ref() == Some(old))
+    {
+        save.task = Some(new.clone());
+    }
+    saves::replace_all(transaction, &all)?;
+    local::follow_rename(transaction, old, &new)?;
+    transaction.notice(Notice::Renamed {
+        old: old.clone(),
+        new: new.clone(),
+    });
+    Ok(new)
+}
 
-    /// Anyone who can push can purge, so what exists only here is kept, where it cannot be pushed.
-    fn give_way_to_purge(&self, task: &Task) -> Result<()> {
-        let name = &task.name;
-        let snapshots = self.repo.refs_under(&layout::snapshots_of(name))?;
-        self.keep_aside(name, snapshots.into_values().chain(task.refs.local))?;
-        self.drop_snapshot_refs(name)?;
-        let last = task
-            .refs
-            .local
-            .map(|id| id.to_hex_with_len(12).to_string())
-            .unwrap_or_default();
-        self.notice(format!(
-            "{name} was purged on the remote. Until `git continuity gc` drops it, `git show {last}:handoff.md` prints your last copy; \
-             `git continuity purge {name}` drops it now."
-        ));
-        Ok(())
+/// Anyone who can push can purge, so what exists only here is kept, where it cannot be pushed.
+fn give_way_to_purge(transaction: &mut Transaction<'_>, task: &Task) -> Result<()> {
+    let name = &task.name;
+    snapshot::withdraw(transaction, name)?;
+    tracking::drop_outdated(transaction, &layout::task(name))?;
+    if let Some(last) = task.refs.local {
+        saves::set_aside(transaction, name, &[last])?;
+        transaction.notice(Notice::PurgedOnRemote {
+            task: name.clone(),
+            last,
+        });
     }
+    Ok(())
 }

@@ -1,4 +1,7 @@
-//! The task store: one commit per checkpoint on `refs/continuity/tasks/<task>`.
+//! Tasks: one commit per checkpoint on `refs/continuity/tasks/<task>`.
+//!
+//! Reading a task merges its local ref, the fetched one and the outbox in memory, and the next write
+//! commits that merge. That is why a bare `git fetch` is enough.
 
 pub mod foreign;
 mod history;
@@ -7,17 +10,20 @@ mod record;
 mod relation;
 mod write;
 
-pub use integrate::Integrated;
+pub use history::{find_checkpoint, history, record_of_handoff};
+pub use integrate::{Integrated, integrate, integrate_all};
 pub use record::{Change, Record};
 pub use relation::Relation;
-pub use write::Saved;
+pub use write::{Saved, entomb, save, update};
 
-use super::{Store, layout};
-use crate::error::{Error, ErrorKind, Result};
-use crate::git::ObjectId;
+use super::outbox::Outbox;
+use super::{Store, StoreError, View, layout, privacy, snapshot, tracking};
+use crate::error::Result;
+use crate::git::{ObjectId, Repo};
 use crate::model::checkpoint::Status;
 use crate::model::{Checkpoint, TaskName, canonical};
-use std::collections::BTreeMap;
+use crate::notice::Notice;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Enough tasks to repay reading them on several cores.
 const MANY_TASKS: usize = 64;
@@ -63,192 +69,209 @@ impl Task {
     }
 }
 
-impl Store {
-    /// The refs of every task that is here or has been fetched.
-    pub fn task_refs(&self) -> Result<BTreeMap<TaskName, TaskRefs>> {
-        let mut all: BTreeMap<TaskName, TaskRefs> = self
-            .outbox()
-            .tasks
-            .into_keys()
-            .map(|name| (name, TaskRefs::default()))
-            .collect();
-        let named = |prefix: &str| {
-            Ok::<_, Error>(
-                self.repo
-                    .refs_under(prefix)?
-                    .into_iter()
-                    .filter_map(|(name, id)| Some((name.try_into().ok()?, id))),
-            )
-        };
-        for (name, id) in named(layout::TASKS)?.chain(self.previewed.borrow().clone()) {
-            all.entry(name).or_default().local = Some(id);
-        }
-        for (name, id) in named(&layout::fetched(layout::TASKS))? {
-            all.entry(name).or_default().fetched = Some(id);
-        }
-        Ok(all)
+/// The refs of every task that is here or has been fetched.
+pub fn all_refs(view: &View<'_>) -> Result<BTreeMap<TaskName, TaskRefs>> {
+    let mut all: BTreeMap<TaskName, TaskRefs> = view
+        .outbox()
+        .tasks
+        .keys()
+        .map(|name| (name.clone(), TaskRefs::default()))
+        .collect();
+    let named = |refs: BTreeMap<String, ObjectId>| {
+        refs.into_iter()
+            .filter_map(|(name, id)| Some((name.try_into().ok()?, id)))
+    };
+    for (name, id) in named(view.refs_under(layout::TASKS)?) {
+        all.entry(name).or_default().local = Some(id);
     }
-
-    pub fn refs_of(&self, name: &TaskName) -> Result<TaskRefs> {
-        let local = layout::task(name);
-        let fetched = self.repo.read_ref(&layout::fetched(&local))?;
-        Ok(TaskRefs {
-            local: self
-                .previewed
-                .borrow()
-                .get(name)
-                .copied()
-                .or(self.repo.read_ref(&local)?),
-            fetched,
-        })
+    for (name, id) in named(tracking::under(view, layout::TASKS)?) {
+        all.entry(name).or_default().fetched = Some(id);
     }
+    Ok(all)
+}
 
-    /// Reads a task. This writes nothing: fetched checkpoints and the outbox are merged in memory.
-    pub fn read(&self, name: &TaskName) -> Result<Option<Task>> {
-        self.with_outbox(name, self.read_stored(name)?, &self.outbox())
-    }
+pub fn refs_of(view: &View<'_>, name: &TaskName) -> Result<TaskRefs> {
+    let name = layout::task(name);
+    Ok(TaskRefs {
+        local: view.read_ref(&name)?,
+        fetched: tracking::read(view, &name)?,
+    })
+}
 
-    pub fn require(&self, name: &TaskName) -> Result<Task> {
-        self.read(name)?.ok_or_else(|| no_such_task(name))
-    }
+/// The task of this name, even if it was purged.
+pub fn read(view: &View<'_>, name: &TaskName) -> Result<Option<Task>> {
+    with_outbox(name, read_stored(view, name)?, &view.outbox())
+}
 
-    /// Every task that can be read. The others are named in a notice, so that one cannot take the rest down.
-    pub fn read_all(&self) -> Result<Vec<Task>> {
-        self.map_all(|_, task| Some(task))
-    }
+/// The task of this name, unless it was purged.
+pub fn read_live(view: &View<'_>, name: &TaskName) -> Result<Option<Task>> {
+    Ok(read(view, name)?.filter(|task| !task.is_purged()))
+}
 
-    /// What `pick` makes of each of [`Self::read_all`], without holding them all. It may be given another store.
-    pub fn map_all<R: Send>(
-        &self,
-        pick: impl Fn(&Store, Task) -> Option<R> + Sync,
-    ) -> Result<Vec<R>> {
-        let map_share = |store: &Store, share: &[(TaskName, TaskRefs)]| -> Vec<R> {
-            let outbox = store.outbox();
-            let read = |(name, refs): &(TaskName, TaskRefs)| {
-                let task = store
-                    .read_at(name, *refs)
-                    .and_then(|task| store.with_outbox(name, task, &outbox));
-                pick(
-                    store,
-                    task.inspect_err(|error| store.notice(format!("Skipped {error}")))
-                        .ok()??,
-                )
-            };
-            share.iter().filter_map(read).collect()
-        };
-        let all: Vec<(TaskName, TaskRefs)> = self.task_refs()?.into_iter().collect();
-        if all.len() < MANY_TASKS || !self.previewed.borrow().is_empty() {
-            return Ok(map_share(self, &all));
-        }
-        let render = self.render;
-        let shares = self.repo.map_shares(&all, |repo, share| {
-            let store = Store::new(repo, render);
-            (map_share(&store, share), store.take_notices())
-        })?;
-        let (picked, notices): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
-        notices
-            .into_iter()
-            .flatten()
-            .for_each(|notice| self.notice(notice));
-        Ok(picked.into_iter().flatten().collect())
-    }
+pub fn require(view: &View<'_>, name: &TaskName) -> Result<Task> {
+    read(view, name)?.ok_or_else(|| StoreError::NoSuchTask(name.clone()).into())
+}
 
-    fn with_outbox(
-        &self,
-        name: &TaskName,
-        stored: Option<Task>,
-        outbox: &super::outbox::Outbox,
-    ) -> Result<Option<Task>> {
-        let Some(deferred) = outbox
-            .tasks
-            .get(name)
-            .filter(|_| !stored.as_ref().is_some_and(Task::is_purged))
-        else {
-            return Ok(stored);
-        };
-        let checkpoint = deferred.onto(stored.as_ref().map(|task| &task.checkpoint))?;
-        let (tips, refs, relation) = stored.map_or(
-            (Vec::new(), TaskRefs::default(), Relation::Current),
-            |task| (task.tips, task.refs, task.relation),
-        );
-        Ok(Some(Task {
-            name: name.clone(),
-            id: canonical::digest(&checkpoint),
-            checkpoint,
-            tips,
-            refs,
-            relation,
-        }))
-    }
+/// Every task that can be read. The others are named in a notice, so that one cannot take the rest
+/// down.
+pub fn read_all(view: &View<'_>) -> Result<Vec<Task>> {
+    map_all(view, |_, task| Some(task))
+}
 
-    pub(super) fn read_stored(&self, name: &TaskName) -> Result<Option<Task>> {
-        self.read_at(name, self.refs_of(name)?)
-    }
-
-    fn read_at(&self, name: &TaskName, refs: TaskRefs) -> Result<Option<Task>> {
-        let about = |error: Error| error.about(format_args!("task {name}"));
-        match self.combine(name, refs) {
-            // What is here stays usable whatever the remote holds.
-            Err(error)
-                if refs.local.is_some() && refs.fetched.is_some() && refs.local != refs.fetched =>
+/// What `pick` makes of each of [`read_all`], without holding them all.
+pub fn map_all<R: Send>(
+    view: &View<'_>,
+    pick: impl Fn(&View<'_>, Task) -> Option<R> + Sync,
+) -> Result<Vec<R>> {
+    let map_share = |view: &View<'_>, share: &[(TaskName, TaskRefs)]| -> Vec<R> {
+        let mut picked = Vec::new();
+        for (name, refs) in share {
+            match read_at(view, name, *refs)
+                .and_then(|task| with_outbox(name, task, &view.outbox()))
             {
-                let local = self
-                    .combine(
-                        name,
-                        TaskRefs {
-                            fetched: None,
-                            ..refs
-                        },
-                    )
-                    .map_err(about)?;
-                self.notice(format!(
-                    "Ignored what was fetched for {name}: {}",
-                    error.in_one_line()
-                ));
-                Ok(local.map(|task| Task {
-                    refs,
-                    relation: Relation::Unreadable,
-                    ..task
-                }))
+                Ok(task) => picked.extend(task.and_then(|task| pick(view, task))),
+                Err(error) => view.notice(Notice::TaskSkipped(error)),
             }
-            combined => combined.map_err(|error| {
-                about(
-                    crate::error::Explanation {
-                        kind: ErrorKind::Damaged,
-                        ..error.explain()
-                    }
-                    .into(),
-                )
-            }),
         }
+        picked
+    };
+    let all = Vec::from_iter(all_refs(view)?);
+    // Another thread could not read a commit that is only in this one's memory.
+    if all.len() < MANY_TASKS || view.repo.objects.holds_commits() {
+        return Ok(map_share(view, &all));
     }
+    let render = view.store.render;
+    let known = view.known.borrow().clone();
+    let shares = view.repo.map_shares(&all, |repo, share| {
+        let store = Store::new(repo, render);
+        (
+            map_share(&View::knowing(&store, known.clone()), share),
+            store.take_notices(),
+        )
+    });
+    let mut picked = Vec::new();
+    for (share, notices) in shares {
+        picked.extend(share);
+        view.store.notices.borrow_mut().extend(notices);
+    }
+    Ok(picked)
+}
 
-    fn combine(&self, name: &TaskName, refs: TaskRefs) -> Result<Option<Task>> {
-        let (relation, tips) = self.relate(refs)?;
-        let (checkpoint, id) = match tips.as_slice() {
-            [] => return Ok(None),
-            [only] => self.checkpoint_in(only)?,
-            [one, other, ..] => {
-                let merged = self.merge_records(one, other)?;
-                let id = canonical::digest(&merged);
-                (merged, id)
-            }
-        };
-        if relation == Relation::Unrelated {
-            self.notice(format!("The remote has a different task called {name}; the next sync or pickup renames this one and keeps both."));
-        }
-        Ok(Some(Task {
+/// The shared tasks with a checkpoint or snapshot that the remote, as last seen, lacks.
+pub fn unsent(view: &View<'_>) -> Result<Vec<TaskName>> {
+    let there = tracking::under(view, layout::SNAPSHOTS)?;
+    let snapshots = view
+        .refs_under(layout::SNAPSHOTS)?
+        .into_keys()
+        .filter(|name| !there.contains_key(name));
+    let mut names: BTreeSet<TaskName> = snapshots
+        .filter_map(|name| name.split_once('/')?.0.parse().ok())
+        .collect();
+    let differing = all_refs(view)?
+        .into_iter()
+        .filter(|(_, refs)| refs.local.is_some() && refs.local != refs.fetched);
+    names.extend(differing.map(|(name, _)| name));
+    let is_unsent = |task: Task| {
+        task.is_ahead() || snapshot::unsent(view, &task).is_ok_and(|unsent| !unsent.is_empty())
+    };
+    names.retain(|name| {
+        !privacy::is_private(view, name)
+            && read_stored(view, name)
+                .ok()
+                .flatten()
+                .is_some_and(is_unsent)
+    });
+    Ok(Vec::from_iter(names))
+}
+
+fn with_outbox(name: &TaskName, stored: Option<Task>, outbox: &Outbox) -> Result<Option<Task>> {
+    let Some(deferred) = outbox.tasks.get(name) else {
+        return Ok(stored);
+    };
+    if stored.as_ref().is_some_and(Task::is_purged) {
+        return Ok(stored);
+    }
+    let checkpoint = deferred.onto(stored.as_ref().map(|task| &task.checkpoint))?;
+    let id = canonical::digest(&checkpoint);
+    Ok(Some(match stored {
+        Some(task) => Task {
+            checkpoint,
+            id,
+            ..task
+        },
+        None => Task {
             name: name.clone(),
             checkpoint,
             id,
-            tips,
-            refs,
-            relation,
-        }))
-    }
+            tips: Vec::new(),
+            refs: TaskRefs::default(),
+            relation: Relation::Current,
+        },
+    }))
 }
 
-pub fn no_such_task(name: &TaskName) -> Error {
-    Error::refused(format!("there is no task called {name}"))
-        .hint("`git continuity list` shows the tasks; `git continuity sync` fetches new ones")
+/// The task as git has it, without the outbox.
+fn read_stored(view: &View<'_>, name: &TaskName) -> Result<Option<Task>> {
+    read_at(view, name, refs_of(view, name)?)
+}
+
+fn read_at(view: &View<'_>, name: &TaskName, refs: TaskRefs) -> Result<Option<Task>> {
+    let unreadable = |why| StoreError::UnreadableTask {
+        task: name.clone(),
+        why,
+    };
+    let task = match combine(view.repo, name, refs) {
+        // What is here stays usable whatever the remote holds.
+        Err(error)
+            if refs.local.is_some() && refs.fetched.is_some() && refs.local != refs.fetched =>
+        {
+            let local = combine(
+                view.repo,
+                name,
+                TaskRefs {
+                    fetched: None,
+                    ..refs
+                },
+            )
+            .map_err(unreadable)?;
+            view.notice(Notice::FetchedIgnored {
+                task: name.clone(),
+                error,
+            });
+            local.map(|task| Task {
+                refs,
+                relation: Relation::Unreadable,
+                ..task
+            })
+        }
+        combined => combined.map_err(unreadable)?,
+    };
+    if task
+        .as_ref()
+        .is_some_and(|task| task.relation == Relation::Unrelated)
+    {
+        view.notice(Notice::NameClash(name.clone()));
+    }
+    Ok(task)
+}
+
+fn combine(repo: &Repo, name: &TaskName, refs: TaskRefs) -> Result<Option<Task>> {
+    let (relation, tips) = relation::relate(repo, refs)?;
+    let (checkpoint, id) = match tips.as_slice() {
+        [] => return Ok(None),
+        [only] => only.checkpoint(repo)?,
+        [one, other, ..] => {
+            let merged = relation::merge_records(repo, one, other)?;
+            let id = canonical::digest(&merged);
+            (merged, id)
+        }
+    };
+    Ok(Some(Task {
+        name: name.clone(),
+        checkpoint,
+        id,
+        tips,
+        refs,
+        relation,
+    }))
 }

@@ -1,14 +1,13 @@
 //! The commit around a checkpoint. Its trailers answer common questions without a walk through history.
 
-use crate::error::{Error, Result};
-use crate::git::ObjectId;
+use crate::error::Result;
 use crate::git::commits::{Author, Commit};
-use crate::git::trees::{Folder, Node};
+use crate::git::{ObjectId, Repo};
 use crate::model::entries::Handoff;
+use crate::model::tree::{Folder, Node};
 use crate::model::{Checkpoint, EntryId, TaskName, ToolName, canonical, validate};
-use crate::store::{Store, claims, layout};
+use crate::store::{StoreError, View, claims, layout};
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
 const CHECKPOINT: &str = "Continuity-Checkpoint";
 const TOOL: &str = "Continuity-Tool";
@@ -62,6 +61,27 @@ pub(super) struct Lineup<'a> {
 }
 
 impl Record {
+    pub fn read(repo: &Repo, id: ObjectId) -> Result<Self> {
+        check_size(repo, id)?;
+        Ok(Self {
+            commit: repo.commits.read(id)?,
+        })
+    }
+
+    /// Its validated checkpoint, and that checkpoint's id.
+    pub fn checkpoint(&self, repo: &Repo) -> Result<(Checkpoint, String)> {
+        let file = repo
+            .trees
+            .read_folder(self.commit.tree)?
+            .remove(layout::CHECKPOINT_FILE.as_bytes());
+        let file = file
+            .filter(Node::has_blob)
+            .ok_or(StoreError::CheckpointMissing)?;
+        check_size(repo, file.id)?;
+        let bytes = repo.objects.read_blob(file.id)?;
+        Ok((Checkpoint::from_bytes(&bytes)?, canonical::sha256(&bytes)))
+    }
+
     fn ids(&self, key: &'static str) -> impl Iterator<Item = ObjectId> {
         self.commit
             .trailers(key)
@@ -86,6 +106,15 @@ impl Record {
 
     pub(super) fn purged(&self) -> impl Iterator<Item = ObjectId> {
         self.ids(PURGED)
+    }
+
+    pub(super) fn has_purged(&self, root: ObjectId) -> bool {
+        self.purged().any(|purged| purged == root)
+    }
+
+    /// Whether it is all that a purge left of a task.
+    pub(super) fn is_tombstone(&self) -> bool {
+        self.commit.parents.is_empty() && self.purged().next().is_some()
     }
 
     /// The checkpoint's id as the commit states it. Only the blob proves it.
@@ -128,153 +157,98 @@ impl Record {
     }
 }
 
-impl Store {
-    /// Refuses an object that is too large for a document, before it is read.
-    pub(super) fn check_size(&self, id: ObjectId) -> Result<()> {
-        validate::within_size(self.repo.size_of(id)?.try_into().unwrap_or(usize::MAX))
-    }
+/// Refuses an object that is too large for a document, before it is read.
+pub(super) fn check_size(repo: &Repo, id: ObjectId) -> Result<()> {
+    validate::within_size(repo.objects.size_of(id)?.try_into().unwrap_or(usize::MAX))
+}
 
-    pub fn record(&self, id: ObjectId) -> Result<Record> {
-        self.check_size(id)?;
-        Ok(Record {
-            commit: self.repo.read_commit(id)?,
-        })
-    }
+/// Makes the commit for a checkpoint, in memory, and returns it with the checkpoint's id.
+pub(super) fn make(
+    view: &View<'_>,
+    name: &TaskName,
+    checkpoint: &Checkpoint,
+    change: &Change,
+    lineup: Lineup<'_>,
+    author: Author,
+) -> Result<(Record, String)> {
+    let repo = view.repo;
+    validate::structure(checkpoint)?;
+    let bytes = checkpoint.to_bytes();
+    validate::within_size(bytes.len()).map_err(StoreError::CheckpointTooLarge)?;
+    let id = canonical::sha256(&bytes);
+    let tree = repo.trees.add_folder(Folder::from([
+        (
+            layout::CHECKPOINT_FILE.into(),
+            Node::file(repo.objects.add_blob(bytes)?),
+        ),
+        (
+            layout::HANDOFF_FILE.into(),
+            Node::file(repo.objects.add_blob((view.store.render)(checkpoint))?),
+        ),
+    ]))?;
 
-    /// The validated checkpoint of a commit, and its id.
-    pub fn checkpoint_in(&self, record: &Record) -> Result<(Checkpoint, String)> {
-        if let Some((_, checkpoint, id)) = self
-            .at_hand
-            .borrow()
-            .as_ref()
-            .filter(|(tree, ..)| *tree == record.commit.tree)
+    let subject: String = change
+        .subject
+        .chars()
+        .map(|letter| if letter.is_control() { ' ' } else { letter })
+        .take(72)
+        .collect();
+    let mut message = format!(
+        "continuity({name}): {}\n\n{CHECKPOINT}: {id}\n",
+        subject.trim_end()
+    );
+    let mut trailer =
+        |key: &str, value: &dyn std::fmt::Display| message += &format!("{key}: {value}\n");
+    if let Some(tool) = &change.by {
+        trailer(TOOL, tool);
+        if let Some(holder) = claims::holder(view) {
+            trailer(claims::HOLDER_TRAILER, &holder);
+        }
+    }
+    if let Some(parent) = lineup.parents.first() {
+        trailer(ROOT, &parent.root());
+    }
+    if let Some(highest) = lineup.parents.iter().map(Record::generation).max() {
+        trailer(GENERATION, &highest.saturating_add(1));
+    }
+    if let Some(fetched) = lineup.includes {
+        trailer(INCLUDES, &fetched);
+    }
+    if let Some(handoff) = &change.handoff {
+        trailer(HANDOFF, handoff);
+    }
+    for Handoff { id, .. } in checkpoint
+        .latest_handoffs()
+        .into_iter()
+        .rev()
+        .take(HANDOFFS_NAMED)
+    {
+        if change.handoff.as_ref() != Some(id)
+            && let Some(maker) = lineup.parents.iter().find_map(|parent| parent.maker_of(id))
         {
-            return Ok((checkpoint.clone(), id.clone()));
+            trailer(MADE, &format!("{id} {maker}"));
         }
-        let file = self
-            .repo
-            .read_folder(record.commit.tree)?
-            .remove(layout::CHECKPOINT_FILE.as_bytes())
-            .filter(Node::has_blob);
-        let file = file.ok_or_else(|| {
-            Error::damaged(format!("its commit has no {}", layout::CHECKPOINT_FILE))
-        })?;
-        self.check_size(file.id)?;
-        let bytes = self.repo.read_blob(file.id)?;
-        let checkpoint = Checkpoint::from_bytes(&bytes)?;
-        let id = canonical::sha256(&bytes);
-        if self.repo.holds_lock() {
-            self.at_hand
-                .replace(Some((record.commit.tree, checkpoint.clone(), id.clone())));
-        }
-        Ok((checkpoint, id))
+    }
+    if checkpoint
+        .waiting_handoffs()
+        .iter()
+        .any(|handoff| !handoff.local)
+    {
+        trailer(WAITING, &"yes");
+    }
+    let mut purged = lineup.purged;
+    purged.extend(lineup.parents.iter().flat_map(Record::purged));
+    for root in purged {
+        trailer(PURGED, &root);
     }
 
-    /// Makes the commit for a checkpoint, in memory, and returns it with the checkpoint's id.
-    pub(super) fn add_record(
-        &self,
-        name: &TaskName,
-        checkpoint: &Checkpoint,
-        change: &Change,
-        lineup: Lineup<'_>,
-        author: Author,
-    ) -> Result<(Record, String)> {
-        validate::structure(checkpoint)?;
-        let bytes = checkpoint.to_bytes();
-        validate::within_size(bytes.len()).map_err(|error| {
-            error
-                .about("the checkpoint")
-                .hint("remove entries with `git continuity capture --remove`")
-        })?;
-        let id = canonical::sha256(&bytes);
-        let tree = self.repo.add_folder(Folder::from([
-            (
-                layout::CHECKPOINT_FILE.into(),
-                Node::file(self.repo.add_blob(bytes)?),
-            ),
-            (
-                layout::HANDOFF_FILE.into(),
-                Node::file(self.repo.add_blob((self.render)(checkpoint))?),
-            ),
-        ]))?;
-        self.at_hand
-            .replace(Some((tree, checkpoint.clone(), id.clone())));
-
-        let subject: String = change
-            .subject
-            .chars()
-            .map(|letter| if letter.is_control() { ' ' } else { letter })
-            .take(72)
-            .collect();
-        let mut message = format!(
-            "continuity({name}): {}\n\n{CHECKPOINT}: {id}\n",
-            subject.trim_end()
-        );
-        let mut trailer = |key: &str, value: Option<String>| {
-            value.map(|value| writeln!(message, "{key}: {value}"))
-        };
-        trailer(TOOL, change.by.as_ref().map(ToString::to_string));
-        trailer(
-            claims::HOLDER_TRAILER,
-            change
-                .by
-                .as_ref()
-                .and_then(|_| self.holder())
-                .map(|holder| holder.to_string()),
-        );
-        trailer(
-            ROOT,
-            lineup
-                .parents
-                .first()
-                .map(|parent| parent.root().to_string()),
-        );
-        trailer(
-            GENERATION,
-            lineup
-                .parents
-                .iter()
-                .map(Record::generation)
-                .max()
-                .map(|highest| highest.saturating_add(1).to_string()),
-        );
-        trailer(INCLUDES, lineup.includes.map(|id| id.to_string()));
-        trailer(HANDOFF, change.handoff.as_ref().map(ToString::to_string));
-        for Handoff { id, .. } in checkpoint
-            .latest_handoffs()
-            .into_iter()
-            .rev()
-            .take(HANDOFFS_NAMED)
-        {
-            let maker = lineup.parents.iter().find_map(|parent| parent.maker_of(id));
-            trailer(
-                MADE,
-                maker
-                    .filter(|_| change.handoff.as_ref() != Some(id))
-                    .map(|commit| format!("{id} {commit}")),
-            );
-        }
-        trailer(
-            WAITING,
-            checkpoint
-                .waiting_handoffs()
-                .iter()
-                .any(|handoff| !handoff.local)
-                .then(|| "yes".into()),
-        );
-        let mut purged = lineup.purged;
-        purged.extend(lineup.parents.iter().flat_map(Record::purged));
-        for root in purged {
-            trailer(PURGED, Some(root.to_string()));
-        }
-        let parents: Vec<ObjectId> = lineup
-            .parents
-            .iter()
-            .map(|parent| parent.commit.id)
-            .collect();
-        Ok((
-            self.record(self.repo.add_commit(tree, &parents, &message, author)?)?,
-            id,
-        ))
-    }
+    let parents: Vec<ObjectId> = lineup
+        .parents
+        .iter()
+        .map(|parent| parent.commit.id)
+        .collect();
+    Ok((
+        Record::read(repo, repo.commits.add(tree, &parents, &message, author)?)?,
+        id,
+    ))
 }

@@ -1,10 +1,12 @@
 //! The report's list of changed files.
+//!
+//! This is only the data for the template. The `report` command compares the files.
 
 use crate::model::names::GitId;
 
 pub enum Files {
     Compared(Comparison),
-    /// The worktree is not on this branch, which is the task's, so its files say nothing about the task.
+    /// The task is on this other branch, so the worktree's files say nothing about it.
     Elsewhere(String),
 }
 

@@ -1,4 +1,7 @@
-//! The report: one HTML page about a task. It has no script and loads nothing.
+//! Writes the report, which is one HTML page about a task.
+//!
+//! The page has no script and loads nothing, so it can be mailed or attached as it is. Its layout
+//! is in `templates/`, and the private methods of [`Page`] are what those templates call.
 
 pub mod files;
 pub mod timeline;
@@ -17,11 +20,11 @@ use askama::filters::{Escaper, Html};
 use files::Files;
 use timeline::Timeline;
 
-/// Entries shown of one list.
+/// How many entries of one list are shown.
 pub const LIST_ROWS: usize = 100;
-/// Withheld paths shown of one handoff.
+/// How many withheld paths of one handoff are shown.
 const WITHHELD_ROWS: usize = 10;
-/// Characters shown of one text.
+/// How many characters of one text are shown.
 const TEXT_CHARACTERS: usize = 2_000;
 
 #[derive(Template)]
@@ -83,7 +86,7 @@ impl Page<'_> {
         rows.collect()
     }
 
-    /// Those that no criterion shows already.
+    /// The checks that no criterion shows already.
     fn other_checks(&self) -> Vec<Judged<'_>> {
         let checks = self.brief.checks.iter().filter(|row| !row.is_repeat);
         let rows = checks.map(|row| {
@@ -103,11 +106,12 @@ impl Page<'_> {
             Some(&run.command) == verdict.command.as_ref()
                 && Some(run.exit_code) == verdict.exit_code
         });
-        // A verdict does not say which run it rests on, so output is shown only where there is no doubt.
-        let run = runs
-            .next()
-            .filter(|_| runs.next().is_none())
-            .map(|(evidence, run)| (&*evidence.by, run.tail.trim()));
+        // A verdict does not say which run it rests on, so output is shown only where there is no
+        // doubt.
+        let run = match (runs.next(), runs.next()) {
+            (Some((evidence, run)), None) => Some((&*evidence.by, run.tail.trim())),
+            _ => None,
+        };
         Judged {
             handle,
             text,
@@ -152,7 +156,7 @@ impl Page<'_> {
     }
 
     fn sections(&self) -> impl Iterator<Item = Section<'_>> {
-        // Artifacts are mostly the changed files over again, so they come last.
+        // Decisions come first. Artifacts mostly repeat the changed files, so they come last.
         let mut lists = LISTS;
         lists.sort_by_key(|(kind, _)| (*kind != Kind::Decisions, *kind == Kind::Artifacts));
         let sections = lists.into_iter().map(|(kind, _)| {
@@ -188,7 +192,8 @@ fn date(time: i64) -> String {
         .to_string()
 }
 
-/// The escaper that `askama.toml` applies to every value in the templates, so that none can be forgotten.
+/// The escaper that `askama.toml` applies to every value in the templates, so that none can be
+/// forgotten.
 #[derive(Clone, Copy)]
 pub struct AsText;
 

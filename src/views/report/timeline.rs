@@ -1,8 +1,10 @@
-//! Lays a task's steps out in one lane per tool. Steps are evenly spaced, since days may lie between two of them.
+//! Lays out a task's steps for the report's chart, in one lane for each tool.
+//!
+//! Steps are evenly spaced and not placed by time, since days may lie between two of them.
 
 use crate::model::{EntryId, ToolName};
 
-/// There is a colour for each. Further tools share the last.
+/// The style sheet has a colour for each lane. Any further tools share the last one.
 const LANES: usize = 6;
 
 pub struct Timeline {
@@ -92,7 +94,7 @@ impl Timeline {
         })
     }
 
-    /// From each handoff to each of its receipts.
+    /// The lines from each handoff to each of its receipts.
     pub(super) fn transfers(&self) -> impl Iterator<Item = Link> {
         self.marks().filter_map(|(_, receipt, lane, to)| {
             let StepKind::Receipt(id) = &receipt.kind else {
@@ -105,13 +107,16 @@ impl Timeline {
         })
     }
 
-    /// From each step to the next in its lane, unless the work left the lane in between.
+    /// The lines from each step to the next in its lane, unless the work left the lane in between.
     pub(super) fn stints(&self) -> impl Iterator<Item = Link> {
         self.marks().filter_map(|(number, _, lane, from)| {
             let (_, next, _, to) = self
                 .marks()
                 .find(|(later, _, other, _)| *later > number && *other == lane)?;
-            (!matches!(next.kind, StepKind::Receipt(_))).then_some(Link { from, to, lane })
+            if matches!(next.kind, StepKind::Receipt(_)) {
+                return None;
+            }
+            Some(Link { from, to, lane })
         })
     }
 
@@ -131,8 +136,10 @@ impl Timeline {
 impl Step {
     /// The class that gives its mark a shape.
     pub(super) fn shape(&self) -> &'static str {
+        if self.checkpoints > 1 {
+            return "many";
+        }
         match self.kind {
-            _ if self.checkpoints > 1 => "many",
             StepKind::Checkpoint => "checkpoint",
             StepKind::Check { passed: true } => "pass",
             StepKind::Check { passed: false } => "fail",
@@ -145,7 +152,8 @@ impl Step {
 impl Link {
     /// As an SVG path that leaves and arrives level.
     pub(super) fn curve(&self) -> String {
-        let ((x1, y1), (x2, y2)) = (self.from, self.to);
+        let (x1, y1) = self.from;
+        let (x2, y2) = self.to;
         let middle = x1.midpoint(x2);
         format!("M{x1:.2} {y1}C{middle:.2} {y1} {middle:.2} {y2} {x2:.2} {y2}")
     }

@@ -1,8 +1,11 @@
+//! `git continuity assess`: its arguments and its text.
+
 use super::threshold::add_signals;
+use crate::commands::assess::Assessment;
+use crate::commands::assess::assess;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::agents::assess::{Assessment, assess};
 use crate::views::text::Table;
 use crate::views::words::count;
 

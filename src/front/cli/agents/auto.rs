@@ -1,10 +1,15 @@
+//! `git continuity auto`: its arguments and its text.
+
 use super::install::{change_line, labels};
 use super::threshold::add_signals;
+use crate::commands::auto;
+use crate::commands::auto::AutoStatus;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::agents::auto::{self, AutoMode, AutoStatus, Settings};
-use crate::ops::agents::threshold::DEFAULT_PERCENT;
+use crate::plan::hook::AutoMode;
+use crate::steps::agents::auto::Settings;
+use crate::steps::agents::threshold::DEFAULT_PERCENT;
 use crate::views::text::Table;
 
 #[derive(clap::Args)]

@@ -1,10 +1,15 @@
+//! `git continuity doctor`: its arguments and its text.
+
 use super::install::change_line;
+use crate::commands::doctor;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::hosts::table::Host;
 use crate::model::canonical;
-use crate::ops::agents::doctor::{self, Check, Diagnosis, Examination};
+use crate::steps::doctor::Check;
+use crate::steps::doctor::Diagnosis;
+use crate::steps::doctor::Examination;
 use crate::views::text::Table;
 use crate::views::words::count;
 
@@ -30,10 +35,12 @@ impl Args {
         };
         if self.fix {
             match doctor::repair(workspace, &examination) {
-                Ok(changes) => changes.iter().for_each(|change| {
-                    workspace.notice(format!("Repaired:{}", change_line(change)))
-                }),
-                Err(error) => workspace.notice(format!("Not repaired: {error}")),
+                Ok(changes) => {
+                    for change in &changes {
+                        context.ui.say(&format!("Repaired:{}", change_line(change)));
+                    }
+                }
+                Err(error) => context.ui.say(&format!("Not repaired: {error}")),
             }
         }
         // An open repository keeps the configuration that it was opened with.

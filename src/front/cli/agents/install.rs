@@ -1,10 +1,14 @@
+//! `git continuity install`: its arguments and its text.
+
+use crate::commands::install::install;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::hosts::setup::{Change, FileAction, Level, find_program};
 use crate::hosts::table::Host;
 use crate::model::canonical;
-use crate::ops::agents::install::{Installed, Setup};
+use crate::steps::Workspace;
+use crate::steps::agents::setup::Installed;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,21 +34,23 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn setup<'c>(&self, context: &'c Context) -> Result<Setup<'c>> {
+    /// The repository whose settings are edited, unless they are the user's own.
+    pub fn project<'c>(&self, context: &'c Context) -> Result<Option<&'c Workspace>> {
         if self.user {
-            Setup::user()
+            Ok(None)
         } else {
-            context.workspace().map(Setup::project)
+            context.workspace().map(Some)
         }
     }
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let installed = self
-            .target
-            .setup(context)?
-            .install(&self.hosts, self.target.dry_run)?;
+        let installed = install(
+            self.target.project(context)?,
+            &self.hosts,
+            self.target.dry_run,
+        )?;
         if self.hosts.is_empty() && installed.hosts == [Host::Generic] {
             context.ui.say("No known agent was found, so this is the skill alone. For hooks, name one: git continuity install HOST");
         }
@@ -59,10 +65,12 @@ impl Args {
 
 impl Report for Installed {
     fn text(&self) -> String {
-        let verb = match () {
-            () if self.changes.is_empty() => "Already installed",
-            () if self.dry_run => "Would install",
-            () => "Installed",
+        let verb = if self.changes.is_empty() {
+            "Already installed"
+        } else if self.dry_run {
+            "Would install"
+        } else {
+            "Installed"
         };
         let mut lines = vec![format!("{verb} for {}.", labels(&self.hosts))];
         lines.extend(self.changes.iter().map(change_line));

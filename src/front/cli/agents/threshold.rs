@@ -1,7 +1,12 @@
+//! `git continuity check-threshold`: its arguments and its text.
+
+use crate::commands::check_threshold;
+use crate::commands::check_threshold::Threshold;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::agents::threshold::{self, DEFAULT_PERCENT, Signal, Threshold};
+use crate::steps::agents::threshold::DEFAULT_PERCENT;
+use crate::steps::agents::threshold::Signal;
 use crate::views::text::Table;
 use crate::views::words::timestamp;
 
@@ -19,11 +24,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let threshold = threshold::check(context.workspace().ok(), self.at)?;
+        let threshold = check_threshold::check(context.workspace().ok(), self.at)?;
         threshold
             .problems
             .iter()
-            .for_each(|problem| context.ui.say(&problem.explain().message));
+            .for_each(|problem| context.ui.say(&problem.to_string()));
         context.report(&threshold)
     }
 }

@@ -1,9 +1,12 @@
+//! `git continuity uninstall`: its arguments and its text.
+
 use super::install::{Target, change_line};
+use crate::commands::uninstall::uninstall;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::hosts::table::Host;
-use crate::ops::agents::install::Uninstalled;
+use crate::steps::agents::setup::Uninstalled;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,12 +19,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        context.report(
-            &self
-                .target
-                .setup(context)?
-                .uninstall(&self.hosts, self.target.dry_run)?,
-        )
+        context.report(&uninstall(
+            self.target.project(context)?,
+            &self.hosts,
+            self.target.dry_run,
+        )?)
     }
 }
 

@@ -1,10 +1,14 @@
-use crate::error::{Error, Result};
+//! `git continuity capture`: its arguments and its text.
+
+use crate::commands::capture::capture;
+use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::cli::context::read_json;
 use crate::front::ui::{Exit, Report};
+use crate::front::wording::Usage;
 use crate::model::changes::{Changes, Draft, Edit};
 use crate::model::{canonical, input};
-use crate::ops::everyday::capture::{Captured, capture};
+use crate::steps::capturing::Captured;
 use crate::views::words::{count, one_line};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -193,7 +197,12 @@ impl Args {
         let relative = |paths: &[String]| {
             paths
                 .iter()
-                .map(|path| workspace.repo().relative(&context.caller.folder, path))
+                .map(|path| {
+                    workspace
+                        .repo()
+                        .worktree()
+                        .relative(&context.caller.folder, path)
+                })
                 .collect::<Result<Vec<_>>>()
         };
         let entries = Entries {
@@ -223,10 +232,7 @@ impl Entries {
             );
         }
         if !details.rationale.is_empty() && details.rationale.len() != self.decision.len() {
-            return Err(
-                Error::refused("it is unclear which decision each --rationale is for")
-                    .hint("give one for every --decision"),
-            );
+            return Err(Usage::RationalesUnclear.into());
         }
         let some = |list: Vec<String>| {
             if list.is_empty() {
@@ -250,10 +256,7 @@ impl Entries {
             |list: &mut Vec<Draft>, main: &str, texts: Vec<String>, fields: &[(&str, Value)]| {
                 added += texts.len();
                 if texts.len() > 1 && fields.iter().any(|(_, value)| !value.is_null()) {
-                    return Err(Error::refused(
-                        "it is unclear which of the new entries those details are for",
-                    )
-                    .hint("capture them one at a time"));
+                    return Err(Usage::DetailsUnclear);
                 }
                 list.extend(texts.into_iter().map(|text| {
                     Draft::of(
@@ -300,7 +303,7 @@ impl Entries {
             add(list, "text", texts, &[])?;
         }
         if details.id.is_some() && added != 1 {
-            return Err(Error::refused("--id names exactly one new entry"));
+            return Err(Usage::IdOfSeveral.into());
         }
         Ok(())
     }

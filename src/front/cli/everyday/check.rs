@@ -1,8 +1,12 @@
+//! `git continuity check`: its arguments and its text.
+
+use crate::commands::check::Check;
+use crate::commands::check::check;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::evidence::State;
-use crate::ops::everyday::check::{Check, Checked, check};
+use crate::steps::checking::Checked;
 use crate::views::brief::standing;
 
 #[derive(clap::Args)]

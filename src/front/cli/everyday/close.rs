@@ -1,10 +1,14 @@
+//! `git continuity close`: its arguments and its text.
+
+use crate::commands::close::Close;
+use crate::commands::close::Closed;
+use crate::commands::close::close;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::cli::transfer::AcceptArgs;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical;
 use crate::model::checkpoint::Status;
-use crate::ops::everyday::close::{Close, Closed, close};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,11 +1,17 @@
+//! `git continuity handoff`: its arguments and its text.
+
 use super::capture::changes_from;
+use crate::commands::handoff::HandOff;
+use crate::commands::handoff::HandedOff;
+use crate::commands::handoff::Route;
+use crate::commands::handoff::handoff;
+use crate::commands::handoff_all::HandOffAll;
+use crate::commands::handoff_all::handoff_all;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report, with_hint};
 use crate::model::ToolName;
 use crate::model::entries::Withheld;
-use crate::ops::everyday::handoff::{HandOff, HandedOff, Route, handoff};
-use crate::ops::teams::handoff_all::{HandOffAll, handoff_all};
 use crate::views::words::{count, one_line};
 use std::path::PathBuf;
 
@@ -72,10 +78,7 @@ impl Args {
                 keeps_claims: self.keep_claims,
             };
             let handed_off = handoff_all(&context.caller, &request)?;
-            handed_off
-                .notices
-                .iter()
-                .for_each(|notice| context.ui.say(notice));
+            context.ui.mention(&handed_off.notices);
             return context.report(&handed_off);
         }
         let mut changes = changes_from(self.input.as_deref())?;
@@ -99,7 +102,6 @@ impl Args {
             continues_session: self.continues,
             sends_recap: self.recap,
             keeps_claims: self.keep_claims,
-            ..HandOff::default()
         };
         context.report(&handoff(context.workspace()?, &request)?)
     }

@@ -1,9 +1,13 @@
+//! `git continuity init`: its arguments and its text.
+
 use super::capture::changes_from;
+use crate::commands::init::Init;
+use crate::commands::init::Initialized;
+use crate::commands::init::init;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::changes::Draft;
-use crate::ops::everyday::init::{Init, Initialized, init};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -1,11 +1,15 @@
+//! `git continuity list`: its arguments and its text.
+
+use crate::commands::list::Selection;
+use crate::commands::list::everywhere;
+use crate::commands::list::list;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::cli::teams::date;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical;
 use crate::model::checkpoint::Status;
-use crate::ops::everyday::list::Listed;
-use crate::ops::teams::everywhere::{Selection, everywhere};
+use crate::steps::listing::Listed;
 use crate::views::words::{age, one_line};
 
 #[derive(clap::Args)]
@@ -28,7 +32,7 @@ impl Args {
             since: self.since,
         };
         if !self.everywhere {
-            let tasks = selection.of(context.workspace()?)?;
+            let tasks = list(context.workspace()?, selection)?;
             return if self.since.is_some() {
                 context.report(&Recent(tasks))
             } else {
@@ -36,10 +40,7 @@ impl Args {
             };
         }
         let found = everywhere(&context.caller, selection)?;
-        found
-            .notices
-            .iter()
-            .for_each(|notice| context.ui.say(notice));
+        context.ui.mention(&found.notices);
         context.report(&found)
     }
 }

@@ -11,9 +11,9 @@ pub mod status;
 mod sync;
 
 use super::Context;
+use crate::commands::switch;
 use crate::error::Result;
 use crate::front::ui::Exit;
-use crate::ops::everyday::switch;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -1,14 +1,21 @@
+//! `git continuity pickup`: its arguments and its text.
+
 use super::handoff::cargo;
 use super::status::{brief, not_carried, origin};
+use crate::commands::pickup::PickUp;
+use crate::commands::pickup::PickedUp;
+use crate::commands::pickup::pickup;
+use crate::commands::pickup::send_receipt;
+use crate::commands::pickup_all::pickup_all;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical;
-use crate::ops::everyday::pickup::{PickUp, PickedUp, Restored, pickup, send_receipt};
-use crate::ops::everyday::status::{HandoffState, HandoffStatus};
-use crate::ops::teams::pickup_all::pickup_all;
-use crate::store::restore::Commits;
-use crate::store::transport::Delivery;
+use crate::plan::pickup::Commits;
+use crate::steps::restoring::Restored;
+use crate::steps::standing::HandoffState;
+use crate::steps::standing::HandoffStatus;
+use crate::transport::Delivery;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -41,10 +48,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         if self.all {
             let agenda = pickup_all(&context.caller)?;
-            agenda
-                .notices
-                .iter()
-                .for_each(|notice| context.ui.say(notice));
+            context.ui.mention(&agenda.notices);
             return context.report(&agenda);
         }
         let workspace = context.workspace()?;

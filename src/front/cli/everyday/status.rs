@@ -1,11 +1,16 @@
+//! `git continuity status`: its arguments and its text.
+
+use crate::commands::status::Status;
+use crate::commands::status::status;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical;
 use crate::model::checkpoint::Phase;
-use crate::ops::everyday::status::{
-    HandoffState, HandoffStatus, Sharing, Status, TaskStatus, status,
-};
+use crate::steps::standing::HandoffState;
+use crate::steps::standing::HandoffStatus;
+use crate::steps::standing::Sharing;
+use crate::steps::standing::TaskStatus;
 use crate::views::text::Table;
 use crate::views::words::{age, one_line};
 

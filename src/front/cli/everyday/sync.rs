@@ -1,9 +1,12 @@
+//! `git continuity sync`: its arguments and its text.
+
+use crate::commands::sync::Synced;
+use crate::commands::sync::sync;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report, with_hint};
 use crate::model::TaskName;
 use crate::model::evidence::name_some;
-use crate::ops::everyday::sync::{Synced, sync};
 
 pub fn run(context: &Context) -> Result<Exit> {
     context.report(&sync(context.workspace()?)?)

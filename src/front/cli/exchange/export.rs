@@ -1,10 +1,15 @@
+//! `git continuity export`: its arguments and its text.
+
+use crate::commands::export::Bundled;
+use crate::commands::export::Written;
+use crate::commands::export::export_bundle;
+use crate::commands::export::export_markdown;
+use crate::commands::export::export_package;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::cli::everyday::handoff::not_carried;
 use crate::front::ui::{Exit, Report};
-use crate::ops::exchange::bundle::{Bundled, export_bundle};
-use crate::ops::exchange::markdown::{Written, export_markdown};
-use crate::ops::exchange::{Package, write_package};
+use crate::transport::package::Package;
 use crate::views::words::{count, shell_word};
 use std::path::PathBuf;
 
@@ -33,7 +38,7 @@ impl Args {
         match (self.bundle, self.markdown) {
             (Some(file), _) => context.report(&export_bundle(workspace, &file)?),
             (_, Some(file)) => context.report(&export_markdown(workspace, &file)?),
-            _ => context.report(&write_package(workspace, &workspace.task()?)?),
+            _ => context.report(&export_package(workspace)?),
         }
     }
 }

@@ -1,8 +1,12 @@
+//! `git continuity import`: its arguments and its text.
+
+use crate::commands::import::Import;
+use crate::commands::import::Imported;
+use crate::commands::import::import;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::evidence::name_some;
-use crate::ops::exchange::import::{Import, Imported, import};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 

@@ -1,9 +1,13 @@
+//! `git continuity diff`: its arguments and its text.
+
+use crate::commands::diff::Compared;
+use crate::commands::diff::WordChange;
+use crate::commands::diff::diff;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical::abbreviate;
 use crate::model::diff::Change;
-use crate::ops::history::diff::{Compared, WordChange, diff};
 use crate::views::word_diff::Words;
 
 #[derive(clap::Args)]

@@ -1,7 +1,11 @@
+//! `git continuity gc`: its arguments and its text.
+
+use crate::commands::gc::Collected;
+use crate::commands::gc::Gc;
+use crate::commands::gc::gc;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::history::gc::{Collected, Gc, gc};
 use crate::views::words::count;
 
 #[derive(clap::Args)]

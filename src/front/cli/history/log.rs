@@ -1,9 +1,12 @@
+//! `git continuity log`: its arguments and its text.
+
+use crate::commands::log::Logged;
+use crate::commands::log::log;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical::{abbreviate, variant_name};
 use crate::model::event::SyncEvent;
-use crate::ops::history::log::{Logged, log};
 use crate::views::words::age;
 
 #[derive(clap::Args)]

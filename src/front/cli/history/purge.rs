@@ -1,8 +1,12 @@
-use crate::error::{Context as _, Error, Result};
+//! `git continuity purge`: its arguments and its text.
+
+use crate::commands::purge::Purged;
+use crate::commands::purge::purge;
+use crate::error::{Context as _, Result};
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report, with_hint};
+use crate::front::wording::Usage;
 use crate::model::TaskName;
-use crate::ops::history::purge::{Purged, purge};
 use std::io::IsTerminal;
 
 #[derive(clap::Args)]
@@ -30,9 +34,7 @@ impl Args {
             self.task
         );
         if !std::io::stdin().is_terminal() {
-            return Err(
-                Error::refused(format!("this would delete {warning}")).hint("confirm with --yes")
-            );
+            return Err(Usage::PurgeUnconfirmed(warning).into());
         }
         context.ui.say(&format!(
             "This deletes {warning}. Type the task's name to go on:"
@@ -44,9 +46,7 @@ impl Args {
         if *answer.trim() == *self.task {
             Ok(())
         } else {
-            Err(Error::refused(
-                "that is not its name, so nothing was purged",
-            ))
+            Err(Usage::PurgeMistyped.into())
         }
     }
 }

@@ -1,8 +1,12 @@
+//! `git continuity report`: its arguments and its text.
+
+use crate::commands::report::Reported;
+use crate::commands::report::keep;
+use crate::commands::report::report;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::TaskName;
-use crate::ops::history::report::{Reported, keep, report};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 

@@ -1,10 +1,13 @@
+//! `git continuity restore`: its arguments and its text.
+
+use crate::commands::restore::Autosave;
+use crate::commands::restore::Restored;
+use crate::commands::restore::restore;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::canonical::abbreviate;
 use crate::model::evidence::name_some;
-use crate::ops::history::autosave::Autosave;
-use crate::ops::history::restore::{Restored, restore};
 use crate::views::words::{age, count};
 
 #[derive(clap::Args)]

@@ -1,9 +1,12 @@
+//! `git continuity show`: its arguments and its text.
+
+use crate::commands::show::show;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::Exit;
 use crate::model::canonical;
 use crate::model::evidence::Observed;
-use crate::ops::history::show::{Shown, show};
+use crate::steps::choosing::Shown;
 use crate::views::brief::Brief;
 use crate::views::text::Table;
 

@@ -2,10 +2,11 @@
 
 use super::completions::{FISH_SHIM, Shell};
 use super::manual;
-use crate::error::{Context as _, Error, Result};
+use crate::error::{Context as _, Result};
 use crate::files::{self, Durability};
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
+use crate::front::wording::Usage;
 use crate::views::words::shell_word;
 use etcetera::BaseStrategy;
 use serde::Serialize;
@@ -75,13 +76,9 @@ fn own_prefix() -> Result<PathBuf> {
         .parent()
         .filter(|folder| folder.ends_with("bin"))
         .and_then(Path::parent);
-    prefix.map(Path::to_owned).ok_or_else(|| {
-        Error::refused(format!(
-            "{} is not in a folder called bin",
-            program.display()
-        ))
-        .hint("move it into one that is on PATH, or give --prefix, such as ~/.local")
-    })
+    prefix
+        .map(Path::to_owned)
+        .ok_or_else(|| Usage::NotInBin(program.clone()).into())
 }
 
 impl Report for Installed {

@@ -5,8 +5,9 @@ mod install;
 mod manual;
 
 use super::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::front::ui::{Exit, Report};
+use crate::front::wording::Usage;
 use crate::views::schemas;
 use serde::Serialize;
 
@@ -47,11 +48,7 @@ impl Command {
             }),
             Self::Schema { name } => {
                 let found = schemas::all().into_iter().find(|(known, _)| *known == name);
-                context.report(
-                    &found
-                        .ok_or_else(|| Error::refused("there is no such schema"))?
-                        .1,
-                )
+                context.report(&found.ok_or(Usage::NoSuchSchema)?.1)
             }
         }
     }

@@ -1,8 +1,11 @@
+//! `git continuity claim`: its arguments and its text.
+
+use crate::commands::claim::Claimed;
+use crate::commands::claim::claim;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::teams::Standing;
-use crate::ops::teams::claim::{Claimed, claim};
+use crate::steps::claiming::Standing;
 use crate::views::text::Table;
 
 #[derive(clap::Args)]

@@ -8,7 +8,8 @@ mod release;
 use super::Context;
 use crate::error::Result;
 use crate::front::ui::Exit;
-use crate::ops::teams::{ItemRequest, Standing};
+use crate::steps::claiming::ItemRequest;
+use crate::steps::claiming::Standing;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

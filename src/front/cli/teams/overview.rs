@@ -1,10 +1,11 @@
 //! The text of the commands that cover many repositories.
 
+use crate::commands::handoff_all::HandedOffAll;
+use crate::commands::handoff_all::SavedWork;
+use crate::commands::list::Everywhere;
+use crate::commands::pickup_all::Agenda;
 use crate::front::cli::everyday::handoff::{cargo, not_carried};
 use crate::front::ui::{Exit, Report};
-use crate::ops::teams::everywhere::Everywhere;
-use crate::ops::teams::handoff_all::{HandedOffAll, SavedWork};
-use crate::ops::teams::pickup_all::Agenda;
 use crate::views::overview::{Problem, place, section};
 use crate::views::words::{count, one_line};
 

@@ -1,7 +1,10 @@
+//! `git continuity release`: its arguments and its text.
+
+use crate::commands::release::Released;
+use crate::commands::release::release;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::teams::release::{Released, release};
 
 #[derive(clap::Args)]
 #[command(mut_arg("item", |item| item.help("The item's handle or id [default: all that you hold]")))]

@@ -1,8 +1,11 @@
+//! `git continuity audit`: its arguments and its text.
+
 use super::AcceptArgs;
+use crate::commands::audit::Audited;
+use crate::commands::audit::audit;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report, to_json};
-use crate::ops::transfer::audit::{Audited, audit};
 use crate::views::text::Table;
 use std::path::PathBuf;
 

@@ -1,9 +1,14 @@
+//! `git continuity lineage`: its arguments and its text.
+
+use crate::commands::lineage;
+use crate::commands::lineage::LineageReport;
+use crate::commands::lineage::LineageState;
+use crate::commands::lineage::Query;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::cli::context::read_input;
 use crate::front::ui::{Exit, Report};
 use crate::model::{ToolName, canonical, input};
-use crate::ops::transfer::lineage::{self, LineageReport, LineageState, Query};
 use crate::store::lineage::Receipt;
 use std::path::Path;
 

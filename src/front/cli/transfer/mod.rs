@@ -10,10 +10,12 @@ mod validate;
 
 use super::Context;
 use super::context::read_json;
+use crate::commands::recover;
+use crate::commands::resume;
 use crate::error::Result;
 use crate::front::ui::Exit;
 use crate::model::input;
-use crate::ops::transfer::{Accept, recover, resume};
+use crate::steps::reviewing::Accept;
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]

@@ -1,9 +1,11 @@
+//! `git continuity prepare-switch`: its arguments and its text.
+
+use crate::commands::prepare_switch::prepare_switch;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::ToolName;
 use crate::model::changes::Changes;
-use crate::ops::transfer::prepare::prepare_switch;
 use crate::views::brief::Brief;
 
 #[derive(clap::Args)]

@@ -1,9 +1,12 @@
+//! `git continuity record-sync`: its arguments and its text.
+
+use crate::commands::record_sync::Recorded;
+use crate::commands::record_sync::record_sync;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::cli::context::read_json;
 use crate::front::ui::{Exit, Report};
 use crate::model::{canonical, input};
-use crate::ops::transfer::record_sync::{Recorded, record_sync};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

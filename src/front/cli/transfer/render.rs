@@ -1,8 +1,11 @@
+//! `git continuity render`: its arguments and its text.
+
+use crate::commands::render::Rendered;
+use crate::commands::render::render;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 use crate::model::ToolName;
-use crate::ops::transfer::render::{Rendered, render};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -1,9 +1,13 @@
+//! `git continuity review` and `git continuity resume`: its arguments and its text.
+
 use super::AcceptArgs;
+use crate::commands::resume::Resumed;
+use crate::commands::review::Review;
+use crate::commands::review::Reviewed;
+use crate::commands::review::review;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
-use crate::ops::transfer::resume::Resumed;
-use crate::ops::transfer::review::{Review, Reviewed, review};
 use crate::views::text::Table;
 
 #[derive(clap::Args)]

@@ -1,8 +1,12 @@
+//! `git continuity validate`: its arguments and its text.
+
+use crate::commands::validate::Validated;
+use crate::commands::validate::validate_bytes;
+use crate::commands::validate::validate_task;
 use crate::error::Result;
 use crate::front::cli::Context;
 use crate::front::cli::context::read_input;
 use crate::front::ui::{Exit, Report};
-use crate::ops::transfer::validate::{Validated, validate_bytes, validate_task};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -45,8 +45,11 @@ pub fn turn_end() -> Action {
             serde_json::from_str(&scene.run(&scene.sender, "restore --json")).unwrap();
         let latest = listed["autosaves"][0]["id"].as_str().expect("an autosave");
         // The third parent of a stash has the untracked files.
+        let saves = scene
+            .sender
+            .with_env("GIT_ALTERNATE_OBJECT_DIRECTORIES", ".git/continuity/saves");
         assert_eq!(
-            scene.sender.git(&["show", &format!("{latest}^3:new0.txt")]),
+            saves.git(&["show", &format!("{latest}^3:new0.txt")]),
             scene.sender.read("new0.txt").trim_end()
         );
     };

@@ -132,6 +132,10 @@ fn is_needed(view: &View<'_>, save: &Save, all: &[Save], tasks: &[Task]) -> bool
     let task = tasks
         .iter()
         .find(|task| Some(&task.name) == save.task.as_ref());
+    // It stands in for a snapshot's ref, and goes when that would.
+    if save.purpose == Purpose::Screened {
+        return task.is_some();
+    }
     // A handoff whose snapshot was kept back names none, and this is the one that it would have had.
     let names_it = |handoff: &&Handoff| {
         handoff
@@ -160,11 +164,8 @@ fn spent_snapshots(view: &View<'_>, task: &Task, cutoff: i64) -> Result<BTreeSet
     let checkpoint = &task.checkpoint;
     let folder = layout::snapshots_of(&task.name);
     let on_remote: BTreeSet<ObjectId> = tracking::under(view, &folder)?.into_values().collect();
-    let mut present: BTreeSet<ObjectId> = view
-        .refs_under(&folder)?
-        .into_values()
-        .chain(on_remote.iter().copied())
-        .collect();
+    let mut present = snapshot::screened(view, &task.name)?;
+    present.extend(&on_remote);
     if present.is_empty() || task.is_purged() {
         return Ok(present);
     }
@@ -267,6 +268,10 @@ fn delete(
     for name in names {
         transaction.set_ref(name, None)?;
     }
+    saves::remove(&mut transaction, |save| {
+        let is_named = |task| names.contains(&layout::snapshot(task, save.id()));
+        save.purpose == Purpose::Screened && save.task.as_ref().is_some_and(is_named)
+    })?;
     transaction.commit()?;
     Ok(())
 }

@@ -327,11 +327,18 @@ pub fn begin<'s>(
         .values()
         .flatten()
         .chain(checkout.unmerged.values());
+    let blobs = staged.filter(|node| node.has_blob()).map(|node| node.id);
+
+    let merged = checkout
+        .operation
+        .iter()
+        .flatten()
+        .flat_map(|operation| &operation.commits);
+    let commits = merged
+        .chain(&checkout.head.to.commit)
+        .filter_map(|id| repo.objects.parse_id(id));
     let mut transaction = view.store.transaction()?;
-    transaction.check_out(
-        prepared,
-        staged.filter(|node| node.has_blob()).map(|node| node.id),
-    );
+    transaction.check_out(prepared, blobs.chain(commits));
     Ok(transaction)
 }
 

@@ -41,18 +41,21 @@ pub fn run(transaction: &mut Transaction<'_>) -> Result<()> {
         .rev()
         .filter_map(|message| parse_save(repo, message))
         .collect();
-    for mut save in listed {
+    for (place, mut save) in listed.iter().cloned().enumerate() {
         if all
             .iter()
             .any(|known| known.commit == save.commit && known.purpose == save.purpose)
         {
             continue;
         }
-        // A local handoff is part of its task, and has to outlive the reflog as that does.
-        if save.purpose == Purpose::Handoff
+        // Local handoffs and the latest autosaves come to outlive the reflog, as new ones do.
+        let is_latest = !listed[place + 1..]
+            .iter()
+            .any(|later| later.is_in_series_with(&save));
+        if (save.purpose == Purpose::Handoff || (save.purpose == Purpose::Autosave && is_latest))
             && let Ok(snapshot) = snapshot::read(repo, save.id())
         {
-            save.files = saves::pack(transaction, &snapshot)?;
+            save.files = saves::pack(transaction, save.purpose, &snapshot)?;
         }
         all.push(save);
     }

@@ -19,6 +19,8 @@ use std::path::{Path, PathBuf};
 
 /// A blob of this size gets a pack of its own, which the saves that have it share.
 const SHARED_FROM: u64 = 256 << 10;
+/// The most unpushed commits that a handoff's save holds a copy of.
+const COPIED_COMMITS: usize = 200;
 const DEFAULT_BUDGET: Budget = Budget {
     count: 20,
     bytes: 20 << 20,
@@ -120,7 +122,7 @@ pub fn add(
         return Ok(());
     }
     saves.retain(|known| !is_same(known));
-    save.files = pack(transaction, snapshot)?;
+    save.files = pack(transaction, purpose, snapshot)?;
     save.pins = snapshot.foundations().into_iter().map(Into::into).collect();
     saves.push(save);
     replace_all(transaction, &saves)
@@ -211,6 +213,7 @@ fn pins_of(repo: &Repo, saves: &[Save]) -> BTreeSet<ObjectId> {
 /// Writes a snapshot's files into the saves' folder. Until the list names them, a sweep takes them.
 pub(super) fn pack(
     transaction: &Transaction<'_>,
+    purpose: Purpose,
     snapshot: &Snapshot,
 ) -> Result<BTreeMap<String, u64>> {
     let repo = transaction.repo;
@@ -224,6 +227,10 @@ pub(super) fn pack(
         .collect();
     let mut names = Vec::new();
     let mut elsewhere = snapshot.foundations();
+    // A handoff is part of its task, and has to outlive a reset together with the reflogs.
+    if purpose != Purpose::Autosave {
+        elsewhere = published_beneath(repo, &elsewhere)?.unwrap_or(elsewhere);
+    }
     // What a partial clone omits is safe on its remote.
     for blob in snapshot
         .blobs()
@@ -255,6 +262,29 @@ pub(super) fn pack(
         ))
     };
     names.into_iter().map(sized).collect()
+}
+
+/// Where the history of `tips` joins that of a remote. There is no answer if that is far back or
+/// nowhere, since a save would then be a copy of the repository.
+fn published_beneath(repo: &Repo, tips: &[ObjectId]) -> Result<Option<Vec<ObjectId>>> {
+    let published = Vec::from_iter(repo.refs.under("refs/remotes/")?.into_values());
+    if published.is_empty() {
+        return Ok(None);
+    }
+    let unpushed = repo.commits.beyond(tips, &published)?;
+    if unpushed.len() > COPIED_COMMITS {
+        return Ok(None);
+    }
+    let mut beneath = tips.to_vec();
+    for commit in &unpushed {
+        let parents = repo.commits.read(*commit)?.parents;
+        if parents.is_empty() || !parents.iter().all(|parent| repo.objects.has(*parent)) {
+            return Ok(None);
+        }
+        beneath.extend(parents);
+    }
+    beneath.retain(|commit| !unpushed.contains(commit));
+    Ok(Some(beneath))
 }
 
 /// Gives LFS back the content of a snapshot that `git lfs prune` has taken.

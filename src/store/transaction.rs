@@ -131,11 +131,11 @@ impl<'s> Transaction<'s> {
         self.set_file(path, Some(canonical::to_value(state).to_string()))
     }
 
-    /// Changes the worktree too. `staged` are the blobs that its index will name.
-    pub fn check_out(&mut self, prepared: Prepared<'s>, staged: impl Iterator<Item = ObjectId>) {
+    /// Changes the worktree too. `named` are the objects that its HEAD and index will name.
+    pub fn check_out(&mut self, prepared: Prepared<'s>, named: impl Iterator<Item = ObjectId>) {
         let objects = &self.view.repo.objects;
         self.loose_ends
-            .extend(staged.filter(|blob| objects.is_ours(*blob)));
+            .extend(named.filter(|id| objects.is_ours(*id)));
         self.checkout = Some(prepared);
     }
 

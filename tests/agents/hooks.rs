@@ -452,13 +452,8 @@ fn the_save_outlives_an_end_hook_that_the_host_kills() {
     assert!(!hook.wait().unwrap().success());
 
     eventually("the save ends", || !autosaves(&repo).is_empty());
-    assert_eq!(
-        repo.git(&[
-            "show",
-            &format!("{}^3:new.txt", autosaves(&repo)[0]["id"].as_str().unwrap())
-        ]),
-        "last words"
-    );
+    repo.sh("rm new.txt; git continuity restore autosave");
+    assert_eq!(repo.read("new.txt"), "last words");
     repo.fsck();
 }
 

@@ -37,9 +37,13 @@ fn purge_leaves_a_tombstone_that_a_stale_clone_respects() {
         }
         stale.run(&["show", "tides"]).never_says("the leaked words");
         clone.git(&["fetch", "-q"]);
-        let refs = clone.refs();
+        let refs = || {
+            let own = clone.git(&["for-each-ref", "refs/continuity", "refs/notes"]);
+            (own, world.remote().refs())
+        };
+        let before = refs();
         clone.ok(&["purge", "tides", "--yes"]);
-        assert_eq!(clone.refs(), refs);
+        assert_eq!(refs(), before);
     }
 }
 

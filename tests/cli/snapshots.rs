@@ -92,10 +92,20 @@ fn filters_and_autocrlf_behave_as_in_git() {
     other.ok(&["pickup"]);
     assert_eq!(other.read("README.md"), "one\r\ntwo\r\n");
     assert_eq!(other.read("note.loud").trim_end(), "HELLO");
+    let mut as_sender = other.clone();
+    for variable in [
+        "AUTHOR_NAME",
+        "AUTHOR_EMAIL",
+        "COMMITTER_NAME",
+        "COMMITTER_EMAIL",
+    ] {
+        let variable = format!("GIT_{variable}");
+        as_sender = as_sender.with_env(&variable, clone.sh(&format!("printenv {variable}")));
+    }
     assert_eq!(
-        other.json(&["handoff", "--dry-run"])["snapshot"],
+        as_sender.json(&["handoff", "--dry-run"])["snapshot"],
         snapshot,
-        "equal work gives an equal id"
+        "one person's equal work gives an equal id"
     );
 }
 

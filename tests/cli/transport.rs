@@ -132,7 +132,7 @@ fn what_the_remote_lost_is_sent_again() {
         let world = World::new();
         let clone = sender(&world);
         clone.write("new.txt", "work").ok(&["handoff"]);
-        clone.sh("sleep 0.1; git push -q origin main");
+        clone.sh("git fetch -q; git push -q origin main");
         let refs = world.remote().refs();
         world
             .remote()
@@ -186,8 +186,8 @@ fn a_server_that_declines_any_push_with_notes_still_gets_the_handoff() {
     clone.write("new.txt", "second").ok(&["handoff"]);
     assert_eq!(
         clone.read("../pushes").lines().count(),
-        3,
-        "the second handoff knows, and takes one connection"
+        5,
+        "the first tries them together and then each of three parts, and the second knows"
     );
     assert_eq!(receiver(&world, "other").read("new.txt"), "second");
 }

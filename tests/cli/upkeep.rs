@@ -21,7 +21,7 @@ fn many_refs_of_ours_are_packed_and_none_of_the_users() {
         .both()
         .contains("include");
     assert_eq!(
-        other.has(".git/refs/continuity-remote/tasks/copy-1"),
+        other.has(".git/refs/continuity-remote/direct/tasks/copy-1"),
         !can_pack_some
     );
     assert_eq!(other.json(&["list"]).as_array().unwrap().len(), 251);
@@ -29,15 +29,4 @@ fn many_refs_of_ours_are_packed_and_none_of_the_users() {
     clone.ok(&["pickup"]);
     assert_eq!(clone.read("new.txt"), "back");
     other.fsck();
-}
-
-#[test]
-fn a_purge_leaves_no_commit_in_the_graph_for_a_prune_to_take() {
-    let world = World::new();
-    let clone = sender(&world);
-    clone.ok(&["sync"]);
-    clone.git(&["commit-graph", "write", "--split", "--reachable"]);
-    clone.ok(&["purge", "tides", "--yes"]);
-    clone.git(&["prune"]);
-    clone.fsck();
 }

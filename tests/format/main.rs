@@ -24,6 +24,9 @@ fn unpacked() -> World {
 fn every_checkpoint_and_event_reads_as_it_was_written() {
     let world = unpacked();
     let clone = world.at("sender");
+    // A second copy, which no command of ours has migrated.
+    let untouched = unpacked();
+    let as_written = untouched.at("sender");
     assert_eq!(TASKS.lines().count(), 4);
     for (task, id) in TASKS.lines().map(|line| line.split_once(' ').unwrap()) {
         assert_eq!(
@@ -31,7 +34,7 @@ fn every_checkpoint_and_event_reads_as_it_was_written() {
             id
         );
         let log = clone.json(&["log", "--task", task]);
-        let commits = clone.git(&[
+        let commits = as_written.git(&[
             "rev-list",
             "--count",
             &format!("refs/continuity/tasks/{task}"),
@@ -39,7 +42,7 @@ fn every_checkpoint_and_event_reads_as_it_was_written() {
         assert_eq!(log.as_array().unwrap().len().to_string(), commits);
         for entry in log.as_array().unwrap() {
             let commit = entry["commit"].as_str().unwrap();
-            let stored = clone.git(&["show", &format!("{commit}:checkpoint.json")]);
+            let stored = as_written.git(&["show", &format!("{commit}:checkpoint.json")]);
             assert_eq!(
                 clone
                     .ok(&["show", "--json", "--task", task, commit])
@@ -47,7 +50,7 @@ fn every_checkpoint_and_event_reads_as_it_was_written() {
                     .trim_end(),
                 stored
             );
-            let noted = clone
+            let noted = as_written
                 .try_git(&["notes", "--ref=continuity", "show", commit])
                 .stdout
                 .lines()

@@ -12,7 +12,7 @@ mod crashes;
 mod hostile;
 mod incomplete_clones;
 mod operations;
-mod packs;
+
 mod remotes;
 mod repositories;
 mod signing;

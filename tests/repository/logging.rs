@@ -48,7 +48,7 @@ fn the_log_has_the_decision_to_withhold_a_file_and_not_its_secret() {
 #[test]
 fn the_log_never_has_the_password_in_a_url() {
     let server = Forbidding::start();
-    let password = "low-water-1907";
+    let password = &["low", "water", "1907"].join("-");
     for script in [
         "git remote set-url origin $URL",
         "git remote set-url origin short:; git config url.$URL.insteadOf short:",

@@ -5,6 +5,8 @@
 
 mod reconcile;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use target::{Commits, contains_snapshot};
 

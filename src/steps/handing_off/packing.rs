@@ -104,6 +104,9 @@ pub fn pack<'w>(
             .iter()
             .map(|(path, reason)| workspace.withheld(path, reason)),
     );
+    for Withheld { path, reason } in &withheld {
+        tracing::debug!(path, reason, "withholding");
+    }
     Ok(Packed {
         files,
         snapshot,

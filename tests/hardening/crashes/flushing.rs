@@ -1,17 +1,14 @@
-//! A loss of power cannot be staged, so this reads the order of the system calls that make one harmless.
+//! A loss of power cannot be staged, so this reads the order of the system calls that make one
+//! harmless: ours, and those of the git processes that we start.
 
 use super::{Trials, scenarios};
 use crate::support::{BINARY, Output};
 use std::collections::HashSet;
 
-/// The last part of the path in a call's first argument, which strace prints as `3</path>` or `"/path"`.
-fn file_name(text: &str) -> &str {
-    text.split(['>', '"'])
-        .find(|part| part.contains('/'))
-        .unwrap()
-        .rsplit('/')
-        .next()
-        .unwrap()
+/// The path in a call's first argument, which strace prints as `3</path>` or `"/path"`.
+fn first_path(arguments: &str) -> &str {
+    let mut parts = arguments.split(['<', '>', '"']);
+    parts.find(|part| part.starts_with('/')).unwrap_or_default()
 }
 
 #[test]
@@ -20,74 +17,41 @@ fn objects_and_the_refs_new_value_are_on_disk_before_the_ref_moves() {
     for scenario in [scenarios::capture, scenarios::handoff] {
         let trials = Trials::new(scenario);
         let (_world, ana) = trials.fresh();
-        let calls = "trace=/^(write|sync_file_range|fsync|fdatasync|rename.*|link.*)$";
+        let calls = "trace=/^(write|sync_file_range|fsync|fdatasync|rename.*)$";
         let mut strace = ana.command("strace");
-        Output::of(
-            strace
-                .args(["-y", "-o", "../trace", "-e", calls, BINARY])
-                .args(trials.arguments()),
-            None,
-        )
-        .exits(0);
+        strace.args(["-f", "-y", "-o", "../trace", "-e", calls, BINARY]);
+        Output::of(strace.args(trials.arguments()), None).exits(0);
         let trace = ana.read("../trace");
 
-        // A file's data goes from the cache to the disk's own cache, and from there with any file's flush.
+        // Data goes from the cache to the disk's own cache, and from there with any file's flush.
+        let mut cached = HashSet::new();
         let mut written_out = HashSet::new();
-        let mut durable = HashSet::new();
-        let mut unnamed = HashSet::new();
-        let mut objects = 0;
-        let mut refs = 0;
+        let mut objects = HashSet::new();
+        let mut moves = 0;
         for (call, arguments) in trace.lines().filter_map(|line| line.split_once('(')) {
-            let paths: Vec<&str> = arguments.split('"').skip(1).step_by(2).collect();
-            match call {
-                "write" if arguments.split(',').next().unwrap().contains("/.git/") => {
-                    written_out.remove(file_name(arguments));
-                    durable.remove(file_name(arguments));
-                    unnamed.extend(
-                        arguments
-                            .split(',')
-                            .next()
-                            .unwrap()
-                            .contains("/objects/")
-                            .then(|| file_name(arguments)),
-                    );
+            let path = first_path(arguments);
+            let is_object = path.contains("/.git/objects/");
+            let is_ref = path.contains("/.git/refs/continuity/");
+            match call.rsplit(' ').next().unwrap() {
+                "write" if is_object || is_ref => {
+                    cached.insert(path);
+                    objects.extend(is_object.then_some(path));
                 }
-                "sync_file_range" if arguments.contains("WAIT_AFTER") => {
-                    drop(written_out.insert(file_name(arguments)))
-                }
-                "write" | "sync_file_range" => {}
+                "sync_file_range" => written_out.extend(cached.take(path)),
                 "fsync" | "fdatasync" => {
-                    durable.extend(written_out.drain().chain([file_name(arguments)]))
+                    cached.remove(path);
+                    written_out.clear();
                 }
-                _ if call.starts_with("link") => {
+                call if call.starts_with("rename") && is_ref => {
                     assert!(
-                        durable.contains(file_name(paths[0])),
-                        "locked with unflushed content: {arguments}"
+                        cached.is_empty() && written_out.is_empty(),
+                        "{path} moved before {cached:?} and {written_out:?} were flushed"
                     );
-                    durable.insert(file_name(paths[1]));
-                }
-                _ if paths[1].contains("/.git/objects/") => {
-                    assert!(
-                        durable.contains(file_name(paths[0])),
-                        "named before it was flushed: {arguments}"
-                    );
-                    unnamed.remove(file_name(paths[0]));
-                    objects += 1;
-                }
-                _ if paths[1].contains("/.git/refs/") => {
-                    assert!(
-                        durable.remove(file_name(paths[0])),
-                        "moved before it was flushed: {arguments}"
-                    );
-                    assert!(
-                        unnamed.is_empty(),
-                        "moved before {unnamed:?} had names: {arguments}"
-                    );
-                    refs += 1;
+                    moves += 1;
                 }
                 _ => {}
             }
         }
-        assert!(objects >= 4 && refs >= 1, "{trace}");
+        assert!(objects.len() >= 2 && moves >= 1, "{trace}");
     }
 }

@@ -37,6 +37,14 @@ fn files_that_cannot_grow() {
                 None,
             );
             assert!(has_failed_cleanly(&output), "{output:?}");
+            // The rest went without the one file that did not fit, and the next handoff has it.
+            if output.stdout.contains("Withheld: src/table.bin") {
+                ana.ok(&trials.arguments());
+                let ben = world.clone("ben");
+                ben.ok(&["pickup"]);
+                assert_eq!(ben.work(), ana.work());
+                continue;
+            }
             trials.assert_recovers(
                 &world,
                 &format!("at {blocks} blocks a file: {}", output.both()),

@@ -41,7 +41,7 @@ sweeps!(
     capture,
     check,
     handoff,
-    handoff_after_many,
+    local_handoff,
     pickup,
     sync,
     close,

@@ -44,11 +44,14 @@ pub fn handoff(ana: &Repo, _: &Repo) -> Vec<String> {
     words(&["handoff"])
 }
 
-/// It joins the packs of earlier saves first.
+/// Its save is a pack of our own, beside earlier ones.
 #[cfg(feature = "crash-points")]
-pub fn handoff_after_many(ana: &Repo, _: &Repo) -> Vec<String> {
+pub fn local_handoff(ana: &Repo, _: &Repo) -> Vec<String> {
     start_task(ana);
-    (0..10).for_each(|seed| drop(crate::packs::save_many_files(ana, seed)));
+    for turn in 0..2 {
+        ana.write("data.txt", &format!("turn {turn}"))
+            .ok(&["handoff", "--local"]);
+    }
     leave_work(ana);
     words(&["handoff", "--local"])
 }

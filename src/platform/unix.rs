@@ -167,3 +167,13 @@ pub fn private_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
         .permissions(permissions)
         .tempdir()
 }
+
+/// A temporary folder on the file system that Linux keeps in memory.
+pub fn private_folder_in_memory() -> Option<tempfile::TempDir> {
+    use std::os::unix::fs::PermissionsExt;
+    let mut folder = tempfile::Builder::new();
+    folder
+        .prefix("git-continuity-")
+        .permissions(std::fs::Permissions::from_mode(0o700));
+    folder.tempdir_in("/dev/shm").ok()
+}

@@ -75,3 +75,7 @@ pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
 pub fn private_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix(prefix).tempdir()
 }
+
+pub fn private_folder_in_memory() -> Option<tempfile::TempDir> {
+    None
+}

@@ -3,7 +3,7 @@
 //! | Place | Has |
 //! | --- | --- |
 //! | memory | The trees, commits and small blobs that this command has made. |
-//! | a temporary folder | The blobs that git made of the working files. |
+//! | a temporary folder | The blobs that git made of the working files, and copies for git to read. |
 //! | the repository | The user's objects, shared tasks and their snapshots. |
 //! | the private repository | Private tasks. |
 //! | the saves | Autosaves, and other snapshots that stay on this machine. |
@@ -33,6 +33,10 @@ pub struct Objects {
     pub(super) memory: RefCell<gix::odb::memory::Storage>,
     places: Places,
     scratch: OnceCell<(TempDir, Side)>,
+    /// A second temporary folder, in memory if the system has such a place. Only git reads it.
+    quick_scratch: OnceCell<Option<TempDir>>,
+    /// The repository's objects, without a new look at its folder for each that is not there.
+    known: gix::odb::Handle,
     private: Side,
     saves: Side,
 }
@@ -74,10 +78,14 @@ impl Side {
 impl Objects {
     pub(super) fn new(gix: gix::Repository, shared: &Rc<Shared>, places: Places) -> Self {
         let hash = gix.object_hash();
+        let mut known = gix.objects.store().to_cache();
+        known.refresh_never();
         Self {
             shared: shared.clone(),
             memory: RefCell::default(),
             scratch: OnceCell::new(),
+            quick_scratch: OnceCell::new(),
+            known,
             private: Side::at(places.private_repo().join("objects"), hash),
             saves: Side::at(places.saves_dir(), hash),
             gix,
@@ -101,11 +109,35 @@ impl Objects {
         scratch.into_iter().chain([&self.private, &self.saves])
     }
 
+    /// Asks one place after another. A miss makes gix list a place's packs anew, so the order is that
+    /// of what is likeliest.
+    fn look_up<T>(
+        &self,
+        mut ask: impl FnMut(&gix::odb::Handle) -> gix::Result<Option<T>>,
+    ) -> gix::Result<Option<T>> {
+        let scratch = self.scratch.get().and_then(|(_, side)| side.store());
+        let others = [&self.private, &self.saves]
+            .into_iter()
+            .filter_map(Side::store);
+        for store in [&self.known]
+            .into_iter()
+            .chain(scratch)
+            .chain([&*self.gix.objects])
+            .chain(others)
+        {
+            if let Some(found) = ask(store)? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether the object is here, without fetching it.
     pub fn has(&self, id: ObjectId) -> bool {
-        self.memory.borrow().contains_key(&id)
-            || self.gix.has_object(id)
-            || self.sides().any(|side| side.has(id))
+        let found = || self.look_up(|store| Ok(store.exists(&id).then_some(())));
+        id.is_empty_tree()
+            || self.memory.borrow().contains_key(&id)
+            || matches!(found(), Ok(Some(())))
     }
 
     /// Whether it is in one of our own places, and so perhaps not in the repository.
@@ -153,17 +185,14 @@ impl Objects {
         if let Some(held) = self.memory.borrow().get(id) {
             return Ok(Some(held.clone()));
         }
+        if id.is_empty_tree() {
+            return Ok(Some((Kind::Tree, Vec::new())));
+        }
         let mut buffer = Vec::new();
-        let owned = |object: Data<'_>| (object.kind, object.data.to_vec());
-        if let Some(object) = self.gix.try_find(id, &mut buffer)? {
-            return Ok(Some(owned(object)));
-        }
-        for store in self.sides().filter_map(Side::store) {
-            if let Some(object) = store.try_find(id, &mut buffer)? {
-                return Ok(Some(owned(object)));
-            }
-        }
-        Ok(None)
+        self.look_up(|store| {
+            let found = store.try_find(id, &mut buffer)?;
+            Ok(found.map(|object| (object.kind, object.data.to_vec())))
+        })
     }
 
     fn find_or_fetch<T>(&self, id: ObjectId, find: impl Fn() -> Result<Option<T>>) -> Result<T> {
@@ -226,7 +255,7 @@ impl Objects {
         let call = with_object_dirs(
             call,
             &self.scratch()?.join("objects"),
-            [&self.places.objects_dir],
+            [self.places.objects_dir.as_path()],
         );
         Ok(call.with([
             "core.fsync=none",
@@ -260,26 +289,31 @@ impl Objects {
         let own = self.scratch()?.join("objects");
         let others = self
             .side_folders()
-            .filter(|other| **other != own)
-            .chain([&self.places.objects_dir]);
+            .filter(|other| *other != own)
+            .chain([self.places.objects_dir.as_path()]);
         Ok(with_object_dirs(call, &own, others))
     }
 
-    fn side_folders(&self) -> impl Iterator<Item = &PathBuf> {
-        self.sides()
-            .map(|side| &side.folder)
-            .filter(|folder| folder.is_dir())
+    fn side_folders(&self) -> impl Iterator<Item = &Path> {
+        let quick = self
+            .quick_scratch
+            .get()
+            .into_iter()
+            .flatten()
+            .map(TempDir::path);
+        let sides = self.sides().map(|side| side.folder.as_path());
+        quick.chain(sides).filter(|folder| folder.is_dir())
     }
 }
 
 fn with_object_dirs<'p>(
     call: Call,
     own: &Path,
-    others: impl IntoIterator<Item = &'p PathBuf>,
+    others: impl IntoIterator<Item = &'p Path>,
 ) -> Call {
     const ALTERNATES: &str = "GIT_ALTERNATE_OBJECT_DIRECTORIES";
     // In quotes, a path may have the separator in it.
-    let quoted = |folder: &PathBuf| {
+    let quoted = |folder: &Path| {
         let escaped = folder
             .as_os_str()
             .as_encoded_bytes()
@@ -321,12 +355,6 @@ impl FindHeader for Objects {
                 size: data.len() as u64,
             }));
         }
-        let mut header = self.gix.try_header(id)?;
-        for store in self.sides().filter_map(Side::store) {
-            if header.is_none() {
-                header = store.try_header(id)?;
-            }
-        }
-        Ok(header)
+        self.look_up(|store| store.try_header(id))
     }
 }

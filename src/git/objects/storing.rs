@@ -5,11 +5,11 @@
 //! leaves it. And we never delete anything from the repository.
 
 use super::{Objects, with_object_dirs};
-use crate::crash;
 use crate::error::{Context, Result};
 use crate::git::ObjectId;
 use crate::git::lock::create_folder;
 use crate::git::process::{Call, Runner, lines};
+use crate::{crash, platform};
 use bstr::ByteSlice;
 use gix::objs::{Data, Kind, ObjectRef, Write};
 use std::collections::HashSet;
@@ -109,8 +109,8 @@ impl Objects {
         self.spill(tips.iter().copied())?;
         let others = self
             .side_folders()
-            .chain([&self.places.objects_dir])
-            .filter(|other| **other != self.saves.folder);
+            .chain([self.places.objects_dir.as_path()])
+            .filter(|other| *other != self.saves.folder);
         let packing = with_object_dirs(self.pack_objects(tips, known), &self.saves.folder, others);
         let name = packing.arg(folder.join(prefix)).flushed().run()?;
         crash::point("save packed");
@@ -174,20 +174,7 @@ impl Objects {
             if !seen.insert(id) {
                 continue;
             }
-            let options = gix::odb::loose::Options {
-                compression: gix::zlib::Compression::NONE,
-                ..Default::default()
-            };
-            let loose = gix::odb::loose::Store::at_opts(
-                self.scratch()?.join("objects"),
-                self.hash(),
-                options,
-            );
-            if !loose.contains(&id) {
-                loose
-                    .write_buf_with_known_id(*kind, data, id)
-                    .context("write a temporary object")?;
-            }
+            self.write_temporary(id, *kind, data)?;
             let object = Data {
                 kind: *kind,
                 object_hash: id.kind(),
@@ -202,6 +189,34 @@ impl Objects {
             }
         }
         Ok(())
+    }
+
+    fn write_temporary(&self, id: ObjectId, kind: Kind, data: &[u8]) -> Result<()> {
+        let write_in = |folder: PathBuf| {
+            let options = gix::odb::loose::Options {
+                compression: gix::zlib::Compression::NONE,
+                ..Default::default()
+            };
+            let loose = gix::odb::loose::Store::at_opts(folder, self.hash(), options);
+            if loose.contains(&id) {
+                return Ok(());
+            }
+            loose
+                .write_buf_with_known_id(kind, data, id)
+                .map(drop)
+                .context("write a temporary object")
+        };
+        // A snapshot has dozens of trees, and making and deleting their files on a disk would take a
+        // tenth of an autosave. There may be little room in memory, so blobs do not go there.
+        if kind != Kind::Blob
+            && let Some(quick) = self
+                .quick_scratch
+                .get_or_init(platform::private_folder_in_memory)
+            && write_in(quick.path().into()).is_ok()
+        {
+            return Ok(());
+        }
+        write_in(self.scratch()?.join("objects"))
     }
 
     /// Calls git in the private repository, which is made on first use.

@@ -5,7 +5,7 @@
 
 use super::index::{load, node_of, write_index};
 use crate::error::Result;
-use crate::git::process::{failure, lines, records};
+use crate::git::process::{Call, failure, lines, records};
 use crate::git::{ObjectId, Repo};
 use crate::model::paths;
 use crate::model::tree::Node;
@@ -13,6 +13,7 @@ use crate::model::work::Scan;
 use bstr::{BString, ByteSlice};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::process::Output;
 
 /// A file to hash.
 pub struct Candidate {
@@ -43,11 +44,24 @@ pub fn hash(repo: &Repo, scan: &Scan, files: &[&Candidate], keeps_content: bool)
     );
     write_index(repo, &entries, &index)?;
 
+    let add = |batch: &[&Candidate], options: &[&str]| {
+        adding(repo, &index, batch, options, keeps_content)
+    };
     let mut hashed = Hashed::new();
+    let mut batches = Vec::new();
+    // Told nothing of single files, git writes one pack. That is quicker, but hides which it refused.
+    if !add(files, &[])?
+        .with(["core.bigFileThreshold=1"])
+        .finish()?
+        .status
+        .success()
+    {
+        batches.push(files);
+    }
     // git stops at the first file that it refuses, and forgets those before it.
-    let mut batches = vec![files];
     while let Some(batch) = batches.pop() {
-        if let Some((place, reason)) = add(repo, &index, batch, keeps_content)?
+        let output = add(batch, &["--verbose"])?.finish()?;
+        if let Some((place, reason)) = refused_in(batch, &output)?
             && let Some((before, [refused, after @ ..])) = batch.split_at_checked(place)
         {
             tracing::debug!(path = %refused.path, "git refuses to add this");
@@ -98,20 +112,17 @@ pub(in crate::git) fn attribute_paths<'p>(
         .collect()
 }
 
-/// Returns the place in `batch` of the file that git refused, with its reason.
-fn add(
+/// The call that adds `batch` to `index`.
+fn adding(
     repo: &Repo,
     index: &Path,
     batch: &[&Candidate],
+    options: &[&str],
     keeps_content: bool,
-) -> Result<Option<(usize, String)>> {
-    let mut add = repo.git([
-        "update-index",
-        "--verbose",
-        "--add",
-        "--remove",
-        "--replace",
-    ]);
+) -> Result<Call> {
+    let mut add = repo
+        .git(["update-index", "--add", "--remove", "--replace"])
+        .args(options);
     if !keeps_content {
         add = add.arg("--info-only");
     }
@@ -121,11 +132,12 @@ fn add(
         "core.untrackedCache=false",
         "core.sparseCheckout=false",
     ]);
-    let output = repo
-        .objects
-        .writing_aside(add)?
-        .input(records(batch.iter().map(|file| &file.path)))
-        .finish()?;
+    let names = records(batch.iter().map(|file| &file.path));
+    Ok(repo.objects.writing_aside(add)?.input(names))
+}
+
+/// The place in `batch` of the file that a verbose call refused, with git's reason.
+fn refused_in(batch: &[&Candidate], output: &Output) -> Result<Option<(usize, String)>> {
     if output.status.success() {
         return Ok(None);
     }
@@ -136,7 +148,7 @@ fn add(
             None => return Ok(Some((place, reason_in(&output.stderr)))),
         }
     }
-    Err(failure("update-index", &output).into())
+    Err(failure("update-index", output).into())
 }
 
 /// git's last word on a file. What a filter printed is left out, since it may quote the content.

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 /// How often a silent child is looked at.
 const TICK: Duration = Duration::from_millis(50);
-/// How long to read on after the child has ended. Something that it started can hold its pipes open for ever.
+/// How long to read on after the child has ended. Something that it started can hold its pipes open
+/// for ever.
 const LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

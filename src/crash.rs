@@ -1,4 +1,5 @@
-//! Named points at which tests kill the process. Without the `crash-points` feature they compile to nothing.
+//! Named points at which tests kill the process. Without the `crash-points` feature they compile to
+//! nothing.
 
 /// Dies as if by `kill -9` when this is the point that `CONTINUITY_CRASH_AT` counts to.
 #[cfg(feature = "crash-points")]

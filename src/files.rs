@@ -30,8 +30,8 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Replaces the file whole, so that a reader or a crash never meets half of it, and creates its folder if need be.
-/// `mode` is reduced by the umask.
+/// Replaces the file whole, so that a reader or a crash never meets half of it, and creates its
+/// folder if need be. `mode` is reduced by the umask.
 pub fn write(path: &Path, content: &[u8], mode: u32, durability: Durability) -> Result<()> {
     let replace = || {
         let folder = path
@@ -64,7 +64,8 @@ pub fn append(path: &Path, content: &[u8]) -> Result<()> {
         .context(format_args!("write {}", path.display()))
 }
 
-/// Waits for the operating system's lock on a file, creating it if need be. It is held until the file is dropped.
+/// Waits for the operating system's lock on a file, creating it if need be. It is held until the
+/// file is dropped.
 pub fn lock(path: &Path, mode: u32) -> Result<File> {
     let open = || {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;

@@ -1,4 +1,5 @@
-//! What a command mentions besides its result: the facts alone. `front/wording/notices.rs` has the words.
+//! What a command mentions besides its result: the facts alone. `front/wording/notices.rs` has the
+//! words.
 
 use crate::error::Error;
 use crate::model::entries::Withheld;

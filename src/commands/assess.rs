@@ -1,4 +1,5 @@
-//! `assess`: whether the open items fit into what is left of the window, going by the task's own pace.
+//! `assess`: whether the open items fit into what is left of the window, going by the task's own
+//! pace.
 
 use crate::error::Result;
 use crate::model::entries::ItemState;

@@ -28,7 +28,8 @@ fn hand_off(workspace: &Workspace) -> Result<()> {
     if auto::settings(workspace)?.mode != AutoMode::Enforce {
         return Ok(());
     }
-    // One failure can fire several hooks. They take turns, and the later ones find the work handed off.
+    // One failure can fire several hooks. They take turns, and the later ones find the work handed
+    // off.
     let _turn = files::lock(
         &repo.worktree_state_dir().join("handoff.lock"),
         files::PLAIN,

@@ -13,7 +13,8 @@ use crate::store::tasks::{self, Task};
 use crate::store::{local, now, observe};
 use serde::Serialize;
 
-/// Each lost race is decided afresh. Only a forced claim, or one of whichever item is free, goes round again.
+/// Each lost race is decided afresh. Only a forced claim, or one of whichever item is free, goes
+/// round again.
 const ATTEMPTS: usize = 100;
 
 #[derive(Serialize)]
@@ -72,7 +73,8 @@ pub fn claim(workspace: &Workspace, request: &ItemRequest) -> Result<Claimed> {
             .filter(|claim| !reader.owns(claim))
             .cloned();
         let claim = match &own {
-            // Renewing only past a quarter of the timeout keeps a repeated command from writing anything.
+            // Renewing only past a quarter of the timeout keeps a repeated command from writing
+            // anything.
             Some(own) if now().saturating_sub(own.renewed) <= (timeout / 4).into() => own.clone(),
             Some(own) => Claim {
                 renewed: now(),

@@ -84,7 +84,8 @@ pub fn close(workspace: &Workspace, request: &Close, watcher: &mut dyn Watcher) 
     })
 }
 
-/// Reviews a transfer that has not passed one, or else runs the commands that have not passed on these files.
+/// Reviews a transfer that has not passed one, or else runs the commands that have not passed on
+/// these files.
 fn run_outstanding(workspace: &Workspace, task: &Task, watcher: &mut dyn Watcher) -> Result<()> {
     let view = &workspace.store.view();
     let checkpoint = &task.checkpoint;

@@ -36,7 +36,8 @@ pub fn diagnose(workspace: &Workspace, examination: &Examination) -> Diagnosis {
     }
 }
 
-/// Repairs what is ours, and saves the edits. What cannot be repaired is left for the diagnosis to name.
+/// Repairs what is ours, and saves the edits. What cannot be repaired is left for the diagnosis to
+/// name.
 pub fn repair(workspace: &Workspace, examination: &Examination) -> Result<Vec<Change>> {
     connecting::connect_as_chosen(workspace)?;
     let mut changes = Vec::new();

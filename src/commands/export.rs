@@ -77,7 +77,8 @@ fn write(
         .ok_or_else(|| StoreError::NoSuchTask(task).into())
 }
 
-/// Records a handoff of this worktree's files, unless they are not this task's, or its work waits elsewhere.
+/// Records a handoff of this worktree's files, unless they are not this task's, or its work waits
+/// elsewhere.
 fn hand_off_work(
     workspace: &Workspace,
     view: &View<'_>,
@@ -133,7 +134,8 @@ pub fn export_markdown(workspace: &Workspace, file: &Path) -> Result<Written> {
         .relative(&workspace.caller.folder, &file.to_string_lossy())
         .ok();
     let mut observed = observe::observe(workspace.repo(), &task.checkpoint)?;
-    // Writing the file must not change what it says, so it counts neither against evidence nor against the phase.
+    // Writing the file must not change what it says, so it counts neither against evidence nor
+    // against the phase.
     observed.drift.retain(|_, paths| {
         let is_unnamed = paths.is_empty();
         paths.retain(|path| Some(path) != inside.as_ref());

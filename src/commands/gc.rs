@@ -136,7 +136,8 @@ fn is_needed(view: &View<'_>, save: &Save, all: &[Save], tasks: &[Task]) -> bool
     if save.purpose == Purpose::Screened {
         return task.is_some();
     }
-    // A handoff whose snapshot was kept back names none, and this is the one that it would have had.
+    // A handoff whose snapshot was kept back names none, and this is the one that it would have
+    // had.
     let names_it = |handoff: &&Handoff| {
         handoff
             .snapshot
@@ -159,7 +160,8 @@ fn is_needed(view: &View<'_>, save: &Save, all: &[Save], tasks: &[Task]) -> bool
         && is_committed() != Some(true)
 }
 
-/// The task's snapshots that were taken, are contained in a later one or in the branch, or whose task is closed.
+/// The task's snapshots that were taken, are contained in a later one or in the branch, or whose
+/// task is closed.
 fn spent_snapshots(view: &View<'_>, task: &Task, cutoff: i64) -> Result<BTreeSet<ObjectId>> {
     let checkpoint = &task.checkpoint;
     let folder = layout::snapshots_of(&task.name);

@@ -121,7 +121,8 @@ pub fn handoff(workspace: &Workspace, asked: &HandOff) -> Result<HandedOff> {
         Route::Local => {}
     }
 
-    // Sending may have merged in what another clone wrote, and the result has to speak of what was sent.
+    // Sending may have merged in what another clone wrote, and the result has to speak of what was
+    // sent.
     let task = tasks::read_live(&store.view(), &result.task)?.unwrap_or(saved);
     let mut observed = draft.observed;
     if task.id != result.checkpoint_id {

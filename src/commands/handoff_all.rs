@@ -108,7 +108,8 @@ pub fn handoff_all(caller: &Caller, request: &HandOffAll) -> Result<HandedOffAll
     })
 }
 
-/// A worktree without a task is only listed: it may be anyone's repository, and nobody asked for its edits to travel.
+/// A worktree without a task is only listed: it may be anyone's repository, and nobody asked for
+/// its edits to travel.
 fn save(workspace: &Workspace, request: &HandOffAll) -> Result<Option<SavedWork>> {
     let view = &workspace.store.view();
     let checkout = Checkout::of(workspace)?;
@@ -153,7 +154,8 @@ fn save(workspace: &Workspace, request: &HandOffAll) -> Result<Option<SavedWork>
     }))
 }
 
-/// Whether a handoff from here would only put old files beside the work of whoever took the task over.
+/// Whether a handoff from here would only put old files beside the work of whoever took the task
+/// over.
 fn is_left_behind(view: &View<'_>, checkout: &Checkout<'_>, task: &Task) -> bool {
     let held = local::read(view).held.remove(&task.name);
     let own = held
@@ -172,7 +174,8 @@ fn is_left_behind(view: &View<'_>, checkout: &Checkout<'_>, task: &Task) -> bool
     !latest.is_empty() && latest.iter().all(is_elsewhere) && !has_news
 }
 
-/// Releases the caller's claims in each of a clone's worktrees, and sends its shared tasks in one push.
+/// Releases the caller's claims in each of a clone's worktrees, and sends its shared tasks in one
+/// push.
 fn send(
     first: &Workspace,
     worktrees: &[Workspace],

@@ -30,7 +30,8 @@ pub struct Response {
     pub hands_off: bool,
 }
 
-/// Whether someone asked for us here: by connecting the clone, or by installing hooks into the project.
+/// Whether someone asked for us here: by connecting the clone, or by installing hooks into the
+/// project.
 pub fn is_wanted(workspace: &Workspace) -> bool {
     let site = Site::project(workspace.repo().workdir());
     setup::is_connected(workspace) || Host::ALL.into_iter().any(|host| site.has_hooks(host))
@@ -117,8 +118,8 @@ fn respond(hook: &Hook<'_>, registration: Registration) -> Response {
     }
 }
 
-/// Takes the event into the session's state. Returns what is due, with the reading to tell the agent
-/// of; or nothing if another registration of our hook has answered this very event.
+/// Takes the event into the session's state. Returns what is due, with the reading to tell the
+/// agent of; or nothing if another registration of our hook has answered this very event.
 fn decide(
     event: &Event,
     registration: Registration,
@@ -189,10 +190,12 @@ fn fetch(workspace: &Workspace) -> Result<()> {
 fn announcement(reading: Reading, mode: AutoMode) -> String {
     let advice = match mode {
         AutoMode::Enforce => {
-            "The work is being handed off automatically. Record the exact next step now: `git continuity capture --next \"…\"`."
+            "The work is being handed off automatically. Record the exact next step now: `git \
+             continuity capture --next \"…\"`."
         }
         _ => {
-            "Record where you are with `git continuity capture --summary \"…\" --next \"…\"`, and suggest `git continuity handoff` to the user."
+            "Record where you are with `git continuity capture --summary \"…\" --next \"…\"`, \
+             and suggest `git continuity handoff` to the user."
         }
     };
     format!(

@@ -15,8 +15,8 @@ pub fn waiting_handoffs(workspace: &Workspace) -> Result<Vec<Waiting>> {
     waiting::fetched(&workspace.store.view())
 }
 
-/// Sends what is unsent to our remote, wherever the user's own push goes. With nothing to send there
-/// is no connection.
+/// Sends what is unsent to our remote, wherever the user's own push goes. With nothing to send
+/// there is no connection.
 pub fn pre_push(workspace: &Workspace) -> Result<Option<Delivery>> {
     let store = &workspace.store;
     let repo = workspace.repo();
@@ -77,14 +77,16 @@ fn hand_off_edits(workspace: &Workspace) -> Result<()> {
     for withheld in &packed.withheld {
         workspace.notice(Notice::Withheld(withheld.clone()));
     }
-    // A push with everything committed has nothing to add, unless an earlier one left edits waiting.
+    // A push with everything committed has nothing to add, unless an earlier one left edits
+    // waiting.
     if !packed.snapshot.paths().is_empty() || !handoffs::waiting(&view, &task).is_empty() {
         handing_off::commit(workspace, &request, &packed)?;
     }
     Ok(())
 }
 
-/// git runs the hook for a dry run too, and the only sign is the command line of the `git push` above us.
+/// git runs the hook for a dry run too, and the only sign is the command line of the `git push`
+/// above us.
 fn is_dry_run() -> Option<bool> {
     let arguments = platform::ancestor_command_lines()
         .take(32)
@@ -99,7 +101,8 @@ fn is_dry_run() -> Option<bool> {
             matches!(program, "git" | "git-push")
                 .then(|| rest.get(place..).map(<[String]>::to_vec))?
         })?;
-    // git takes any unambiguous start of a long option, and short ones in a cluster, where `o` takes the rest.
+    // git takes any unambiguous start of a long option, and short ones in a cluster, where `o`
+    // takes the rest.
     let says_so = |word: &String| match word.strip_prefix("--") {
         Some(long) => long.len() >= 2 && "dry-run".starts_with(long),
         None => {

@@ -1,4 +1,5 @@
-//! `import`: finding and reading whatever holds a task: our packages and bundles, and other tools' states.
+//! `import`: finding and reading whatever holds a task: our packages and bundles, and other tools'
+//! states.
 
 use crate::error::{Context, Error, Result};
 use crate::formats::{self, exported};
@@ -43,7 +44,8 @@ struct Sources {
     foreign: Vec<PathBuf>,
 }
 
-/// Imports what is at `path`, or without one, all that can be found. One bad source does not stop the others.
+/// Imports what is at `path`, or without one, all that can be found. One bad source does not stop
+/// the others.
 pub fn import(workspace: &Workspace, path: Option<&Path>) -> Result<Import> {
     let remote = connection::choose_remote(workspace.repo(), None)
         .ok()
@@ -180,7 +182,8 @@ fn import_foreign(workspace: &Workspace, path: &Path, label: &str) -> Result<Imp
     })
 }
 
-/// The task here that this file is an export of. It would come back with its verdicts as part of its text.
+/// The task here that this file is an export of. It would come back with its verdicts as part of
+/// its text.
 fn exported_from(workspace: &Workspace, path: &Path) -> Option<TaskName> {
     let exported = exported::parse(input::text(&formats::read_file(path).ok()?).ok()?)?;
     let task = tasks::read(&workspace.store.view(), &exported.task.parse().ok()?).ok()??;

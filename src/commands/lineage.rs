@@ -1,5 +1,5 @@
-//! `lineage`: linking native sessions to tasks, privately. An id comes from the host or from standard
-//! input, and nowhere else.
+//! `lineage`: linking native sessions to tasks, privately. An id comes from the host or from
+//! standard input, and nowhere else.
 
 use crate::error::Result;
 use crate::model::{TaskName, ToolName};

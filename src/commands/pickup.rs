@@ -1,4 +1,5 @@
-//! `pickup`: fetch, restore the work, leave a receipt, give the brief. It completes, or changes nothing.
+//! `pickup`: fetch, restore the work, leave a receipt, give the brief. It completes, or changes
+//! nothing.
 
 use crate::error::{Error, Result};
 use crate::git::checkout::Writer;
@@ -62,6 +63,9 @@ pub fn pickup(workspace: &Workspace, request: &PickUp) -> Result<PickedUp> {
         && connection::remote(repo).is_some_and(|connected| connected != *asked)
     {
         return Err(Refusal::OtherRemote(asked.clone()).into());
+    }
+    if !request.no_apply && request.worktree.is_none() {
+        repo.worktree().look_ahead();
     }
     let fetch_problem = receive(workspace, request, wanted, remote.as_deref())?;
 
@@ -172,7 +176,8 @@ pub fn pickup(workspace: &Workspace, request: &PickUp) -> Result<PickedUp> {
     })
 }
 
-/// Sends the receipt, if there is one to send. One that does not get through goes with the next push.
+/// Sends the receipt, if there is one to send. One that does not get through goes with the next
+/// push.
 pub fn send_receipt(workspace: &Workspace, picked_up: &PickedUp) -> Result<Option<Delivery>> {
     let Some((remote, name)) = &picked_up.receipt_for else {
         return Ok(None);
@@ -228,8 +233,8 @@ fn is_for_local_handoff(view: &View<'_>, wanted: Option<&str>) -> bool {
     privacy::is_private(view, &name) && tasks::read(view, &name).ok().flatten().is_some_and(has_one)
 }
 
-/// The remote has another task of this name, which keeps it. Someone who asks for the name means that
-/// one, and someone who gives none means their own.
+/// The remote has another task of this name, which keeps it. Someone who asks for the name means
+/// that one, and someone who gives none means their own.
 fn give_up_name<'w>(
     workspace: &'w Workspace,
     name: &TaskName,

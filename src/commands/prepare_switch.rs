@@ -10,7 +10,8 @@ use crate::store::observe::{self, options_for};
 use crate::store::tasks::{self, Change};
 use crate::views::brief::Brief;
 
-/// `changes` are made first, and only if the task can then be prepared. Returns the handoff context.
+/// `changes` are made first, and only if the task can then be prepared. Returns the handoff
+/// context.
 pub fn prepare_switch(
     workspace: &Workspace,
     target: &ToolName,

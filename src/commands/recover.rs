@@ -6,7 +6,8 @@ use crate::steps::capturing::{Captured, Capturing};
 use crate::steps::{Workspace, launch};
 use crate::store::tasks;
 
-/// With no task to add it to, it starts one, whose objective is the summary unless the result has its own.
+/// With no task to add it to, it starts one, whose objective is the summary unless the result has
+/// its own.
 pub fn recover(workspace: &Workspace, recovery: Recovery) -> Result<Captured> {
     let mut changes = workspace.screened(&recovery.into_changes()?)?;
     let mut transaction = workspace.store.transaction_or_outbox()?;

@@ -25,7 +25,9 @@ pub fn validate_task(workspace: &Workspace) -> Result<Validated> {
     if canonical::digest(&task.checkpoint) != task.id {
         problems.push("its bytes are not canonical JSON (RFC 8785)".into());
     }
-    if matches!(task.tips.as_slice(), [tip] if !tip.stated_id().is_empty() && tip.stated_id() != task.id)
+    if let [tip] = task.tips.as_slice()
+        && !tip.stated_id().is_empty()
+        && tip.stated_id() != task.id
         && !outbox::has_any(view)
     {
         problems.push("its id is not the one that its commit states".into());
@@ -33,7 +35,8 @@ pub fn validate_task(workspace: &Workspace) -> Result<Validated> {
     if task.relation == Relation::Unreadable {
         problems.push("what was fetched for it cannot be read".into());
     }
-    // This is the first thing that a launched agent runs, so it is where an outdated prompt has to show.
+    // This is the first thing that a launched agent runs, so it is where an outdated prompt has to
+    // show.
     if launch::exists(workspace, &task.name)
         && !lifecycle::is_ready(
             &task.checkpoint,
@@ -41,7 +44,9 @@ pub fn validate_task(workspace: &Workspace) -> Result<Validated> {
         )
     {
         problems.push(
-            "its launch prompt is void: the task or the files changed after it was written; hand off again".into(),
+            "its launch prompt is void: the task or the files changed after it was written; \
+             hand off again"
+                .into(),
         );
     }
     Ok(Validated {

@@ -16,7 +16,8 @@ use tracing_subscriber::prelude::*;
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     start_logging();
     match arguments.as_slice() {
-        // Hooks never meet the parser, whose usage errors exit 2: that makes an agent take another turn.
+        // Hooks never meet the parser, whose usage errors exit 2: that makes an agent take another
+        // turn.
         [_, command, rest @ ..]
             if command == "hook" && !matches!(rest, [flag] if flag == "-h" || flag == "--help") =>
         {

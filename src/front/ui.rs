@@ -1,4 +1,5 @@
-//! Results go to stdout and commentary to stderr. Whatever is printed has its control characters neutralised.
+//! Results go to stdout and commentary to stderr. Whatever is printed has its control characters
+//! neutralised.
 
 use super::wording::notices;
 use crate::child::Stream;
@@ -116,7 +117,8 @@ impl Watcher for Ui {
         self.say(&format!("Running: {command}"));
     }
 
-    /// The command's output is the user's own, and passes through as it is. With `--json`, stdout is taken.
+    /// The command's output is the user's own, and passes through as it is. With `--json`, stdout
+    /// is taken.
     fn output(&mut self, stream: Stream, chunk: &[u8]) {
         let _ = match stream {
             Stream::Stdout if !self.json => std::io::stdout()

@@ -133,8 +133,9 @@ impl<'r> Worktrees<'r> {
     }
 }
 
-/// Every folder at or under `top` that has a `.git`, in the order of their paths. Ignored folders are searched too,
-/// since that is where nested repositories usually are; symlinks, `node_modules` and tagged caches are not.
+/// Every folder at or under `top` that has a `.git`, in the order of their paths. Ignored folders
+/// are searched too, since that is where nested repositories usually are; symlinks, `node_modules`
+/// and tagged caches are not.
 pub fn find_under(top: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     let mut folders = vec![top.to_owned()];

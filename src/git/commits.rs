@@ -280,8 +280,8 @@ impl Commits {
         Ok(ancestor == descendant || self.merge_bases(ancestor, &[descendant])? == [ancestor])
     }
 
-    /// The commits that `tips` reach and `known` do not, newest first. Those of `known` that are not
-    /// here are passed over.
+    /// The commits that `tips` reach and `known` do not, newest first. Those of `known` that are
+    /// not here are passed over.
     pub fn beyond(&self, tips: &[ObjectId], known: &[ObjectId]) -> Result<Vec<ObjectId>> {
         if tips.iter().all(|tip| known.contains(tip)) {
             return Ok(Vec::new());

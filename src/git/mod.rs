@@ -69,6 +69,7 @@ pub struct Repo {
     shared: Rc<Shared>,
     gix: gix::Repository,
     places: open::Places,
+    ahead: std::cell::Cell<Option<worktree::ahead::Ahead>>,
 }
 
 impl Repo {

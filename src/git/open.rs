@@ -119,6 +119,7 @@ impl Repo {
             config,
             trees: Trees::new(&objects),
             commits: Commits::new(&objects),
+            ahead: Default::default(),
             refs: Refs::new(&gix, runner, &places.common_dir),
             objects,
             shared,
@@ -127,8 +128,8 @@ impl Repo {
         }
     }
 
-    /// Maps `items` in shares on every core. Each thread has a handle of its own, which does not see
-    /// the objects that this one holds in memory.
+    /// Maps `items` in shares on every core. Each thread has a handle of its own, which does not
+    /// see the objects that this one holds in memory.
     pub fn map_shares<T: Sync, R: Send>(
         &self,
         items: &[T],

@@ -97,6 +97,7 @@ impl Call {
             "core.splitIndex=false",
             "core.ignoreStat=false",
             "index.skipHash=true",
+            "index.threads=true",
         ])
     }
 

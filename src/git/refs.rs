@@ -194,7 +194,8 @@ impl Refs {
         self.listing.take();
     }
 
-    /// Something that changes whenever a ref directly in one of `folders` does, at no listing's cost.
+    /// Something that changes whenever a ref directly in one of `folders` does, at no listing's
+    /// cost.
     pub fn stamps(&self, folders: &[String]) -> Vec<Option<Stamp>> {
         let places = folders
             .iter()

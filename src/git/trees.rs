@@ -12,7 +12,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-/// A comparison that has met this many differences counts the rest first: a few trees can name billions of paths.
+/// A comparison that has met this many differences counts the rest first: a few trees can name
+/// billions of paths.
 const COUNT_AHEAD_AT: usize = 2000;
 
 /// The cache starts afresh once its folders have this many names.
@@ -122,7 +123,8 @@ impl Trees {
         self.objects.add_object(&gix::objs::Tree { entries })
     }
 
-    /// The tree that results from `edits`. A deletion removes a file only, never a folder of that name.
+    /// The tree that results from `edits`. A deletion removes a file only, never a folder of that
+    /// name.
     pub fn edit(&self, tree: ObjectId, edits: &Edits) -> Result<ObjectId> {
         if edits
             .keys()
@@ -224,7 +226,8 @@ impl Trees {
             .map_or(self.empty(), |node| node.id)
     }
 
-    /// How many files and folders differ. Each pair of trees is read once, however many paths lead to it.
+    /// How many files and folders differ. Each pair of trees is read once, however many paths lead
+    /// to it.
     fn count_differences(
         &self,
         trees: (ObjectId, ObjectId),

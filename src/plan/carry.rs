@@ -34,7 +34,8 @@ pub fn name_obstacle(path: &[u8], is_symlink: bool) -> Option<Obstacle> {
     }
 }
 
-/// The files that are too large by themselves, and the largest of the rest until those fit together.
+/// The files that are too large by themselves, and the largest of the rest until those fit
+/// together.
 pub fn past_size_limits<'p>(
     sizes: impl IntoIterator<Item = (&'p BString, u64)>,
     usual_limit: u64,
@@ -64,11 +65,11 @@ pub fn past_size_limits<'p>(
 /// Files with a weight each, such as their size.
 pub type Weighed = Vec<(BString, u64)>;
 
-/// Takes the heaviest folders out of `files` until the rest weigh no more than `budget`. Returns the
-/// rest, and the files that were taken out by their folder.
+/// Takes the heaviest folders out of `files` until the rest weigh no more than `budget`. Returns
+/// the rest, and the files that were taken out by their folder.
 ///
-/// A folder is entered, and not taken whole, where one part of it is most of its weight. So in a new
-/// project `app/`, it is `app/node_modules` that goes, and `app/src` stays.
+/// A folder is entered, and not taken whole, where one part of it is most of its weight. So in a
+/// new project `app/`, it is `app/node_modules` that goes, and `app/src` stays.
 pub fn thin_out(mut files: Weighed, budget: u64) -> (Weighed, BTreeMap<BString, Vec<BString>>) {
     let mut crowds: BTreeMap<BString, Vec<BString>> = BTreeMap::new();
     let mut total = weight_of(&files);
@@ -285,8 +286,12 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn thinning_out_fits_the_budget_and_names_every_file_that_goes(files in any_paths(300), budget in 0..200u64) {
-            let (kept, crowds) = thin_out(files.iter().map(|path| (path.clone(), 1)).collect(), budget);
+        fn thinning_out_fits_the_budget_and_names_every_file_that_goes(
+            files in any_paths(300),
+            budget in 0..200u64,
+        ) {
+            let counted = files.iter().map(|path| (path.clone(), 1)).collect();
+            let (kept, crowds) = thin_out(counted, budget);
             prop_assert!(kept.len() as u64 <= budget);
             prop_assert_eq!(crowds.is_empty(), files.len() as u64 <= budget);
             for (folder, taken) in &crowds {

@@ -39,8 +39,8 @@ pub struct Facts {
     pub too_long: Option<Error>,
 }
 
-/// Lists the changed files as artifacts. Those that an earlier handoff listed stay while their files
-/// exist, since committing them does not end their part in the work.
+/// Lists the changed files as artifacts. Those that an earlier handoff listed stay while their
+/// files exist, since committing them does not end their part in the work.
 pub fn list_artifacts(
     checkpoint: &mut Checkpoint,
     changed: &[String],
@@ -250,11 +250,14 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn one_worktree_has_one_waiting_handoff_and_a_repeat_adds_none(states in prop::collection::vec(0..3u8, 1..10)) {
+        fn one_worktree_has_one_waiting_handoff_and_a_repeat_adds_none(
+            states in prop::collection::vec(0..3u8, 1..10),
+        ) {
             let mut checkpoint = Checkpoint::new("Tides");
             let mut last = None;
             for files in &states {
-                let handoff = record(&mut checkpoint, &Observed::default(), facts(*files, last.as_ref())).unwrap();
+                let facts = facts(*files, last.as_ref());
+                let handoff = record(&mut checkpoint, &Observed::default(), facts).unwrap();
                 prop_assert_eq!(checkpoint.waiting_handoffs(), [&handoff]);
                 last = Some(handoff);
             }

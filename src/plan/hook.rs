@@ -158,7 +158,10 @@ mod tests {
 
         #[test]
         fn a_full_window_is_announced_once_and_only_enforce_hands_off(
-            stages in prop::collection::vec(prop::sample::select(vec![Stage::Passing, Stage::ToolUsed, Stage::Stop]), 1..12),
+            stages in prop::collection::vec(
+                prop::sample::select(vec![Stage::Passing, Stage::ToolUsed, Stage::Stop]),
+                1..12,
+            ),
             mode in prop::sample::select(vec![AutoMode::Off, AutoMode::Suggest, AutoMode::Enforce]),
         ) {
             let mut context = Context::default();

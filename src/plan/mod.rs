@@ -1,5 +1,5 @@
-//! Decisions, as functions of their arguments. Nothing here reads the clock, the disk or the network,
-//! so each rule can be tested by itself.
+//! Decisions, as functions of their arguments. Nothing here reads the clock, the disk or the
+//! network, so each rule can be tested by itself.
 
 pub mod carry;
 pub mod checkout;

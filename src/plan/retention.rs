@@ -56,10 +56,16 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn as_many_stay_as_fit_and_always_the_newest(sizes in prop::collection::vec(0..50u64, 1..30), count in 0..25usize, bytes in 0..400u64) {
-            let saves: Vec<_> = sizes.iter().enumerate().map(|(turn, size)| BTreeMap::from([(turn.to_string(), *size)])).collect();
+        fn as_many_stay_as_fit_and_always_the_newest(
+            sizes in prop::collection::vec(0..50u64, 1..30),
+            count in 0..25usize,
+            bytes in 0..400u64,
+        ) {
+            let save = |(turn, size): (usize, &u64)| BTreeMap::from([(turn.to_string(), *size)]);
+            let saves: Vec<_> = sizes.iter().enumerate().map(save).collect();
             let kept = saves_that_fit(&saves, Budget { count, bytes });
-            let fits = |number: usize| number <= count && sizes[..number].iter().sum::<u64>() <= bytes;
+            let size_of = |number: usize| sizes[..number].iter().sum::<u64>();
+            let fits = |number: usize| number <= count && size_of(number) <= bytes;
             prop_assert!(kept == 1 || (kept > 1 && fits(kept)));
             prop_assert!(kept == sizes.len() || !fits(kept + 1));
         }

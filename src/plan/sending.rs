@@ -34,13 +34,14 @@ pub struct Retries {
 }
 
 impl Retries {
-    /// The longest pause before the next fetch, in milliseconds. Clones that have collided each wait
-    /// a random part of it.
+    /// The longest pause before the next fetch, in milliseconds. Clones that have collided each
+    /// wait a random part of it.
     pub fn longest_pause(&self) -> u64 {
         40 * u64::from(self.round.min(10))
     }
 
-    /// Whether to push again after a non-fast-forward, now that a fetch has or has not brought news.
+    /// Whether to push again after a non-fast-forward, now that a fetch has or has not brought
+    /// news.
     pub fn go_on(&mut self, has_news: bool) -> bool {
         self.round += 1;
         self.idle_rounds = if has_news { 0 } else { self.idle_rounds + 1 };

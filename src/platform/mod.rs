@@ -10,7 +10,8 @@ mod windows;
 #[cfg(windows)]
 pub use windows::*;
 
-/// What changes about a file whenever it is written, short of reading it. Times are seconds and nanoseconds.
+/// What changes about a file whenever it is written, short of reading it. Times are seconds and
+/// nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Stamp {
     pub modified: (i64, i64),

@@ -50,7 +50,8 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
-/// Starts the command in a session of its own: it has no terminal to prompt at, and signals meant for us miss it.
+/// Starts the command in a session of its own: it has no terminal to prompt at, and signals meant
+/// for us miss it.
 pub fn detach(command: &mut Command) -> &mut Command {
     // SAFETY: `setsid` is async-signal-safe and touches no memory.
     unsafe {
@@ -103,7 +104,8 @@ pub fn host_name() -> Option<String> {
     )
 }
 
-/// The command lines of this process's parent, its parent, and so on, for as long as they can be read.
+/// The command lines of this process's parent, its parent, and so on, for as long as they can be
+/// read.
 pub fn ancestor_command_lines() -> impl Iterator<Item = Vec<String>> {
     std::iter::successors(
         describe(std::os::unix::process::parent_id()),

@@ -63,8 +63,8 @@ impl<'c> Capturing<'c> {
         }
     }
 
-    /// Starts a task from changes that have an objective, and makes it current. Starting the same one
-    /// again only goes back to it.
+    /// Starts a task from changes that have an objective, and makes it current. Starting the same
+    /// one again only goes back to it.
     pub fn start(
         &self,
         transaction: &mut Transaction<'_>,
@@ -164,14 +164,16 @@ fn name_for(workspace: &Workspace, view: &View<'_>, objective: &str) -> Result<T
     }
 }
 
-/// Refuses more of what is never cut than a receiver can be given. Refusing it here keeps a handoff from having to.
+/// Refuses more of what is never cut than a receiver can be given. Refusing it here keeps a handoff
+/// from having to.
 fn require_readable(name: &TaskName, before: &Checkpoint, after: &Checkpoint) -> Result<()> {
     let essentials = |c: &Checkpoint| {
         serde_json::to_vec(&(&c.objective, &c.next_action, &c.criteria, &c.checks))
             .map_or(0, |bytes| bytes.len())
     };
     let size = essentials(after);
-    // An entry takes a few times its own size once it is judged, so a small task needs no measuring.
+    // An entry takes a few times its own size once it is judged, so a small task needs no
+    // measuring.
     if size < 4096 || size <= essentials(before) {
         return Ok(());
     }

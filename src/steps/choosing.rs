@@ -9,8 +9,8 @@ use crate::notice::{HandoffOffer, Notice};
 use crate::store::tasks::{self, Record, Relation, Task};
 use crate::store::{View, handoffs, local};
 
-/// The task with this name; or else the only one whose name starts like this, or whose objective has these words.
-/// Open tasks come before closed ones.
+/// The task with this name; or else the only one whose name starts like this, or whose objective
+/// has these words. Open tasks come before closed ones.
 pub fn find_task(view: &View<'_>, wanted: &str) -> Result<Task> {
     let named = wanted
         .parse::<TaskName>()
@@ -64,7 +64,8 @@ fn offers(tasks: &[&Task]) -> Vec<Offer> {
         .collect()
 }
 
-/// The one named; or else the current task, this branch's, the user's own newest handoff, or the only one.
+/// The one named; or else the current task, this branch's, the user's own newest handoff, or the
+/// only one.
 pub fn task_to_pick_up(
     workspace: &Workspace,
     view: &View<'_>,

@@ -49,7 +49,8 @@ impl Reader {
         self.holder.is_some() && claim.taken_from == self.holder
     }
 
-    /// Its own item, even if that claim has lapsed; or else the next free one; or else its own blocked one.
+    /// Its own item, even if that claim has lapsed; or else the next free one; or else its own
+    /// blocked one.
     pub fn item<'c>(&self, checkpoint: &'c Checkpoint, claims: &Claims) -> Option<&'c Item> {
         let is_own = |item: &Item| {
             claims
@@ -124,8 +125,8 @@ impl Standing {
         tasks::require(transaction, &name)
     }
 
-    /// Sends the claims with any checkpoints: those have the item, and show that its holder is active.
-    /// Returns what the task is called afterwards.
+    /// Sends the claims with any checkpoints: those have the item, and show that its holder is
+    /// active. Returns what the task is called afterwards.
     pub fn settle(&mut self, workspace: &Workspace, task: &TaskName) -> Result<TaskName> {
         let Self::Settled { remote } = self else {
             return Ok(task.clone());
@@ -182,8 +183,8 @@ pub fn remove(task: &Task, claims: &mut Claims, items: &[EntryId]) -> Vec<String
     known.map(|item| task.checkpoint.label_of(item)).collect()
 }
 
-/// Releases the caller's claims, as a handoff does. Claims that cannot be read do not cost anyone their
-/// handoff.
+/// Releases the caller's claims, as a handoff does. Claims that cannot be read do not cost anyone
+/// their handoff.
 pub fn release_own(workspace: &Workspace, transaction: &mut Transaction<'_>, task: &Task) {
     let reader = Reader::of(workspace, transaction);
     if !reader.has_ever_claimed() {

@@ -72,7 +72,8 @@ pub fn silent_hooks(workspace: &Workspace) -> Vec<&'static str> {
         .collect()
 }
 
-/// Notes that this user works in this repository. It only serves `list --everywhere`, so it fails nothing.
+/// Notes that this user works in this repository. It only serves `list --everywhere`, so it fails
+/// nothing.
 pub fn register(workspace: &Workspace) {
     let _ = registry::register(workspace.repo());
 }

@@ -30,7 +30,8 @@ pub struct Launch {
     pub missing: Vec<String>,
 }
 
-/// Writes the prompt if the handoff is for a tool that we can start, is ready, and has verified lineage.
+/// Writes the prompt if the handoff is for a tool that we can start, is ready, and has verified
+/// lineage.
 pub fn offer(
     workspace: &Workspace,
     task: &Task,
@@ -51,7 +52,11 @@ pub fn offer(
         launch.missing.push("a ready task".into());
     }
     if !handoff.has_lineage {
-        launch.missing.push("verified lineage (no agent session identified itself; see `git continuity lineage -h`)".into());
+        launch.missing.push(
+            "verified lineage (no agent session identified itself; see `git continuity \
+             lineage -h`)"
+                .into(),
+        );
     }
     if launch.missing.is_empty() {
         match write(workspace, task, observed, launcher, continues_session) {
@@ -122,7 +127,8 @@ pub fn void(workspace: &Workspace, name: &TaskName) -> Result<()> {
     }
 }
 
-/// Voids the prompt if the task is no longer prepared. The files are scanned only if there is a prompt at stake.
+/// Voids the prompt if the task is no longer prepared. The files are scanned only if there is a
+/// prompt at stake.
 pub fn void_unless_prepared(
     workspace: &Workspace,
     task: &Task,

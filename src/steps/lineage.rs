@@ -7,7 +7,8 @@ use crate::model::{TaskName, ToolName};
 use crate::notice::Notice;
 use crate::store::lineage::{Receipt, Relation, Session};
 
-/// The caller's session: from its host's input or variables, or else the one that this worktree's hooks last saw.
+/// The caller's session: from its host's input or variables, or else the one that this worktree's
+/// hooks last saw.
 pub fn session(workspace: &Workspace, provider: Option<&ToolName>) -> Result<Option<Session>> {
     let host = provider
         .cloned()
@@ -26,8 +27,9 @@ pub fn session(workspace: &Workspace, provider: Option<&ToolName>) -> Result<Opt
     }
 }
 
-/// Links the caller's session on behalf of another command, which goes on whatever happens here. Returns whether the
-/// task has a session in that role: this one, or from a plain terminal one that was captured by hand.
+/// Links the caller's session on behalf of another command, which goes on whatever happens here.
+/// Returns whether the task has a session in that role: this one, or from a plain terminal one that
+/// was captured by hand.
 pub fn link_caller(workspace: &Workspace, task: &TaskName, relation: Relation) -> bool {
     let link = || -> Result<bool> {
         let lineage = workspace.lineage()?;

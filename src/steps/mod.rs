@@ -1,8 +1,8 @@
-//! The parts that commands are made of, where a part knows too much for a lower layer: who is asking,
-//! which host they use, or how something is shown.
+//! The parts that commands are made of, where a part knows too much for a lower layer: who is
+//! asking, which host they use, or how something is shown.
 //!
-//! A step reads through the view that it is given, and writes into the transaction that it is given.
-//! The command decides when to commit, and when to send.
+//! A step reads through the view that it is given, and writes into the transaction that it is
+//! given. The command decides when to commit, and when to send.
 
 pub mod agents;
 pub mod autosave;

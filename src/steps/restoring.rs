@@ -240,8 +240,8 @@ pub fn plan<'s>(
     })
 }
 
-/// Whether work has gone on here since this handoff was made or picked up. What that changed or threw
-/// away must not come back.
+/// Whether work has gone on here since this handoff was made or picked up. What that changed or
+/// threw away must not come back.
 fn has_gone_on(
     repo: &Repo,
     task: &Task,
@@ -342,7 +342,8 @@ pub fn begin<'s>(
     Ok(transaction)
 }
 
-/// Whether a new worktree can be on the sender's branch without taking it from another, or moving it backwards.
+/// Whether a new worktree can be on the sender's branch without taking it from another, or moving
+/// it backwards.
 fn can_take_branch(repo: &Repo, branch: &str, base: ObjectId) -> bool {
     let answer = || -> Result<bool> {
         let is_free = repo.worktrees().on_branch(branch)?.is_none()
@@ -356,8 +357,8 @@ fn can_take_branch(repo: &Repo, branch: &str, base: ObjectId) -> bool {
     answer().unwrap_or(false)
 }
 
-/// Gives the sender's branch a name here if it has none, and its upstream if it has been pushed. The work is
-/// restored by now, so a branch that cannot be made is no failure.
+/// Gives the sender's branch a name here if it has none, and its upstream if it has been pushed.
+/// The work is restored by now, so a branch that cannot be made is no failure.
 pub fn bring_branch(repo: &Repo, handoff: &Handoff, base: Option<ObjectId>, remote: Option<&str>) {
     let Some((branch, base)) = handoff
         .branch

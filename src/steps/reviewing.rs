@@ -162,7 +162,8 @@ fn rerun_all(
     watcher: &mut dyn Watcher,
 ) -> Result<Vec<Rerun>> {
     let repo = workspace.repo();
-    // What the sender saw, which the runs of an earlier review have replaced in the current checkpoint.
+    // What the sender saw, which the runs of an earlier review have replaced in the current
+    // checkpoint.
     let sent =
         handoff.and_then(|handoff| tasks::record_of_handoff(repo, task, &handoff.id, usize::MAX));
     let sent = sent.or_else(|| {

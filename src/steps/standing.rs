@@ -14,7 +14,8 @@ use crate::store::{View, connection, contact, handoffs, privacy, saves, snapshot
 use crate::views::brief::Brief;
 use serde::Serialize;
 
-/// Commits searched for the one that made a handoff, which keeps this quick however long the history.
+/// Commits searched for the one that made a handoff, which keeps this quick however long the
+/// history.
 const HANDOFF_REACH: usize = 200;
 
 #[derive(Serialize)]
@@ -171,7 +172,8 @@ pub fn describe(view: &View<'_>, task: &Task, handoff: &Handoff, reach: usize) -
     }
 }
 
-/// A signature covers the handoff as its commit has it, and anyone who can push may have changed it since.
+/// A signature covers the handoff as its commit has it, and anyone who can push may have changed it
+/// since.
 fn is_as_made(view: &View<'_>, record: &Record, handoff: &Handoff) -> bool {
     let Handoff {
         handle,

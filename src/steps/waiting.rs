@@ -8,7 +8,8 @@ use crate::store::tasks::{self, Relation, Task};
 use crate::store::{View, handoffs, remembered};
 use serde::Serialize;
 
-/// Tasks that are read, and commits of each that are searched for the handoff's time. A hook must stay quick.
+/// Tasks that are read, and commits of each that are searched for the handoff's time. A hook must
+/// stay quick.
 const TASKS_READ: usize = 20;
 const COMMITS_SEARCHED: usize = 20;
 

@@ -86,7 +86,8 @@ impl Workspace {
         self.store.notice(notice);
     }
 
-    /// The task named by the caller; or the one last started, picked up or switched to here; or this branch's.
+    /// The task named by the caller; or the one last started, picked up or switched to here; or
+    /// this branch's.
     pub fn current_task(&self, view: &View<'_>) -> Result<Option<Task>> {
         if let Some(name) = &self.caller.task {
             return tasks::require(view, name).map(Some);
@@ -219,7 +220,8 @@ impl Workspace {
         })
     }
 
-    /// Screens everything in a value that is about to be stored, and tells the user what was replaced.
+    /// Screens everything in a value that is about to be stored, and tells the user what was
+    /// replaced.
     pub fn screened<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<T> {
         let mut json = canonical::to_value(value);
         let mut replaced = Replaced::new();
@@ -238,7 +240,8 @@ impl Workspace {
         )
     }
 
-    /// Refuses a name that screening would change, since a name cannot be stored with a label in it.
+    /// Refuses a name that screening would change, since a name cannot be stored with a label in
+    /// it.
     pub fn require_harmless(&self, what: &'static str, name: &str) -> Result<()> {
         // Short names, such as every usual tool's, are spared the look at the lineage store.
         let screen = if name.len() < Screen::TELLING_ID_LENGTH {

@@ -26,14 +26,14 @@ pub fn remote(repo: &Repo) -> Option<String> {
     repo.config.text(REMOTE).filter(|name| !name.is_empty())
 }
 
-/// Remembers the choice past `uninstall`, so that tasks meant for a private remote never fall back to
-/// origin.
+/// Remembers the choice past `uninstall`, so that tasks meant for a private remote never fall back
+/// to origin.
 fn chosen_path(repo: &Repo) -> PathBuf {
     repo.clone_state_dir().join("remote.json")
 }
 
-/// The remote that connecting would use: the one asked for, the one chosen before, or origin if there
-/// is one.
+/// The remote that connecting would use: the one asked for, the one chosen before, or origin if
+/// there is one.
 pub fn choose_remote(repo: &Repo, asked: Option<&str>) -> Result<Option<String>> {
     let names = repo.config.remote_names();
     let chosen = asked
@@ -46,8 +46,8 @@ pub fn choose_remote(repo: &Repo, asked: Option<&str>) -> Result<Option<String>>
     }
 }
 
-/// Whether the remote has a fetch refspec of the user's. A bare clone's has none, and `git pull` then
-/// takes the remote's HEAD, which it would stop doing if we added ours.
+/// Whether the remote has a fetch refspec of the user's. A bare clone's has none, and `git pull`
+/// then takes the remote's HEAD, which it would stop doing if we added ours.
 pub fn takes_refspecs(repo: &Repo, remote: &str) -> bool {
     let ours = tracking::refspecs(PLAIN);
     repo.config

@@ -1,5 +1,5 @@
-//! The last dealings with the remote, for `status`. It is only a record, so it is written outside any
-//! transaction, and failing to write it fails nothing.
+//! The last dealings with the remote, for `status`. It is only a record, so it is written outside
+//! any transaction, and failing to write it fails nothing.
 
 use crate::files::{self, Durability};
 use crate::git::Repo;

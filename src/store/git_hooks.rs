@@ -1,8 +1,9 @@
 //! Installing our git hooks so that the user's own keep working.
 //!
-//! A hook that was there moves to `hooks.before-continuity/`, and ours runs it first. There it keeps its name,
-//! its depth and links to its neighbours, all of which hook scripts rely on. Where a hook manager owns the files
-//! they are left alone, and git versions with configured hooks run ours from the configuration.
+//! A hook that was there moves to `hooks.before-continuity/`, and ours runs it first. There it
+//! keeps its name, its depth and links to its neighbours, all of which hook scripts rely on. Where
+//! a hook manager owns the files they are left alone, and git versions with configured hooks run
+//! ours from the configuration.
 
 use crate::error::{Context, Result};
 use crate::files::{self, Durability};
@@ -103,11 +104,13 @@ pub fn has_configured_hooks(repo: &Repo) -> bool {
         .is_some_and(|version| version >= CONFIGURED_HOOKS_SINCE)
 }
 
-/// Set whatever the version of git, which ignores them if it is older: a manager may take the files over later.
+/// Set whatever the version of git, which ignores them if it is older: a manager may take the files
+/// over later.
 pub(super) fn settings() -> Vec<ConfigEdit> {
     let settings = |(hook, _): (&str, &str)| {
         let command = format!(
-            "f() {{ command -v git-continuity >/dev/null && git-continuity hook git-config {hook} \"$@\" </dev/null; true; }}; f"
+            "f() {{ command -v git-continuity >/dev/null && git-continuity hook git-config \
+             {hook} \"$@\" </dev/null; true; }}; f"
         );
         [("event", hook.to_owned()), ("command", command)]
             .map(|(key, value)| ConfigEdit::Set(format!("hook.continuity-{hook}.{key}"), value))
@@ -157,7 +160,8 @@ fn move_aside(repo: &Repo, hook: &str) -> Result<()> {
     let to = earlier.join(hook);
     let copy = || {
         fs::create_dir_all(&earlier)?;
-        // A manager has replaced our hook since the last time. The one from before that is not thrown away.
+        // A manager has replaced our hook since the last time. The one from before that is not
+        // thrown away.
         if to.symlink_metadata().is_ok() {
             let spare = (1..)
                 .map(|number| earlier.join(format!("{hook}.{number}")))

@@ -10,8 +10,8 @@ use crate::plan::pickup::contains_snapshot;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-/// For a snapshot whose base this clone lacks, as a shallow one does: the same edits on a commit that
-/// it has.
+/// For a snapshot whose base this clone lacks, as a shallow one does: the same edits on a commit
+/// that it has.
 type StandIns = BTreeMap<String, String>;
 
 /// The task's handoffs that wait for someone here: not picked up, superseded, or contained in their

@@ -36,7 +36,8 @@ pub fn task_of(name: &str) -> Option<TaskName> {
     name.strip_prefix(OURS)?.split('/').nth(1)?.parse().ok()
 }
 
-/// A folder or file under `.continuity/`. A branch could make any part of that a symlink, to have us write elsewhere.
+/// A folder or file under `.continuity/`. A branch could make any part of that a symlink, to have
+/// us write elsewhere.
 pub fn in_worktree_folder(repo: &Repo, inside: &str) -> Result<PathBuf> {
     let path = repo.workdir().join(paths::OUR_FOLDER).join(inside);
     match path

@@ -1,5 +1,5 @@
-//! Which native agent sessions worked on which task. It stays in the user's configuration folder, and only
-//! opaque receipts are ever shown.
+//! Which native agent sessions worked on which task. It stays in the user's configuration folder,
+//! and only opaque receipts are ever shown.
 
 use super::{StoreError, now};
 use crate::error::{Context, Result};
@@ -10,13 +10,15 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-/// A session that no hook has seen for this long, in seconds, is not the one that a terminal speaks for.
+/// A session that no hook has seen for this long, in seconds, is not the one that a terminal speaks
+/// for.
 const SESSION_LIFETIME: i64 = 24 * 3600;
 /// Sessions that hooks saw, and links, kept per worktree.
 const SESSIONS_KEPT: usize = 20;
 const LINKS_KEPT: usize = 500;
 
-/// An agent's own id for its session. It has no `Debug` or `Display`, so that it cannot slip into output.
+/// An agent's own id for its session. It has no `Debug` or `Display`, so that it cannot slip into
+/// output.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Session {
     pub provider: ToolName,
@@ -205,7 +207,8 @@ impl Lineage {
         Ok(self.read()?.receipt_for(session))
     }
 
-    /// Records that a hook saw this session at work here, on the task if one is given. Returns its receipt.
+    /// Records that a hook saw this session at work here, on the task if one is given. Returns its
+    /// receipt.
     pub fn sight(&self, session: &Session, on: Option<(&TaskName, Relation)>) -> Result<String> {
         let contents = self.update(|contents| {
             contents.sight(session);

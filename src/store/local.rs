@@ -15,8 +15,8 @@ pub struct WorktreeState {
     /// The task last started, picked up or switched to.
     pub current: Option<TaskName>,
     pub held: BTreeMap<TaskName, Held>,
-    /// For each task, the handoff after whose review a check last ran here. Kept out of the checkpoint, which
-    /// a rerun with the same result must not change.
+    /// For each task, the handoff after whose review a check last ran here. Kept out of the
+    /// checkpoint, which a rerun with the same result must not change.
     pub checked_after: BTreeMap<TaskName, Option<EntryId>>,
 }
 
@@ -36,7 +36,8 @@ impl WorktreeState {
         self.held.get(name).map_or(&[], |held| &held.handoffs)
     }
 
-    /// Among `handoffs` of a task, the one that this worktree last made or picked up, or else the newest.
+    /// Among `handoffs` of a task, the one that this worktree last made or picked up, or else the
+    /// newest.
     pub fn held_or_newest<'h>(
         &self,
         name: &TaskName,

@@ -10,7 +10,8 @@ use crate::git::{Repo, pins};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-/// Version 0.1 made this folder with its first write. It has a twin of each `.lock` file that it held.
+/// Version 0.1 made this folder with its first write. It has a twin of each `.lock` file that it
+/// held.
 fn held_dir(repo: &Repo) -> PathBuf {
     repo.clone_state_dir().join("held")
 }

@@ -1,8 +1,8 @@
 //! Where a clone keeps tasks, snapshots, sync events and its own local state.
 //!
-//! A command reads through one [`View`], and writes through one [`Transaction`]. Those two know only
-//! refs and files. Each other module here knows one kind of record, as functions that take a view to
-//! read it and a transaction to write it.
+//! A command reads through one [`View`], and writes through one [`Transaction`]. Those two know
+//! only refs and files. Each other module here knows one kind of record, as functions that take a
+//! view to read it and a transaction to write it.
 
 pub mod claims;
 pub mod connection;
@@ -72,8 +72,8 @@ impl Store {
         Transaction::begin(self)
     }
 
-    /// Like [`Self::transaction`], but where a sandbox makes the git directory read-only, checkpoints
-    /// and the choice of task go to the outbox.
+    /// Like [`Self::transaction`], but where a sandbox makes the git directory read-only,
+    /// checkpoints and the choice of task go to the outbox.
     pub fn transaction_or_outbox(&self) -> Result<Transaction<'_>> {
         match self.transaction() {
             Err(error) if is_read_only(&error) => Transaction::begin_in_outbox(self),

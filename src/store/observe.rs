@@ -87,7 +87,8 @@ impl WorkingFiles<'_> {
         for (evidence, run) in checkpoint.runs() {
             let now = self.within(self.tree, &run.paths)?;
             if run.content.tree != now.into() {
-                // Naming the paths is a courtesy: their base commit may be gone, or never have arrived.
+                // Naming the paths is a courtesy: their base commit may be gone, or never have
+                // arrived.
                 let then = self.rebuild(&run.content, &run.paths).ok().flatten();
                 observed.drift.insert(
                     evidence.id.clone(),
@@ -105,7 +106,8 @@ impl WorkingFiles<'_> {
         Ok(observed)
     }
 
-    /// These files once `checkout` is done, which spares a second scan. Only [`Self::tree`] is brought up to date.
+    /// These files once `checkout` is done, which spares a second scan. Only [`Self::tree`] is
+    /// brought up to date.
     pub fn after(self, checkout: &Checkout) -> Result<Self> {
         let edits = checkout.new_files();
         Ok(Self {
@@ -188,7 +190,8 @@ impl WorkingFiles<'_> {
         self.repo.trees.edit(base, &edits.collect()).map(Some)
     }
 
-    /// The object id of a file or folder. A file that git ignores is read from disk, never through a symlink.
+    /// The object id of a file or folder. A file that git ignores is read from disk, never through
+    /// a symlink.
     pub fn digest_of(&self, path: &str) -> Result<Option<ObjectId>> {
         let path = paths::from_text(path);
         match self.repo.trees.node_at(self.tree, &path)? {

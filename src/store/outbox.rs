@@ -64,8 +64,8 @@ pub(super) fn read(repo: &Repo) -> Result<Outbox> {
     }
 }
 
-/// What is in the outbox counts as this clone's own writing. Ours is ignored, so one that git tracks
-/// is someone else's.
+/// What is in the outbox counts as this clone's own writing. Ours is ignored, so one that git
+/// tracks is someone else's.
 fn came_with_a_branch(repo: &Repo) -> Result<bool> {
     let file = format!("{}/{FILE}", paths::OUR_FOLDER);
     let committed = repo.trees.file_at(

@@ -131,7 +131,8 @@ impl Pending {
 
     /// Writes it down.
     pub fn begin(&self, store: &Store) -> Result<()> {
-        // A single step happens whole even if this is lost. It then only tells whose a stale lock is.
+        // A single step happens whole even if this is lost. It then only tells whose a stale lock
+        // is.
         let groups = DESTINATIONS.iter().filter(|destination| {
             self.moves
                 .iter()

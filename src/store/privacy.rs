@@ -1,8 +1,8 @@
 //! Which tasks are private.
 //!
 //! A task is private while its marker file exists. Its refs are then in the private repository, its
-//! snapshots among the saves, and its sync events in the marker. So `git push --mirror` sends nothing
-//! of it, not even its name.
+//! snapshots among the saves, and its sync events in the marker. So `git push --mirror` sends
+//! nothing of it, not even its name.
 
 use super::{Transaction, View, events, layout, snapshot};
 use crate::error::Result;

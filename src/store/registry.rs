@@ -1,4 +1,5 @@
-//! The repositories that this user has worked in: one small file for each worktree, so that no lock is needed.
+//! The repositories that this user has worked in: one small file for each worktree, so that no lock
+//! is needed.
 
 use super::lineage::user_folder;
 use crate::error::Result;

@@ -18,7 +18,8 @@ struct Remembered<T> {
     answer: T,
 }
 
-/// The answer from last time if `stamps` are the same. Only hooks record one, since reports write nothing.
+/// The answer from last time if `stamps` are the same. Only hooks record one, since reports write
+/// nothing.
 fn remembering<T: Serialize + DeserializeOwned>(
     view: &View<'_>,
     file: &str,

@@ -1,8 +1,8 @@
 //! What is kept on this machine only: autosaves, and snapshots that do not travel.
 //!
-//! Their objects are packs in a folder of our own, and not in the repository. So git's upkeep cannot
-//! take them, and letting one go frees its room at once. The user's commits that they build on stay
-//! in the repository, and are pinned.
+//! Their objects are packs in a folder of our own, and not in the repository. So git's upkeep
+//! cannot take them, and letting one go frees its room at once. The user's commits that they build
+//! on stay in the repository, and are pinned.
 
 use super::{Transaction, View, now};
 use crate::error::{Context, Result};
@@ -32,8 +32,8 @@ pub enum Purpose {
     Autosave,
     /// The snapshot of a handoff that was `--local`, or that screening kept back.
     Handoff,
-    /// A snapshot that may travel, and that a ref does not keep whole: its task is private, or it has
-    /// LFS content.
+    /// A snapshot that may travel, and that a ref does not keep whole: its task is private, or it
+    /// has LFS content.
     Screened,
     /// A checkpoint or snapshot that must no longer travel, and may exist nowhere else.
     Aside,

@@ -1,8 +1,8 @@
 //! What the remote has, as last seen.
 //!
 //! There are two sets of tracking refs. The user's own `git fetch` writes those directly under
-//! `refs/continuity-remote/`, and our fetches and pushes write those under `direct/` there. With one
-//! set, their fetch would fail whenever we moved a ref in the middle of it.
+//! `refs/continuity-remote/`, and our fetches and pushes write those under `direct/` there. With
+//! one set, their fetch would fail whenever we moved a ref in the middle of it.
 //!
 //! After each of our transfers, we note the values that their refs had before it. A ref that still
 //! has that value is out of date, and one that has moved since is newer than ours.
@@ -31,7 +31,8 @@ pub fn name_in(set: &str, name: &str) -> String {
     )
 }
 
-/// Each has a `*`: a refspec without one fails every fetch for as long as the remote lacks that ref.
+/// Each has a `*`: a refspec without one fails every fetch for as long as the remote lacks that
+/// ref.
 pub fn refspecs(set: &str) -> Vec<String> {
     [TASKS, SNAPSHOTS, CLAIMS, NOTES]
         .map(|name| format!("+{name}*:{}*", name_in(set, name)))

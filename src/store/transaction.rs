@@ -1,8 +1,8 @@
 //! Writing to the store, all or nothing.
 //!
-//! A transaction is a [`View`] that also gathers changes, and reads as if they were made. Dropping it
-//! changes nothing. [`Transaction::commit`] stores the new objects, and then has `pending.rs` move the
-//! refs and replace the files.
+//! A transaction is a [`View`] that also gathers changes, and reads as if they were made. Dropping
+//! it changes nothing. [`Transaction::commit`] stores the new objects, and then has `pending.rs`
+//! move the refs and replace the files.
 
 use super::outbox::{self, Outbox};
 use super::pending::{Move, Pending};

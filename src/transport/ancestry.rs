@@ -1,9 +1,9 @@
 //! The commits that a snapshot would take to the remote, and whether they may go.
 //!
 //! A snapshot takes all its ancestors along, even one whose secret a later commit deleted. What the
-//! remote has is known from remote-tracking refs. But those outlive a branch that was deleted because
-//! of a secret, and a change of address, and a bare clone has none. Where that could matter, the
-//! remote is asked.
+//! remote has is known from remote-tracking refs. But those outlive a branch that was deleted
+//! because of a secret, and a change of address, and a bare clone has none. Where that could
+//! matter, the remote is asked.
 
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
@@ -201,7 +201,8 @@ fn first_objection(screening: &Screening<'_>, commits: &[ObjectId]) -> Result<Op
     if commits.len() > limits::UNPUSHED_COMMITS {
         let limit = limits::UNPUSHED_COMMITS;
         let reason = format!(
-            "has more than the limit of {limit} commits that the remote is not known to have; fetch or push it"
+            "has more than the limit of {limit} commits that the remote is not known to have; \
+             fetch or push it"
         );
         return Ok(Some(Withheld {
             path: "the branch".into(),

@@ -18,7 +18,8 @@ pub struct Intake<'i> {
 }
 
 impl Intake<'_> {
-    /// Merges a history into its task here. `provide` is called for its commits only if some are new.
+    /// Merges a history into its task here. `provide` is called for its commits only if some are
+    /// new.
     pub fn history(
         &self,
         transaction: &mut Transaction<'_>,

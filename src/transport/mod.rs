@@ -1,8 +1,9 @@
-//! The ways in which tasks travel between clones: a remote's refs, a package of plain files, a bundle.
+//! The ways in which tasks travel between clones: a remote's refs, a package of plain files, a
+//! bundle.
 //!
-//! Each is a [`Transport`]. A new one gets a module here and an implementation of that trait. It takes
-//! what goes out from `outgoing.rs`, and passes what comes in to `intake.rs`, which checks and merges
-//! it. A command then picks it, as `commands/export.rs` and `commands/import.rs` do.
+//! Each is a [`Transport`]. A new one gets a module here and an implementation of that trait. It
+//! takes what goes out from `outgoing.rs`, and passes what comes in to `intake.rs`, which checks
+//! and merges it. A command then picks it, as `commands/export.rs` and `commands/import.rs` do.
 
 pub mod ancestry;
 pub mod bundle;
@@ -25,8 +26,8 @@ use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub trait Transport {
-    /// Sends these tasks with their snapshots. They are saved here already, and stay so whatever comes
-    /// of it.
+    /// Sends these tasks with their snapshots. They are saved here already, and stay so whatever
+    /// comes of it.
     fn send(&self, local: &dyn Local, tasks: &[TaskName]) -> Result<Delivery>;
 
     /// Makes what the other end holds readable in this clone. One task's failure stops no other.

@@ -106,7 +106,10 @@ fn fix_repairs_what_is_ours() {
     let world = World::new();
     let repo = set_up(&world);
     Session::new(&repo, "gemini").start();
-    repo.sh("echo old | tee -a .claude/skills/*/SKILL.md; rm .git/hooks/pre-push .mcp.json; git config --unset-all remote.origin.fetch continuity");
+    repo.sh(
+        "echo old | tee -a .claude/skills/*/SKILL.md; rm .git/hooks/pre-push .mcp.json; \
+         git config --unset-all remote.origin.fetch continuity",
+    );
     for name in ["claude-code files", "git hooks", "refspecs"] {
         assert_eq!(check(&repo, name)["state"], "FAIL");
     }

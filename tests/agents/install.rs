@@ -242,7 +242,10 @@ fn links_stay_links_and_cannot_aim_at_other_files() {
     let repo = world.clone("ada");
     repo.write("../home/dotfiles/claude.json", "{}\n")
         .write("AGENTS.md", "# Mine\n");
-    repo.sh("chmod 640 ~/dotfiles/claude.json; mkdir .claude; ln -s ~/dotfiles/claude.json .claude/settings.json; ln -s AGENTS.md CLAUDE.md");
+    repo.sh(
+        "chmod 640 ~/dotfiles/claude.json; mkdir .claude; ln -s ~/dotfiles/claude.json \
+         .claude/settings.json; ln -s AGENTS.md CLAUDE.md",
+    );
     repo.ok(&["install", "claude-code"]);
     assert_has(
         &repo.read("../home/dotfiles/claude.json"),

@@ -40,7 +40,8 @@ fn an_edit_of_the_same_size_in_the_same_instant_is_seen() {
             .git(&["add", "README.md"]);
         clone.ok(&["check", "--for", "c1", "--", "true"]);
         clone.sh(&format!(
-            "touch -r README.md ../stamp; echo 'behind {round}' > README.md; touch -r ../stamp README.md"
+            "touch -r README.md ../stamp; echo 'behind {round}' > README.md; touch -r ../stamp \
+             README.md"
         ));
         assert_eq!(first_criterion(&clone), "stale");
     }

@@ -7,7 +7,8 @@ fn existing_hooks_keep_working_and_uninstall_restores_them() {
     let world = World::new();
     let clone = world.clone("clone");
     clone.write_script(".git/hooks/helper.sh", "verdict() { test ! -f reject; }\n");
-    let hook = "#!/bin/sh\n. \"$(dirname \"$0\")/helper.sh\"\n{ echo \"$(basename \"$0\") $1\"; cat; } > ../seen\nverdict\n";
+    let hook = "#!/bin/sh\n. \"$(dirname \"$0\")/helper.sh\"\n{ echo \"$(basename \"$0\") $1\"; \
+         cat; } > ../seen\nverdict\n";
     clone.write_script(".git/hooks/pre-push", hook);
     let listing = || {
         clone.sh("cat .git/config; ls .git | grep hooks; cd .git/hooks; stat -c '%n %a' *; cat *")
@@ -36,7 +37,10 @@ fn existing_hooks_keep_working_and_uninstall_restores_them() {
 fn hooks_do_not_fail_git_when_the_binary_is_gone_or_broken() {
     let world = World::new();
     let clone = world.clone("clone");
-    clone.sh("mkdir ../bin; cp \"$(command -v git-continuity)\" ../bin; ../bin/git-continuity init Tides");
+    clone.sh(
+        "mkdir ../bin; cp \"$(command -v git-continuity)\" ../bin; ../bin/git-continuity \
+         init Tides",
+    );
     let bare = clone.with_env("PATH", "/usr/bin:/bin");
     bare.try_git(&["push", "-q", "origin", "main"])
         .exits(0)

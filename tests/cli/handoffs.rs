@@ -107,7 +107,10 @@ fn a_local_handoff_sends_nothing_and_survives_gc() {
         .ok(&["handoff", "--local"]);
     clone.sh("git push -q origin feature; git continuity sync");
     assert!(!world.remote().refs().contains("continuity"));
-    clone.sh("git init -q --bare ../mirror.git; git push -q --mirror ../mirror.git; rm new.txt; git gc -q --prune=now");
+    clone.sh(
+        "git init -q --bare ../mirror.git; git push -q --mirror ../mirror.git; rm new.txt; \
+         git gc -q --prune=now",
+    );
     assert!(!world.at("mirror.git").all_objects().contains("only here"));
 
     clone
@@ -126,8 +129,14 @@ fn a_local_handoff_sends_nothing_and_survives_gc() {
 fn a_branch_that_tracks_main_moves_nothing_on_the_remote() {
     let world = World::new();
     let clone = world.clone("clone");
-    clone.sh("git switch -qc work --track origin/main; git tag -am private secret-tag; git config push.followTags true; git config push.default upstream");
-    clone.sh("git init -q --bare ../second.git; git remote set-url --add --push origin ../second.git; git remote set-url --add --push origin $(git remote get-url origin)");
+    clone.sh(
+        "git switch -qc work --track origin/main; git tag -am private secret-tag; git \
+         config push.followTags true; git config push.default upstream",
+    );
+    clone.sh(
+        "git init -q --bare ../second.git; git remote set-url --add --push origin \
+         ../second.git; git remote set-url --add --push origin $(git remote get-url origin)",
+    );
     clone.write("new.txt", "x").commit("Unfinished");
     let before = world.remote().refs();
     clone.ok(&["handoff"]);

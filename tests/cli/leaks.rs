@@ -91,7 +91,8 @@ fn no_field_stores_a_secret() {
 fn local_values_become_labels_and_look_alikes_stay() {
     let world = World::new();
     let clone = sender(&world);
-    let harmless = "/api/users returns 500 in config/settings.local of task-queue-manager-service, tokenizer at 5086d91f0c3b4a7e9d2c1b0a5086d91f0c3b4a7e";
+    let harmless = "/api/users returns 500 in config/settings.local of task-queue-manager-service, \
+         tokenizer at 5086d91f0c3b4a7e9d2c1b0a5086d91f0c3b4a7e";
     clone
         .ok(&["capture", "--note", harmless])
         .never_says("Screened");
@@ -156,7 +157,8 @@ fn a_secret_in_an_unpushed_commit_keeps_the_snapshot_back() {
     let token = made_up_token(5);
     for script in [
         format!(
-            "echo {token} > key; git add key; git commit -qm Add; git rm -q key; git commit -qm Remove"
+            "echo {token} > key; git add key; git commit -qm Add; git rm -q key; git commit -qm \
+             Remove"
         ),
         format!("git commit -q --allow-empty -m {token}; git commit -q --allow-empty -m Next"),
     ] {
@@ -190,7 +192,8 @@ fn a_secret_that_is_published_already_holds_nothing_back() {
         .write("fixture.txt", &format!("{}\n", made_up_token(6)))
         .commit("Add a fixture");
     clone.sh(
-        "git push -q origin feature; echo more >> fixture.txt; git continuity handoff; git mv fixture.txt moved.txt",
+        "git push -q origin feature; echo more >> fixture.txt; git continuity handoff; git mv \
+         fixture.txt moved.txt",
     );
     clone.ok(&["handoff"]);
 }
@@ -214,8 +217,10 @@ fn a_large_file_is_withheld_unread() {
 fn a_commit_is_screened_when_the_remote_only_seems_to_have_it() {
     let token = made_up_token(7);
     for script in [
-        "git push -q origin feature; git -C ../remote.git branch -qD feature; git -C ../remote.git gc -q --prune=now",
-        "git push -q origin feature:main; mv ../remote.git ../old.git; git init -q --bare ../remote.git; git remote set-url origin ../remote.git",
+        "git push -q origin feature; git -C ../remote.git branch -qD feature; git -C \
+         ../remote.git gc -q --prune=now",
+        "git push -q origin feature:main; mv ../remote.git ../old.git; git init -q --bare \
+         ../remote.git; git remote set-url origin ../remote.git",
         "git commit -q --allow-empty -m Next; git replace --graft HEAD origin/main",
     ] {
         let world = World::new();
@@ -243,7 +248,10 @@ fn session_ids_process_ids_and_merge_sources_stay_here() {
         )
         .exits(0);
     clone.git(&["commit", "-q", "--allow-empty", "-m", "Here"]);
-    clone.sh("git merge -q --no-commit --no-ff $(git commit-tree -p HEAD^ -m There HEAD^{tree}) -m 'Merge of /home/someone/clone'");
+    clone.sh(
+        "git merge -q --no-commit --no-ff $(git commit-tree -p HEAD^ -m There HEAD^{tree}) \
+         -m 'Merge of /home/someone/clone'",
+    );
     clone
         .write(&format!("{session}.txt"), "named")
         .write("notes.txt", session)

@@ -136,15 +136,25 @@ fn ahead_or_diverged_it_merges_if_that_is_clean() {
 fn content_that_exists_nowhere_else_is_never_overwritten() {
     let world = World::new();
     let origin = sender(&world);
-    origin.sh("echo theirs > README.md; echo theirs > new.txt; echo theirs > kept.log; git add -f kept.log; mkdir docs; echo theirs > docs/a; echo theirs > plain");
+    origin.sh(
+        "echo theirs > README.md; echo theirs > new.txt; echo theirs > kept.log; git add \
+         -f kept.log; mkdir docs; echo theirs > docs/a; echo theirs > plain",
+    );
     origin.ok(&["handoff"]);
     for (number, (script, cause)) in [
         ("echo mine > README.md", "README.md"),
-        ("echo mine > README.md; git add README.md; git checkout HEAD -- src; git show HEAD:README.md > README.md", ""),
+        (
+            "echo mine > README.md; git add README.md; git checkout HEAD -- src; git show \
+             HEAD:README.md > README.md",
+            "",
+        ),
         ("echo mine > new.txt", "new.txt"),
         ("echo mine > kept.log", "kept.log"),
         ("echo mine > docs", "docs"),
-        ("mkdir plain; echo mine > plain/build.log", "plain/build.log"),
+        (
+            "mkdir plain; echo mine > plain/build.log",
+            "plain/build.log",
+        ),
         ("echo docs >> .git/info/exclude; ln -s ../home docs", "docs"),
     ]
     .into_iter()

@@ -41,10 +41,12 @@ macro_rules! travels {
 travels! {
     nothing_at_all: "true",
     staged_against_unstaged: "echo a >> README.md; git add README.md; echo b >> README.md; echo c >> src/tide.rs",
-    content_only_in_the_index: "echo a > new; git add new; rm new; echo b >> README.md; git add README.md; git show HEAD:README.md > README.md",
+    content_only_in_the_index: "echo a > new; git add new; rm new; echo b >> README.md; git add README.md; git \
+         show HEAD:README.md > README.md",
     intent_to_add: "echo a > planned; : > empty; git add -N planned empty",
     untracked_binary_and_empty: "mkdir -p a/b; head -c 3000 /dev/urandom > a/b/blob; : > a/empty",
-    symlinks: "ln -s nowhere dangling; ln -s src to-folder; git add to-folder; rm README.md; ln -s src/tide.rs README.md",
+    symlinks: "ln -s nowhere dangling; ln -s src to-folder; git add to-folder; rm README.md; ln \
+         -s src/tide.rs README.md",
     executable_bits: "chmod +x README.md; echo a > run; chmod +x run src/tide.rs; git add src/tide.rs",
     deletions: "rm README.md; git rm -q src/tide.rs",
     removed_from_the_index_only: "git rm -q --cached README.md",
@@ -53,12 +55,16 @@ travels! {
     a_folder_replaced_by_a_file: "git rm -rq src; echo a > src; git add src",
     a_folder_replaced_by_a_symlink: "mv src real; ln -s real src",
     a_staged_file_that_is_a_folder_on_disk: "echo a > both; git add both; rm both; mkdir both; echo b > both/inside",
-    odd_names: "echo a > 'with space'; echo b > 'new\nline'; echo c > \"$(printf 'caf\\351')\"; echo d > -rf; echo e > '\"quoted\" *'; git add -- new* -rf; git add -N caf*",
+    odd_names: "echo a > 'with space'; echo b > 'new\nline'; echo c > \"$(printf 'caf\\351')\"; \
+         echo d > -rf; echo e > '\"quoted\" *'; git add -- new* -rf; git add -N caf*",
     an_ignored_file_that_was_added: "echo a > kept.log; git add -f kept.log",
-    unpushed_commits: "echo a > one; git add one; git commit -qm one; git rm -q README.md; git commit -qm two; echo b >> one",
-    a_detached_head: "echo a > one; git add one; git commit -qm one; git switch -q --detach; echo b >> one",
+    unpushed_commits: "echo a > one; git add one; git commit -qm one; git rm -q README.md; git commit \
+         -qm two; echo b >> one",
+    a_detached_head: "echo a > one; git add one; git commit -qm one; git switch -q --detach; echo b >> \
+         one",
     with_a_stash_of_its_own: "echo a >> README.md; git stash -q; echo b >> README.md",
-    line_endings: "echo '*.bat text eol=crlf' > .gitattributes; printf 'a\\r\\nb\\r\\n' > run.bat; git add run.bat; printf 'c\\r\\n' >> run.bat; printf 'x\\r\\ny\\n' > mixed",
+    line_endings: "echo '*.bat text eol=crlf' > .gitattributes; printf 'a\\r\\nb\\r\\n' > run.bat; \
+         git add run.bat; printf 'c\\r\\n' >> run.bat; printf 'x\\r\\ny\\n' > mixed",
 }
 
 #[test]
@@ -109,7 +115,8 @@ fn filters_and_autocrlf_behave_as_in_git() {
     );
 }
 
-/// With a monitor or the untracked cache and a large index, git is asked what changed. Its answer must lead to the same snapshot.
+/// With a monitor or the untracked cache and a large index, git is asked what changed. Its answer
+/// must lead to the same snapshot.
 #[test]
 fn a_file_system_monitor_changes_nothing_but_the_speed() {
     let world = World::new();
@@ -122,7 +129,8 @@ fn a_file_system_monitor_changes_nothing_but_the_speed() {
         "../monitor",
         "#!/bin/sh\necho asked >> ../asked\nprintf 'token\\0/\\0'\n",
     );
-    let conflict = "git switch -qc side; echo a > README.md; git commit -qam a; git switch -q feature; echo b > README.md; git commit -qam b; ! git merge side";
+    let conflict = "git switch -qc side; echo a > README.md; git commit -qam a; git switch -q \
+         feature; echo b > README.md; git commit -qam b; ! git merge side";
     let scripts = (0..8).map(random_steps).chain([
         "echo a > planned; git add -N planned".into(),
         conflict.into(),
@@ -133,7 +141,10 @@ fn a_file_system_monitor_changes_nothing_but_the_speed() {
         ));
         let snapshot = || clone.json(&["handoff", "--dry-run"])["snapshot"].clone();
         let walked = snapshot();
-        clone.sh("rm -f ../asked; git config core.fsmonitor ../monitor; git update-index --fsmonitor; rm -f ../asked");
+        clone.sh(
+            "rm -f ../asked; git config core.fsmonitor ../monitor; git update-index \
+             --fsmonitor; rm -f ../asked",
+        );
         assert_eq!(snapshot(), walked, "{script}");
         assert!(clone.has("../asked"));
         clone.sh(
@@ -155,7 +166,8 @@ fn random_work_arrives_exactly() {
     }
 }
 
-/// A script of random edits, deletions, stagings and commits among a few paths that get in each other's way.
+/// A script of random edits, deletions, stagings and commits among a few paths that get in each
+/// other's way.
 fn random_steps(seed: u64) -> String {
     const PATHS: [&str; 7] = [
         "README.md",
@@ -168,18 +180,21 @@ fn random_steps(seed: u64) -> String {
     ];
     let mut random = fastrand::Rng::with_seed(seed);
     let steps = (0..14).map(|step| {
-            let path = PATHS[random.usize(..PATHS.len())];
-            let room = format!("rm -rf {path}; p={path}; while [ $p != . ]; do p=$(dirname $p); [ -d $p -a ! -L $p ] || rm -f $p; done; mkdir -p $(dirname {path})");
-            match random.u8(..10) {
-                0..=2 => format!("{room}; echo {step} > {path}"),
-                3 => format!("{room}; ln -s nowhere{step} {path}"),
-                4 => format!("rm -rf {path}"),
-                5 => format!("[ -f {path} ] && chmod +x {path}"),
-                6 | 7 => format!("git add -A -- {path}"),
-                8 => format!("git rm -rq --cached -f -- {path}"),
-                _ => format!("git commit -qm {step}"),
-            }
-        });
+        let path = PATHS[random.usize(..PATHS.len())];
+        let room = format!(
+            "rm -rf {path}; p={path}; while [ $p != . ]; do p=$(dirname $p); [ -d $p \
+                 -a ! -L $p ] || rm -f $p; done; mkdir -p $(dirname {path})"
+        );
+        match random.u8(..10) {
+            0..=2 => format!("{room}; echo {step} > {path}"),
+            3 => format!("{room}; ln -s nowhere{step} {path}"),
+            4 => format!("rm -rf {path}"),
+            5 => format!("[ -f {path} ] && chmod +x {path}"),
+            6 | 7 => format!("git add -A -- {path}"),
+            8 => format!("git rm -rq --cached -f -- {path}"),
+            _ => format!("git commit -qm {step}"),
+        }
+    });
     steps
         .map(|step| format!("( {step} ) >/dev/null 2>&1 || true\n"))
         .collect()

@@ -306,8 +306,8 @@ fn diff_shows_words_and_restore_brings_a_state_back() {
 fn without_an_identity_commits_get_a_neutral_one() {
     let world = World::new();
     let clone = world.clone("clone");
-    clone
-        .sh("unset GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL; git continuity init Tides");
+    clone.sh("unset GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME \
+             GIT_COMMITTER_EMAIL; git continuity init Tides");
     assert_eq!(
         clone.git(&["log", "--format=%ae %ce", "refs/continuity/tasks/tides"]),
         "continuity@invalid continuity@invalid"
@@ -351,7 +351,10 @@ fn a_long_brief_gives_way_and_says_where_the_rest_is() {
 fn many_tasks_are_all_listed_and_a_damaged_one_is_named() {
     let world = World::new();
     let clone = sender(&world);
-    clone.sh("for n in $(seq 100); do echo create refs/continuity/tasks/copy$n refs/continuity/tasks/tides; done | git update-ref --stdin");
+    clone.sh(
+        "for n in $(seq 100); do echo create refs/continuity/tasks/copy$n \
+         refs/continuity/tasks/tides; done | git update-ref --stdin",
+    );
     clone.git(&["update-ref", "refs/continuity/tasks/damaged", "HEAD"]);
     assert_eq!(
         clone
@@ -370,7 +373,10 @@ fn commits_take_their_author_and_date_as_git_does() {
     let clone = world
         .clone("clone")
         .with_env("GIT_AUTHOR_DATE", "2026-03-04T05:06:07+02:00");
-    clone.sh("unset GIT_COMMITTER_NAME; git config user.name 'From config'; git commit -q --allow-empty -m x; git continuity init Tides");
+    clone.sh(
+        "unset GIT_COMMITTER_NAME; git config user.name 'From config'; git commit -q \
+         --allow-empty -m x; git continuity init Tides",
+    );
     let identity = |commit| clone.git(&["show", "-s", "--format=%an %ae %ai %cn %ce", commit]);
     assert_eq!(identity("refs/continuity/tasks/tides"), identity("HEAD"));
 }

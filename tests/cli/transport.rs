@@ -125,21 +125,18 @@ fn data_goes_to_the_chosen_remote_and_no_other() {
 
 #[test]
 fn what_the_remote_lost_is_sent_again() {
-    for resend in [
-        "git continuity sync",
-        "git fetch -q --prune; git push -q origin main",
-    ] {
-        let world = World::new();
-        let clone = sender(&world);
-        clone.write("new.txt", "work").ok(&["handoff"]);
-        clone.sh("git fetch -q; git push -q origin main");
-        let refs = world.remote().refs();
-        world
-            .remote()
-            .sh("git for-each-ref --format='delete %(refname)' refs/continuity refs/notes | git update-ref --stdin");
-        clone.sh(resend);
-        assert_eq!(world.remote().refs(), refs, "{resend}");
-    }
+    let world = World::new();
+    let clone = sender(&world);
+    clone.write("new.txt", "work").ok(&["handoff"]);
+    clone.git(&["push", "-q", "origin", "main"]);
+    let refs = world.remote().refs();
+    world.remote().sh(
+        "git for-each-ref --format='delete %(refname)' refs/continuity refs/notes \
+             | git update-ref --stdin",
+    );
+    clone.git(&["fetch", "-q", "--prune"]);
+    clone.ok(&["sync"]);
+    assert_eq!(world.remote().refs(), refs);
 }
 
 #[test]

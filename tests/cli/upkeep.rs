@@ -8,7 +8,8 @@ fn many_refs_of_ours_are_packed_and_none_of_the_users() {
     let world = World::new();
     let clone = sender(&world);
     clone.write("new.txt", "edit").ok(&["handoff"]);
-    let copies = "for n in $(seq 250); do echo create refs/continuity/tasks/copy-$n refs/continuity/tasks/tides; done";
+    let copies = "for n in $(seq 250); do echo create refs/continuity/tasks/copy-$n \
+         refs/continuity/tasks/tides; done";
     world
         .remote()
         .sh(&format!("{copies} | git update-ref --stdin"));

@@ -285,7 +285,8 @@ fn claude_code_compacts() {
     run(Client::Claude, &repo, &model, &["hello"]);
     repo.ok(&["init", OBJECTIVE]);
     run(Client::Claude, &repo, &model, &["--continue", "/compact"]);
-    // Resuming briefs too, so the hook is taken out: what the model gets now was injected after the compaction.
+    // Resuming briefs too, so the hook is taken out: what the model gets now was injected after the
+    // compaction.
     repo.ok(&["uninstall", "claude-code"]);
     assert_has(
         &run(Client::Claude, &repo, &model, &["--continue", "go on"])[0],
@@ -377,7 +378,10 @@ fn codex_app_server() {
         "../requests",
         &format!("{hello}\n{}\n{listing}\n", json!({"method": "initialized"})),
     );
-    let reply = repo.sh("{ cat ../requests; until grep -qs trustStatus ../replies; do sleep 0.1; done; } | codex app-server > ../replies; grep trustStatus ../replies");
+    let reply = repo.sh(
+        "{ cat ../requests; until grep -qs trustStatus ../replies; do sleep 0.1; done; } | \
+         codex app-server > ../replies; grep trustStatus ../replies",
+    );
     let reply: serde_json::Value = serde_json::from_str(&reply).unwrap();
     let approve = |hook: &serde_json::Value| {
         format!(

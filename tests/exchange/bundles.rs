@@ -82,7 +82,10 @@ fn a_cut_bundle_or_one_whose_commits_are_missing_changes_nothing() {
         .run(&["import", "../task.bundle"])
         .exits(1)
         .says("git fetch");
-    other.sh("git fetch -q; head -c -40 ../task.bundle > ../cut.bundle; git bundle create -q ../code.bundle main");
+    other.sh(
+        "git fetch -q; head -c -40 ../task.bundle > ../cut.bundle; git bundle create -q \
+         ../code.bundle main",
+    );
     other
         .run(&["import", "../cut.bundle"])
         .exits(1)

@@ -2,7 +2,8 @@ use crate::support::{World, made_up_token};
 use crate::*;
 use serde_json::json;
 
-/// Imports whatever is found, and sees that doing so again changes nothing and that nothing counts as verified.
+/// Imports whatever is found, and sees that doing so again changes nothing and that nothing counts
+/// as verified.
 fn import_twice(repo: &Repo) -> Output {
     let work = repo.work();
     let first = repo.ok(&["import"]);

@@ -18,7 +18,8 @@ const PACKAGE: &str = ".continuity/accept-comma-decimals";
 
 /// Makes the remote answer 403 to every ref but the working branch.
 fn accept_only_feature(world: &World) {
-    let hook = "#!/bin/sh\n[ \"$1\" = refs/heads/feature ] || { echo '403: only the working branch' >&2; exit 1; }\n";
+    let hook = "#!/bin/sh\n[ \"$1\" = refs/heads/feature ] || { echo '403: only the working \
+         branch' >&2; exit 1; }\n";
     world.remote().write_script("hooks/update", hook);
 }
 

@@ -48,9 +48,8 @@ fn edits_that_leave_the_worktree_and_an_edited_checkpoint_are_not_taken() {
     let laptop = laptop_at_work(&world);
     send_package(&laptop, "lunch");
     let other = world.clone_with("other", &["--branch", "feature"]);
-    other.sh(
-        "git remote remove origin; cd .continuity/accept*; sed -i 's|\"gauge.bin\"|\"../gauge.bin\"|' snapshots.jsonl",
-    );
+    other.sh("git remote remove origin; cd .continuity/accept*; sed -i \
+         's|\"gauge.bin\"|\"../gauge.bin\"|' snapshots.jsonl");
     other.sh("cd .continuity/accept*; sed -i 's/Keep the/Drop the/' checkpoint.json");
     other.run(&["pickup"]).exits(1).snapshot("unsafe_edits");
     assert!(!other.has("../gauge.bin"));
@@ -76,7 +75,8 @@ fn a_history_that_holds_a_secret_is_refused() {
     let token = made_up_token(5);
     let laptop = laptop_at_work(&world);
     let other = world.clone("other");
-    // A commit on the task's ref that this program did not write, with a later one on top that is clean.
+    // A commit on the task's ref that this program did not write, with a later one on top that is
+    // clean.
     laptop.sh(&format!(
         "task=refs/continuity/tasks/{TASK}
          blob=$(git show $task:checkpoint.json | sed 's/Keep the signature/{token}/' | git hash-object -w --stdin)

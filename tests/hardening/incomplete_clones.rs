@@ -1,4 +1,5 @@
-//! Sparse, shallow and partial clones, as sender and as receiver. What a clone lacks is not something it deleted.
+//! Sparse, shallow and partial clones, as sender and as receiver. What a clone lacks is not
+//! something it deleted.
 
 use crate::support::{Repo, World};
 use crate::trip::*;

@@ -1,9 +1,11 @@
-//! A merge, cherry-pick or revert that stopped at a conflict resumes in the other clone. A rebase does not.
+//! A merge, cherry-pick or revert that stopped at a conflict resumes in the other clone. A rebase
+//! does not.
 
 use crate::support::{Repo, World};
 use crate::trip::*;
 
-/// Two clones. In the first, `side` and the last two commits of `work` each rewrite the README, all unpushed.
+/// Two clones. In the first, `side` and the last two commits of `work` each rewrite the README, all
+/// unpushed.
 fn clones_with_clashing_commits(world: &World, options: &[&str]) -> [Repo; 2] {
     let [ana, ben] = ["ana", "ben"].map(|name| world.clone_with(name, options));
     start_task(&ana);

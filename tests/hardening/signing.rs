@@ -3,7 +3,8 @@
 use crate::support::{Repo, World};
 use crate::trip::*;
 
-/// A clone that signs with a new key, which `allowed_signers` in the world lists. There is none without ssh-keygen.
+/// A clone that signs with a new key, which `allowed_signers` in the world lists. There is none
+/// without ssh-keygen.
 fn signing_clone(world: &World, name: &str) -> Option<Repo> {
     let clone = world.clone(name);
     if clone.sh("command -v ssh-keygen || true").is_empty() {

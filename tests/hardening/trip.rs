@@ -1,4 +1,5 @@
-//! One piece of unfinished work and its trip between two clones. The tests against real servers use it too.
+//! One piece of unfinished work and its trip between two clones. The tests against real servers use
+//! it too.
 
 // Each test binary uses a part of this.
 #![allow(dead_code)]

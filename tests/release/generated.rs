@@ -1,4 +1,5 @@
-//! The checked-in files that the program generates. `REGENERATE=1 cargo test --test release generated` rewrites them.
+//! The checked-in files that the program generates. `REGENERATE=1 cargo test --test release
+//! generated` rewrites them.
 
 use crate::support::World;
 use git_continuity::views::schemas;

@@ -2,7 +2,8 @@
 
 use crate::support::{BINARY, Output, Repo, World};
 
-/// A home in which the program is in `~/.cargo/bin` and has installed its help, as after `./install.sh`.
+/// A home in which the program is in `~/.cargo/bin` and has installed its help, as after
+/// `./install.sh`.
 pub fn installed(world: &World) -> Repo {
     let home = world.at("home");
     home.with_env("PROGRAM", BINARY)

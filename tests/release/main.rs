@@ -6,4 +6,5 @@ mod support;
 mod completions;
 mod generated;
 mod installing;
+mod layers;
 mod manual;

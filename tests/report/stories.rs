@@ -3,7 +3,8 @@
 use crate::support::{Output, Repo, World, numbered_lines};
 use std::fmt::Write;
 
-/// Markup that would run, load and close things if it were not escaped, and a character that reverses text.
+/// Markup that would run, load and close things if it were not escaped, and a character that
+/// reverses text.
 pub const MARKUP: &str =
     "\"'></title></style></a><script>alert(1)</script><img src=x onerror=alert(1)>&amp;\u{202e}";
 
@@ -28,7 +29,8 @@ pub fn three_tools(world: &World) -> Repo {
     };
 
     let codex = clone("codex");
-    let test = "#!/bin/sh\ngrep -qs comma \"src/$1.rs\" && echo \"$1: ok\" || { echo \"$1: expected 1.5\"; exit 1; }\n";
+    let test = "#!/bin/sh\ngrep -qs comma \"src/$1.rs\" && echo \"$1: ok\" || { echo \"$1: \
+         expected 1.5\"; exit 1; }\n";
     codex.write_script("test", test).commit("Add a test runner");
     codex.git(&["switch", "-qc", "feature/commas"]);
     codex.ok(&["init", "Accept comma decimals in tide heights"]);
@@ -131,7 +133,8 @@ pub fn awkward_text(world: &World) -> Repo {
     repo
 }
 
-/// Adds `count` commits to a task's history, far faster than the commands would. `tool` names each one's tool.
+/// Adds `count` commits to a task's history, far faster than the commands would. `tool` names each
+/// one's tool.
 pub fn lengthen(repo: &Repo, task: &str, count: usize, tool: impl Fn(usize) -> String) {
     let name = format!("refs/continuity/tasks/{task}");
     let tip = repo.git(&["rev-parse", &name]);

@@ -19,7 +19,8 @@ pub fn free_port() -> u16 {
 }
 
 impl Daemon {
-    /// Returns once the server has written `ready` to its log. Only it can tell that the port is its own.
+    /// Returns once the server has written `ready` to its log. Only it can tell that the port is
+    /// its own.
     pub fn start(command: &mut Command, log: &Path, ready: &str) -> Self {
         let file = File::create(log).unwrap();
         let mut daemon = Self(

@@ -1,5 +1,5 @@
-//! husky, lefthook and a global `core.hooksPath`, set up before or after us. Their hooks still run and still
-//! reject. Ours run exactly once, or else the user is given a line that makes them.
+//! husky, lefthook and a global `core.hooksPath`, set up before or after us. Their hooks still run
+//! and still reject. Ours run exactly once, or else the user is given a line that makes them.
 
 use crate::support::{Repo, World};
 use crate::tools::Git;
@@ -15,7 +15,8 @@ enum Manager {
 }
 
 impl Manager {
-    /// Gives each hook a script that logs its run and fails while `~/reject` exists, and then the `added` lines.
+    /// Gives each hook a script that logs its run and fails while `~/reject` exists, and then the
+    /// `added` lines.
     fn install(self, repo: &Repo, added: impl Fn(&str) -> String) {
         let folder = match self {
             Self::Husky => ".husky",
@@ -48,7 +49,10 @@ fn runs_of_our_hooks(world: &World, ana: &Repo) -> [usize; 3] {
     world
         .remote()
         .write_script("hooks/update", "#!/bin/sh\n[ \"$1\" = refs/heads/main ]\n");
-    ana.sh("git switch -q main; date +%N >> news; git add news; git commit -q -m News; git branch -f behind HEAD~; : > ~/ran");
+    ana.sh(
+        "git switch -q main; date +%N >> news; git add news; git commit -q -m News; git \
+         branch -f behind HEAD~; : > ~/ran",
+    );
     let spoken =
         |arguments: &[&str], text| ana.try_git(arguments).exits(0).both().matches(text).count();
     let runs = [
@@ -87,7 +91,10 @@ fn coexists(manager: Manager, is_first: bool, git: Git) {
         .ok(&["handoff", "--task", "waiting"]);
     let ana = git.in_repo(&world.clone("ana"));
     let theirs = || {
-        ana.sh("git config core.hooksPath || true; find ~/hooks .husky -type f -exec cksum {} + || true")
+        ana.sh(
+            "git config core.hooksPath || true; find ~/hooks .husky -type f -exec cksum {} \
+             + || true",
+        )
     };
     if is_first {
         manager.install(&ana, |_| String::new());

@@ -78,7 +78,8 @@ fn a_secret_in_lfs_content_is_withheld() {
             "bay.chart",
         ),
         (
-            "cp ../secret new.chart; git add .; git commit -qm Add; git rm -q new.chart; git commit -qm Drop",
+            "cp ../secret new.chart; git add .; git commit -qm Add; git rm -q new.chart; git \
+             commit -qm Drop",
             "commit",
         ),
     ];

@@ -12,7 +12,8 @@ pub fn at_terminal(repo: &Repo, script: &str) -> Output {
     )
 }
 
-/// The user pushes to a remote that needs no login, and the hook fails to reach the one that our refs go to.
+/// The user pushes to a remote that needs no login, and the hook fails to reach the one that our
+/// refs go to.
 #[track_caller]
 pub fn assert_hook_gives_up_quietly(world: &World, repo: &Repo) {
     let dialog = world.root.join("dialog");

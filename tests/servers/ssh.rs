@@ -23,8 +23,8 @@ fn work_goes_there_and_back_between_two_versions_of_git() {
     assert!(stored_checkpoint(&sshd.world.remote()).contains("sent by the hook"));
 }
 
-/// With something in the way, neither the hook nor a command without a terminal prompts or waits long. Once it is
-/// gone, the handoff arrives.
+/// With something in the way, neither the hook nor a command without a terminal prompts or waits
+/// long. Once it is gone, the handoff arrives.
 fn is_kept_for_later(cause: &str, obstruct: impl FnOnce(&Repo), clear: impl FnOnce(&Repo)) {
     let sshd = Sshd::start();
     let ana = sshd.clone("ana");

@@ -15,7 +15,8 @@ use support::{Repo, World};
 
 const CLAIMS: &str = "refs/continuity/claims/tides";
 
-/// A clone with the task `tides` and three items, sent to the remote. The files of i1 and i2 overlap.
+/// A clone with the task `tides` and three items, sent to the remote. The files of i1 and i2
+/// overlap.
 fn planner(world: &World) -> Repo {
     let repo = world.clone("planner").as_tool("codex");
     repo.ok(&["init", "--task", "tides", "Accept comma decimals"]);

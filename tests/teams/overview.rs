@@ -4,8 +4,8 @@ use crate::support::{Repo, World, made_up_token};
 use crate::{holders, offline, planner, teammate};
 use serde_json::Value;
 
-/// `planner` with a claim and an edit; a worktree beside it whose task waits on a person; and, in an ignored folder,
-/// a repository without a remote or a task.
+/// `planner` with a claim and an edit; a worktree beside it whose task waits on a person; and, in
+/// an ignored folder, a repository without a remote or a task.
 fn desk(world: &World) -> Repo {
     let repo = planner(world);
     repo.ok(&["claim", "i1"]);

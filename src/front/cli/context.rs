@@ -46,7 +46,8 @@ impl Context {
         Ok(self.workspace.get_or_init(|| workspace))
     }
 
-    /// Prints the commentary so far and then the result, which is thus the last thing on the screen.
+    /// Prints the commentary so far and then the result, which is thus the last thing on the
+    /// screen.
     pub fn report(&self, result: &impl Report) -> Result<Exit> {
         self.say_notices();
         Ok(self.ui.report(result))
@@ -69,7 +70,8 @@ impl Context {
             .is_ok_and(|inside| !inside.starts_with(".continuity/") && !inside.starts_with(".git/"))
         {
             self.ui.say(&format!(
-                "Unless git ignores it, {} now counts as a change to the work. Files under .continuity/ never do.",
+                "Unless git ignores it, {} now counts as a change to the work. Files under \
+                 .continuity/ never do.",
                 path.display()
             ));
         }
@@ -83,7 +85,8 @@ impl Context {
     }
 }
 
-/// The bytes of an input file, or of standard input for `-`. Reading stops just past the limit on its size.
+/// The bytes of an input file, or of standard input for `-`. Reading stops just past the limit on
+/// its size.
 pub fn read_input(path: &Path) -> Result<Vec<u8>> {
     let action = format_args!("read {}", path.display());
     let source: Box<dyn Read> = if path == "-" {

@@ -47,7 +47,9 @@ pub fn command() -> Command {
     let commands: String = groups().into_iter().map(listing).collect();
     let examples: String = EXAMPLES.lines().map(|line| format!("  {line}\n")).collect();
     Cli::command().help_template(format!(
-        "{{about}}\n\nUsage: git continuity [COMMAND]   (alone, it is `status`; add -h to a command for its options)\n\n\
-         {commands}Options:\n{{options}}\n\nExamples:\n{examples}\nExit codes: {EXIT_CODES}\n"
+        "{{about}}\n\nUsage: git continuity [COMMAND]   (alone, it is `status`; add -h to a \
+         command for its \
+         options)\n\n{commands}Options:\n{{options}}\n\nExamples:\n{examples}\nExit codes: \
+         {EXIT_CODES}\n"
     ))
 }

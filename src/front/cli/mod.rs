@@ -1,4 +1,5 @@
-//! The command line. Each group of commands has a folder, and each command a file with its arguments and its text.
+//! The command line. Each group of commands has a folder, and each command a file with its
+//! arguments and its text.
 
 pub mod agents;
 pub mod context;

@@ -71,7 +71,8 @@ fn respond(arguments: &[String]) -> Result<()> {
     let Some(event) = Event::parse(registration.host, name, &input).inspect_err(note)? else {
         return Ok(());
     };
-    // Hosts kill these hooks early, some at once. We wait for the save, and it goes on if we are killed.
+    // Hosts kill these hooks early, some at once. We wait for the save, and it goes on if we are
+    // killed.
     let is_last_chance = matches!(event.moment, Moment::TurnFailed | Moment::SessionEnd)
         && !has(SAVE)
         && !has(HAND_OFF);
@@ -87,10 +88,9 @@ fn respond(arguments: &[String]) -> Result<()> {
         return Ok(());
     }
     let response = hook_agent::handle(&workspace, registration, &event);
-    response
-        .context
-        .iter()
-        .for_each(|context| print(event.reply_with(context).as_bytes()));
+    for context in response.context.iter() {
+        print(event.reply_with(context).as_bytes());
+    }
     if response.hands_off {
         start_detached(HAND_OFF, arguments, &input).context("start the handoff")?;
     }

@@ -11,7 +11,8 @@ use crate::steps::waiting::Waiting;
 use crate::store::{contact, git_hooks};
 use crate::views::words::{age, count};
 
-/// `is_configured` says that git runs this from its configuration, perhaps beside a hook file that does the same.
+/// `is_configured` says that git runs this from its configuration, perhaps beside a hook file that
+/// does the same.
 pub fn run(hook: &str, arguments: &[String], is_configured: bool) {
     // The third argument of post-checkout is 0 when files were checked out, not a branch.
     if hook == "post-checkout" && arguments.get(2).is_some_and(|flag| flag == "0") {

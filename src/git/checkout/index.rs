@@ -21,7 +21,8 @@ pub struct IndexUpdate {
     removed: Vec<String>,
     /// `MODE ID STAGE`, and the path.
     entries: Vec<(String, String)>,
-    /// Files just written with the content of their entries. git reads them once, to record their stamps.
+    /// Files just written with the content of their entries. git reads them once, to record their
+    /// stamps.
     fresh: Vec<String>,
     intent_to_add: Vec<String>,
 }
@@ -119,7 +120,8 @@ impl IndexUpdate {
         };
         let _ = add(git(&["add", "--refresh"]), fresh);
 
-        // git records an intent to add only for a file that exists, so a deleted one gets a stand-in.
+        // git records an intent to add only for a file that exists, so a deleted one gets a
+        // stand-in.
         let intend = || git(&["add", "--intent-to-add", "--force"]);
         let exists = |path: &String| {
             repo.worktree()

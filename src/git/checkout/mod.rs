@@ -49,7 +49,7 @@ struct Journal {
 /// The right to change one worktree. Unlike the clone's lock, it may be held while LFS downloads.
 pub struct Writer<'r> {
     repo: &'r Repo,
-    _lock: std::fs::File,
+    lock: std::fs::File,
 }
 
 /// A checkout whose files are ready in the staging folder. Dropping it changes nothing.
@@ -66,6 +66,15 @@ fn staging_dir(repo: &Repo) -> PathBuf {
     repo.workdir().join(paths::STAGING_FOLDER)
 }
 
+fn lock_path(repo: &Repo) -> PathBuf {
+    repo.worktree_state_dir().join("checkout")
+}
+
+/// A number that grows with each checkout in this worktree: the length of its lock file.
+pub fn count(repo: &Repo) -> u64 {
+    Stamp::at(&lock_path(repo)).map_or(0, |stamp| stamp.size)
+}
+
 pub fn journal_path(repo: &Repo) -> PathBuf {
     repo.worktree_state_dir().join("checkout.json")
 }
@@ -78,9 +87,8 @@ pub fn is_past_undoing(journal: &Path) -> Result<bool> {
 impl<'r> Writer<'r> {
     /// Take it before the scan that a checkout is planned on, and before the clone's lock.
     pub fn lock(repo: &'r Repo) -> Result<Self> {
-        let lock =
-            super::lock::lock_file(&repo.shared, &repo.worktree_state_dir().join("checkout"))?;
-        Ok(Self { repo, _lock: lock })
+        let lock = super::lock::lock_file(&repo.shared, &lock_path(repo))?;
+        Ok(Self { repo, lock })
     }
 
     /// Does all of `checkout` that changes nothing yet, on the worktree that `scan` describes.
@@ -165,6 +173,7 @@ impl<'r> Writer<'r> {
     }
 
     fn end(&self) -> Result<()> {
+        let _ = self.lock.set_len(count(self.repo) + 1);
         let journal = journal_path(self.repo);
         if staging_dir(self.repo).symlink_metadata().is_ok() {
             // Without steps, the journal cannot be mistaken about what a half-removed folder means.

@@ -129,8 +129,8 @@ pub fn convert(
     if changing.is_empty() {
         checkout = checkout.arg("--prefix").arg(folder.join(""));
     } else {
-        // git prefers the worktree's attributes to the index's, so it must not see the old ones. This
-        // is not done always, since a filter's command may be a script in the worktree.
+        // git prefers the worktree's attributes to the index's, so it must not see the old ones.
+        // This is not done always, since a filter's command may be a script in the worktree.
         for path in staying {
             let on_disk = repo.worktree().on_disk(&path)?;
             if on_disk

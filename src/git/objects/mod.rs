@@ -3,7 +3,7 @@
 //! | Place | Has |
 //! | --- | --- |
 //! | memory | The trees, commits and small blobs that this command has made. |
-//! | a temporary folder | The blobs that git made of the working files, and copies for git to read. |
+//! | a temporary folder | The blobs that git made of the working files, and copies for it. |
 //! | the repository | The user's objects, shared tasks and their snapshots. |
 //! | the private repository | Private tasks. |
 //! | the saves | Autosaves, and other snapshots that stay on this machine. |
@@ -80,6 +80,7 @@ impl Objects {
         let hash = gix.object_hash();
         let mut known = gix.objects.store().to_cache();
         known.refresh_never();
+        known.ignore_replacements = true;
         Self {
             shared: shared.clone(),
             memory: RefCell::default(),
@@ -109,8 +110,8 @@ impl Objects {
         scratch.into_iter().chain([&self.private, &self.saves])
     }
 
-    /// Asks one place after another. A miss makes gix list a place's packs anew, so the order is that
-    /// of what is likeliest.
+    /// Asks one place after another. A miss makes gix list a place's packs anew, so the order is
+    /// that of what is likeliest.
     fn look_up<T>(
         &self,
         mut ask: impl FnMut(&gix::odb::Handle) -> gix::Result<Option<T>>,
@@ -143,6 +144,10 @@ impl Objects {
     /// Whether it is in one of our own places, and so perhaps not in the repository.
     pub fn is_ours(&self, id: ObjectId) -> bool {
         self.memory.borrow().contains_key(&id) || self.sides().any(|side| side.has(id))
+    }
+
+    pub(super) fn is_in_scratch(&self, id: ObjectId) -> bool {
+        self.scratch.get().is_some_and(|(_, side)| side.has(id))
     }
 
     pub fn holds_commits(&self) -> bool {
@@ -264,8 +269,8 @@ impl Objects {
         ]))
     }
 
-    /// Lets git read all that `tips` reach, wherever it is. Never use this for a call that writes to
-    /// the repository: git would take our objects for its own.
+    /// Lets git read all that `tips` reach, wherever it is. Never use this for a call that writes
+    /// to the repository: git would take our objects for its own.
     pub(super) fn showing(
         &self,
         tips: impl IntoIterator<Item = ObjectId>,

@@ -48,7 +48,8 @@ impl Drop for Stored {
 }
 
 impl Objects {
-    /// Stores and flushes all that `tips` reach. `known` are commits that the destination has whole.
+    /// Stores and flushes all that `tips` reach. `known` are commits that the destination has
+    /// whole.
     pub fn store(
         &self,
         destination: Destination,
@@ -90,6 +91,7 @@ impl Objects {
                 .run()?;
         } else {
             let index = runner.git(["index-pack", "--stdin", "--keep=git continuity"]);
+            let index = index.with(["pack.writeReverseIndex=false", "pack.threads=1"]);
             let line = index.flushed().input_from(open()?).run()?;
             // It answers `pack` instead if the `.keep` file is someone else's.
             if let Some(name) = line.trim().strip_prefix(b"keep\t") {
@@ -206,8 +208,8 @@ impl Objects {
                 .map(drop)
                 .context("write a temporary object")
         };
-        // A snapshot has dozens of trees, and making and deleting their files on a disk would take a
-        // tenth of an autosave. There may be little room in memory, so blobs do not go there.
+        // A snapshot has dozens of trees, and making and deleting their files on a disk would take
+        // a tenth of an autosave. There may be little room in memory, so blobs do not go there.
         if kind != Kind::Blob
             && let Some(quick) = self
                 .quick_scratch

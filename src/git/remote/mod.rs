@@ -94,7 +94,8 @@ impl Remote {
             "--no-write-fetch-head",
             "--refmap=",
         ]);
-        // Each loose object costs a flush. A handoff has more objects than this, and a checkpoint fewer.
+        // Each loose object costs a flush. A handoff has more objects than this, and a checkpoint
+        // fewer.
         if config
             .text("fetch.unpackLimit")
             .or(config.text("transfer.unpackLimit"))

@@ -52,8 +52,8 @@ fn parse_result(line: &str, stderr: &str) -> Option<(String, Pushed)> {
         return Some((name.to_owned(), Pushed::Accepted));
     }
     let reason = format!("{summary} {}", complaint(stderr)).trim().to_owned();
-    // A server's summary is "failed to update ref" for a race and for a full disk alike. Its message
-    // about that ref tells them apart.
+    // A server's summary is "failed to update ref" for a race and for a full disk alike. Its
+    // message about that ref tells them apart.
     let mut about_ref = stderr
         .lines()
         .filter(|line| line.contains(&format!("'{name}'")));
@@ -145,8 +145,7 @@ mod tests {
         ));
         assert!(matches!(result(failed, moved), Pushed::NonFastForward(_)));
         assert!(matches!(result(failed, &other_moved), Pushed::Refused(_)));
-        assert!(
-            matches!(result(failed, denied), Pushed::Refused(why) if why.contains("Permission denied"))
-        );
+        let refusal = result(failed, denied);
+        assert!(matches!(refusal, Pushed::Refused(why) if why.contains("Permission denied")));
     }
 }

@@ -1,5 +1,5 @@
-//! Waiting for a git that talks to a remote: how long, whether it may prompt, and what a person sees
-//! meanwhile.
+//! Waiting for a git that talks to a remote: how long, whether it may prompt, and what a person
+//! sees meanwhile.
 
 use super::Remote;
 use super::replies::{Finished, complaint, is_routine};

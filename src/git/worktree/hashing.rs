@@ -1,7 +1,7 @@
 //! What `git add` would store for some working files.
 //!
-//! git adds them to a small index of their own, so line endings, encodings and filters are converted
-//! exactly as for the user, and what git would refuse is refused.
+//! git adds them to a small index of their own, so line endings, encodings and filters are
+//! converted exactly as for the user, and what git would refuse is refused.
 
 use super::index::{load, node_of, write_index};
 use crate::error::Result;
@@ -48,16 +48,27 @@ pub fn hash(repo: &Repo, scan: &Scan, files: &[&Candidate], keeps_content: bool)
         adding(repo, &index, batch, options, keeps_content)
     };
     let mut hashed = Hashed::new();
+    let borrowed: Vec<&Candidate>;
     let mut batches = Vec::new();
-    // Told nothing of single files, git writes one pack. That is quicker, but hides which it refused.
-    if !add(files, &[])?
+    // Told nothing of single files, git writes one pack. That is quicker, but hides which it
+    // refused.
+    let at_once = add(files, &[])?
         .with(["core.bigFileThreshold=1"])
-        .finish()?
-        .status
-        .success()
-    {
+        .finish()?;
+    if !at_once.status.success() {
         batches.push(files);
+    } else if keeps_content {
+        // That way it also leaves the time of a blob that the repository has, which may be about to
+        // be pruned. Adding the file once more renews it.
+        let added = load(repo, &index)?;
+        let is_borrowed = |file: &&Candidate| {
+            let entry = added.entry_by_path(file.path.as_ref());
+            entry.is_some_and(|entry| !repo.objects.is_in_scratch(entry.id))
+        };
+        borrowed = files.iter().copied().filter(is_borrowed).collect();
+        batches.push(&borrowed);
     }
+    batches.retain(|batch| !batch.is_empty());
     // git stops at the first file that it refuses, and forgets those before it.
     while let Some(batch) = batches.pop() {
         let output = add(batch, &["--verbose"])?.finish()?;

@@ -173,7 +173,8 @@ pub fn write_index(repo: &Repo, entries: &BTreeMap<BString, Node>, path: &Path) 
     std::fs::write(path, bytes).context("write a temporary index")
 }
 
-/// In a sparse checkout, skip-worktree is git's own mark, and git looks at such a file if it exists.
+/// In a sparse checkout, skip-worktree is git's own mark, and git looks at such a file if it
+/// exists.
 fn hiding_flags(repo: &Repo) -> Flags {
     if repo.config.flag("core.sparseCheckout") {
         Flags::ASSUME_VALID

@@ -3,6 +3,7 @@
 //! A scan is the whole cost of a command in a large repository, so each makes one at most. git does
 //! it: `status.rs` asks which paths differ, and `hashing.rs` what `git add` would store for them.
 
+pub(super) mod ahead;
 mod hashing;
 mod index;
 mod operation;
@@ -130,7 +131,8 @@ impl<'r> Worktree<'r> {
     }
 
     /// The stamps of the tracked files, in submodules too, that were written since this time in
-    /// seconds since 1970. Unlike `git status`, they tell of a file that was changed and changed back.
+    /// seconds since 1970. Unlike `git status`, they tell of a file that was changed and changed
+    /// back.
     pub fn stamps_since(&self, time: i64) -> Result<BTreeMap<BString, Stamp>> {
         let mut stamps = BTreeMap::new();
         for path in self.tracked_paths()? {

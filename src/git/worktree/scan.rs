@@ -3,6 +3,7 @@
 //! A file that cannot be saved is named in the scan, and stops nothing else. Only a file that is
 //! known to be gone counts as deleted.
 
+use super::ahead::Ahead;
 use super::hashing::{self, Candidate};
 use super::{Worktree, status};
 use crate::error::Result;
@@ -39,6 +40,12 @@ impl ScanOptions {
 }
 
 impl Worktree<'_> {
+    /// Begins the slow part of the next scan, for a command that has to wait for something else
+    /// first.
+    pub fn look_ahead(&self) {
+        self.repo.ahead.set(Some(Ahead::begin(self.repo)));
+    }
+
     pub fn scan(&self, options: &ScanOptions) -> Result<Scan> {
         let mut scan = Scanner::run(*self, options)?;
         for _ in 0..RESCANS {
@@ -73,15 +80,9 @@ struct Scanner<'s> {
 impl<'s> Scanner<'s> {
     fn run(worktree: Worktree<'s>, options: &'s ScanOptions) -> Result<Scan> {
         let repo = worktree.repo;
-        let now = jiff::Timestamp::now();
-        let head = repo.refs.head()?;
-        let mut scan = Scan {
-            started: (now.as_second(), now.subsec_nanosecond().into()),
-            index_stamp: Stamp::at(&repo.places.index),
-            operation: worktree.operation()?,
-            ..Scan::clean(head.clone(), repo.commits.tree_of(head.commit)?)
-        };
-        let differing = status::ask(repo, &mut scan)?;
+
+        let ahead = repo.ahead.take().and_then(|ahead| ahead.finish(repo));
+        let (scan, differing) = ahead.map_or_else(|| status::ask(repo), Ok)?;
         let mut scanner = Self {
             worktree,
             repo,

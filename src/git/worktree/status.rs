@@ -6,6 +6,7 @@ use crate::git::process::{failure, split_records};
 use crate::git::{GitError, Repo};
 use crate::model::tree::Node;
 use crate::model::work::{Obstacle, Scan};
+use crate::platform::Stamp;
 use bstr::{BString, ByteSlice};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,8 +22,16 @@ pub struct Differing {
     pub hidden: BTreeSet<BString>,
 }
 
-/// Fills in what `scan` says of the index, and names what git could not read.
-pub fn ask(repo: &Repo, scan: &mut Scan) -> Result<Differing> {
+/// Begins a scan with what it says of HEAD and the index, and names what git could not read.
+pub fn ask(repo: &Repo) -> Result<(Scan, Differing)> {
+    let now = jiff::Timestamp::now();
+    let head = repo.refs.head()?;
+    let mut scan = Scan {
+        started: (now.as_second(), now.subsec_nanosecond().into()),
+        index_stamp: Stamp::at(&repo.places.index),
+        operation: repo.worktree().operation()?,
+        ..Scan::clean(head.clone(), repo.commits.tree_of(head.commit)?)
+    };
     let index = StatusIndex::prepare(repo, scan.index_stamp)?;
     let run = |submodules: &str| {
         let status = repo.git([
@@ -81,9 +90,9 @@ pub fn ask(repo: &Repo, scan: &mut Scan) -> Result<Differing> {
         ..Differing::default()
     };
     for record in split_records(&output.stdout) {
-        read_record(repo, record, scan, &mut differing)?;
+        read_record(repo, record, &mut scan, &mut differing)?;
     }
-    Ok(differing)
+    Ok((scan, differing))
 }
 
 /// The path and the reason, if this line is git's complaint about a file or folder.

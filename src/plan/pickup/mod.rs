@@ -24,8 +24,8 @@ pub struct Incoming {
     pub snapshot: Snapshot,
     /// The branch that it was on.
     pub branch: Option<String>,
-    /// The snapshots that it builds on. A local file that equals theirs exists elsewhere, and may be
-    /// replaced.
+    /// The snapshots that it builds on. A local file that equals theirs exists elsewhere, and may
+    /// be replaced.
     pub earlier: Vec<Snapshot>,
     /// The snapshot that this worktree last handed off or picked up, if that is this one or an
     /// earlier one. Local edits came after it.
@@ -100,7 +100,12 @@ pub fn plan(history: &dyn History, receiver: &Receiver<'_>, incoming: &Incoming)
     {
         return Err(Refusal::OperationUnderWay(operation).into());
     }
-    tracing::debug!(commits = ?target.commits, files = checkout.files.len(), index = checkout.index.len(), "planned the checkout");
+    tracing::debug!(
+        commits = ?target.commits,
+        files = checkout.files.len(),
+        index = checkout.index.len(),
+        "planned the checkout"
+    );
     Ok(Plan {
         checkout,
         head: target.head,

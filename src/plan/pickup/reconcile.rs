@@ -1,4 +1,5 @@
-//! Fitting the target to the edits that the worktree already has. Content that exists nowhere else always stays.
+//! Fitting the target to the edits that the worktree already has. Content that exists nowhere else
+//! always stays.
 
 use super::target::{Commits, Target};
 use super::{Planner, Refusal};
@@ -73,7 +74,8 @@ impl Planner<'_> {
         Ok(checkout)
     }
 
-    /// What has to change in one layer. Paths where both sides have something of their own go into `clashes`.
+    /// What has to change in one layer. Paths where both sides have something of their own go into
+    /// `clashes`.
     fn changes_in(
         &self,
         layer: &Layer<'_>,
@@ -107,7 +109,8 @@ impl Planner<'_> {
                 == Some(wanted);
             let is_unchanged_by_sender = wanted == committed || is_as_held;
             let is_outdated_package = paths::is_generated(path) && !is_unchanged_by_sender;
-            // The sender has no say about what it never had, or about what was done here after its version.
+            // The sender has no say about what it never had, or about what was done here after its
+            // version.
             let has_no_say = is_as_held || (wanted == committed && incoming.withheld.covers(path));
             if is_outdated_package || (!has_no_say && self.is_earlier_edit(path, *local)?) {
                 changes.insert(path.clone(), (*local, wanted));
@@ -149,7 +152,8 @@ impl Planner<'_> {
         Ok(false)
     }
 
-    /// Brings over a merge, cherry-pick or revert in progress, or ends one that the sender has taken further.
+    /// Brings over a merge, cherry-pick or revert in progress, or ends one that the sender has
+    /// taken further.
     fn reconcile_operation(&self, target: &Target, checkout: &mut Checkout) -> Result<()> {
         let scan = self.receiver.scan;
         let incoming = self.incoming;

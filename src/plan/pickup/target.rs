@@ -20,8 +20,8 @@ pub enum Commits {
     Ahead,
     /// Both have commits of their own. What the sender's changed arrives staged.
     Diverged,
-    /// It is where an earlier handoff left it, and the sender has amended, rebased or dropped those commits since.
-    /// The difference arrives staged.
+    /// It is where an earlier handoff left it, and the sender has amended, rebased or dropped those
+    /// commits since. The difference arrives staged.
     Rewritten,
     /// Its commits already have the edits.
     Contained,
@@ -98,8 +98,8 @@ impl Planner<'_> {
         })
     }
 
-    /// The branch to work on and its commit: the sender's if we are on the default branch, otherwise
-    /// ours.
+    /// The branch to work on and its commit: the sender's if we are on the default branch,
+    /// otherwise ours.
     fn starting_point(&self) -> Result<Head> {
         let receiver = self.receiver;
         let incoming = self.incoming;
@@ -137,8 +137,8 @@ impl Planner<'_> {
         })
     }
 
-    /// A package is committed after its snapshot was made. Work that went on from before that commit
-    /// could not be pushed, and its own package would conflict.
+    /// A package is committed after its snapshot was made. Work that went on from before that
+    /// commit could not be pushed, and its own package would conflict.
     fn past_package_commit(&self, start: Head) -> Result<Head> {
         let history = self.history;
         let snapshot = &self.incoming.snapshot;
@@ -186,7 +186,8 @@ impl Planner<'_> {
         let history = self.history;
         let incoming = self.incoming;
         let snapshot = &incoming.snapshot;
-        // Earlier edits that this branch has committed are common ground, however the sender went on with them.
+        // Earlier edits that this branch has committed are common ground, however the sender went
+        // on with them.
         let mut common = Edits::new();
         let mut outdated = Edits::new();
         for earlier in &incoming.earlier {
@@ -234,7 +235,8 @@ impl Planner<'_> {
     }
 }
 
-/// Whether `tip` comes after the snapshot's base, and it or a commit between them has all the edits.
+/// Whether `tip` comes after the snapshot's base, and it or a commit between them has all the
+/// edits.
 pub fn contains_snapshot(
     history: &dyn History,
     tip: ObjectId,

@@ -103,8 +103,9 @@ impl Activity {
         serde_json::from_str(&io::read_to_string(file).unwrap_or_default()).unwrap_or_default()
     }
 
-    /// Hooks run side by side. The file is its own lock, so that a status line never waits for a save. It is written
-    /// in place: a hook does this several times, and replacing a file makes the file system wait for the disk.
+    /// Hooks run side by side. The file is its own lock, so that a status line never waits for a
+    /// save. It is written in place: a hook does this several times, and replacing a file makes the
+    /// file system wait for the disk.
     pub fn update<T>(workspace: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let action = "keep the hooks' state";
         let mut file = files::lock(&Self::path(workspace), files::PLAIN)?;

@@ -71,8 +71,8 @@ impl Gauge {
         self.is_current() && self.reading.used_percent >= percent.into()
     }
 
-    /// A time and a percentage from which to measure how fast the window fills: our own first reading, or else the
-    /// start of its period.
+    /// A time and a percentage from which to measure how fast the window fills: our own first
+    /// reading, or else the start of its period.
     pub fn origin(&self) -> Option<(i64, f64)> {
         let is_measured = self.time.saturating_sub(self.first.0) >= 60
             && self.reading.used_percent > self.first.1;

@@ -1,4 +1,5 @@
-//! The last exchange with an agent, as its hooks gave it. It stays on this machine unless a handoff asks for it.
+//! The last exchange with an agent, as its hooks gave it. It stays on this machine unless a handoff
+//! asks for it.
 
 use super::activity::{Activity, SessionKey};
 use crate::error::Result;
@@ -12,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 /// What is kept of a prompt or a reply, in characters.
 pub(super) const LENGTH: usize = 400;
-/// What is screened of one: so far past what is kept that no secret is cut in two before it is recognised.
+/// What is screened of one: so far past what is kept that no secret is cut in two before it is
+/// recognised.
 const SCREENED_LENGTH: usize = 20_000;
 const FILES_NAMED: usize = 20;
 

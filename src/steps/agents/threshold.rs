@@ -89,7 +89,8 @@ pub fn check(workspace: Option<&Workspace>, at: u8) -> Result<Threshold> {
     }
 }
 
-/// For the caller's session, or from a terminal the latest one. A quota is the account's, and outlives a session.
+/// For the caller's session, or from a terminal the latest one. A quota is the account's, and
+/// outlives a session.
 pub fn host_signals(workspace: &Workspace) -> Vec<Signal> {
     let mut sessions = Activity::read(workspace).sessions;
     let Some(host) = workspace

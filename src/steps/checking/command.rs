@@ -9,7 +9,8 @@ use crate::steps::Workspace;
 use crate::views::words::shell_word;
 use std::process::Command;
 
-/// Output that is screened together, so that a secret which straddles the start of the tail is still seen.
+/// Output that is screened together, so that a secret which straddles the start of the tail is
+/// still seen.
 const SCREENED_OUTPUT_BYTES: usize = 32 << 10;
 
 /// Where a running check reports to.

@@ -29,7 +29,8 @@ pub struct Checked {
     pub subjects: Vec<String>,
     #[serde(flatten)]
     pub verdict: Verdict,
-    /// The criteria among the subjects that read otherwise, as when another command fails, by handle.
+    /// The criteria among the subjects that read otherwise, as when another command fails, by
+    /// handle.
     pub outweighed: BTreeMap<String, Verdict>,
 }
 
@@ -70,7 +71,8 @@ pub fn run(
 ) -> Result<Checked> {
     let store = &workspace.store;
     let repo = workspace.repo();
-    // The wording is bound as it is now: a criterion that is reworded during the run was not what it tested.
+    // The wording is bound as it is now: a criterion that is reworded during the run was not what
+    // it tested.
     let subjects = tasks::require(&store.view(), name)?
         .checkpoint
         .subjects_of(&line, &paths, named)?;
@@ -147,7 +149,8 @@ fn record(
     let task = tasks::save(&mut transaction, name, checkpoint, &change)?.task;
 
     let checkpoint = &task.checkpoint;
-    // A failure, or a command that tests no criterion, says nothing about whether the work holds here.
+    // A failure, or a command that tests no criterion, says nothing about whether the work holds
+    // here.
     let is_telling = !run.subjects.is_empty()
         || checkpoint
             .runs()

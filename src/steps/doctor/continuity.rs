@@ -131,7 +131,8 @@ fn describe(readiness: Readiness, worktree: &WorkingFiles) -> Finding {
     }
 }
 
-/// One text serves all hosts. What can differ is whether it reaches them, and which task they last heard of.
+/// One text serves all hosts. What can differ is whether it reaches them, and which task they last
+/// heard of.
 fn briefs(
     workspace: &Workspace,
     view: &View<'_>,

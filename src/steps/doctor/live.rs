@@ -31,7 +31,8 @@ pub fn examine(workspace: &Workspace, hosts: &[Host], examination: &Examination)
     }
     let is_fresh =
         |receipt: &LiveReceipt| (0..=FRESH_FOR).contains(&now().saturating_sub(receipt.time));
-    // Few people use every host that is installed. Unless hosts were named, one live host is enough.
+    // Few people use every host that is installed. Unless hosts were named, one live host is
+    // enough.
     let is_each_required = !examination.hosts.is_empty()
         || !receipts
             .iter()

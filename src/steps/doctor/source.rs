@@ -1,4 +1,5 @@
-//! What the repository itself holds: valid checkpoints, and one instruction file that hosts read whole.
+//! What the repository itself holds: valid checkpoints, and one instruction file that hosts read
+//! whole.
 
 use super::{Finding, State};
 use crate::error::Result;
@@ -71,6 +72,12 @@ fn size(site: &Site) -> Finding {
         return State::Pass.of(NAME, format!("{size} of {INSTRUCTIONS_BYTES} bytes"));
     }
     State::Fail
-        .of(NAME, format!("{INSTRUCTIONS_FILE} has {size} bytes, and Codex reads only the first {INSTRUCTIONS_BYTES}"))
+        .of(
+            NAME,
+            format!(
+                "{INSTRUCTIONS_FILE} has {size} bytes, and Codex reads only the first \
+             {INSTRUCTIONS_BYTES}"
+            ),
+        )
         .fix("shorten it, or move details into skills")
 }

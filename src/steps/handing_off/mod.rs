@@ -1,5 +1,5 @@
-//! Making a handoff, in three steps: [`pack`] looks at the worktree, [`draft`] writes the handoff into
-//! its checkpoint, and [`save`] puts both into a transaction.
+//! Making a handoff, in three steps: [`pack`] looks at the worktree, [`draft`] writes the handoff
+//! into its checkpoint, and [`save`] puts both into a transaction.
 //!
 //! The user's files, index, branches and stash stay as they are, and nothing is refused for being
 //! incomplete.
@@ -139,7 +139,8 @@ fn recap_of(workspace: &Workspace, task: &TaskName) -> Result<Option<String>> {
     workspace.screened(&recap)
 }
 
-/// Adds the snapshot, the checkpoint and the sync event to the transaction that the draft was read in.
+/// Adds the snapshot, the checkpoint and the sync event to the transaction that the draft was read
+/// in.
 pub fn save(
     workspace: &Workspace,
     transaction: &mut Transaction<'_>,

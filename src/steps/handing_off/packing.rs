@@ -26,8 +26,8 @@ pub struct Packed<'w> {
     pub unpushed: Vec<ObjectId>,
 }
 
-/// Scans and screens the work. Call it before the transaction: it is the slow part of a handoff, and
-/// may have to ask the remote what it has.
+/// Scans and screens the work. Call it before the transaction: it is the slow part of a handoff,
+/// and may have to ask the remote what it has.
 pub fn pack<'w>(
     workspace: &'w Workspace,
     view: &View<'_>,
@@ -116,8 +116,8 @@ pub fn pack<'w>(
     })
 }
 
-/// A path may be typed from here, or copied from a message, where it is from the top. A commit id is
-/// the same in both.
+/// A path may be typed from here, or copied from a message, where it is from the top. A commit id
+/// is the same in both.
 fn allowed_paths(workspace: &Workspace, typed: &[String]) -> PathSet {
     let mut allowed = PathSet::default();
     for word in typed {

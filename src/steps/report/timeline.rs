@@ -6,7 +6,8 @@ use crate::model::entries::Handoff;
 use crate::store::tasks::Record;
 use crate::views::report::timeline::{Step, StepKind, Timeline};
 
-/// Above this many checkpoints, one tool's routine ones are folded together, and only the latest steps are kept.
+/// Above this many checkpoints, one tool's routine ones are folded together, and only the latest
+/// steps are kept.
 const STEPS: usize = 60;
 
 /// `history` is newest first.
@@ -39,7 +40,8 @@ fn is_routine(record: &Record) -> bool {
     subject.starts_with("capture") || subject.starts_with("check")
 }
 
-/// A package brings in several handoffs and receipts with one commit, so they are read from the checkpoints.
+/// A package brings in several handoffs and receipts with one commit, so they are read from the
+/// checkpoints.
 fn steps_of(repo: &Repo, record: &Record, checkpoints: usize) -> Vec<Step> {
     let subject = record.subject();
     let step = |kind, tool, text| Step {

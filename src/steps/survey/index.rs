@@ -21,7 +21,8 @@ pub struct IndexFiles {
     pub json: String,
 }
 
-/// The index names local paths, so its folder ignores itself: git neither lists nor adds it, and no snapshot has it.
+/// The index names local paths, so its folder ignores itself: git neither lists nor adds it, and no
+/// snapshot has it.
 pub fn write_index(survey: &Survey, overview: &Overview) -> Result<IndexFiles> {
     let at_top = survey
         .clones
@@ -48,7 +49,8 @@ pub fn write_index(survey: &Survey, overview: &Overview) -> Result<IndexFiles> {
     })
 }
 
-/// Removes this worktree's index if it lists a task that is purged, since it repeats that task's text.
+/// Removes this worktree's index if it lists a task that is purged, since it repeats that task's
+/// text.
 pub fn forget_index(workspace: &Workspace, purged: &TaskName) -> Result<()> {
     #[derive(Default, Deserialize)]
     struct Index {

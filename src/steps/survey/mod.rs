@@ -1,4 +1,5 @@
-//! Every clone and worktree under a folder, opened. One that cannot be read does not stop the others.
+//! Every clone and worktree under a folder, opened. One that cannot be read does not stop the
+//! others.
 
 mod index;
 pub mod pull_requests;
@@ -48,7 +49,8 @@ impl Survey {
                 continue;
             }
             let opened = open_exactly(caller, &folder).and_then(|workspace| {
-                // A clone's worktrees usually lie beside it. One that merely has a worktree here is not ours to visit.
+                // A clone's worktrees usually lie beside it. One that merely has a worktree here is
+                // not ours to visit.
                 if folder == top || !workspace.repo().is_linked_worktree() {
                     let worktrees = workspace
                         .repo()
@@ -172,7 +174,8 @@ impl<'w> Checkout<'w> {
         let worktree = observe::look(workspace.repo(), &ScanOptions::default())?;
         let work = LocalWork::of(view.repo, &worktree.scan)?;
         let task = match workspace.chosen_task(view)? {
-            // Everyone works on the default branch, so a task that is merely on it need not be this work.
+            // Everyone works on the default branch, so a task that is merely on it need not be this
+            // work.
             None if !workspace.repo().is_default_branch(
                 work.branch.as_deref(),
                 connection::remote(workspace.repo()).as_deref(),

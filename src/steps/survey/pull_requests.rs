@@ -1,4 +1,5 @@
-//! Open pull requests, from GitHub's `gh` if it is installed. Any failure only means that none is shown.
+//! Open pull requests, from GitHub's `gh` if it is installed. Any failure only means that none is
+//! shown.
 
 use crate::child::{Progress, Running, Stream};
 use crate::platform;
@@ -36,7 +37,8 @@ fn of_current_branch(folder: &str) -> Option<PullRequest> {
     gh.args(["pr", "view", "--json", "number,title,url,state"])
         .current_dir(folder)
         .stdin(Stdio::null());
-    // GH_REPO would have it answer for one repository in every folder, and forced colour would spoil the JSON.
+    // GH_REPO would have it answer for one repository in every folder, and forced colour would
+    // spoil the JSON.
     gh.env("GH_PROMPT_DISABLED", "1")
         .env_remove("GH_REPO")
         .env_remove("GH_FORCE_TTY")

@@ -15,7 +15,8 @@ use crate::views::overview::{Progress, TaskLine, Wait};
 use crate::views::words::shell_word;
 use std::collections::btree_map::{BTreeMap, Entry};
 
-/// Adds the open tasks of one clone, each seen from the worktree that works on it, or else from `first`.
+/// Adds the open tasks of one clone, each seen from the worktree that works on it, or else from
+/// `first`.
 pub fn add_all(
     first: &Checkout<'_>,
     checkouts: &[Checkout<'_>],
@@ -114,8 +115,8 @@ fn line(workspace: &Workspace, task: &Task, observed: &Observed) -> Result<TaskL
         private: sharing == Sharing::Private,
         unsent: sharing == Sharing::Unsent,
         resume_prompt: format!(
-            "Continue the task {}: run `{resume_command}`, read the brief that it prints, and do its next action \
-             in that folder.",
+            "Continue the task {}: run `{resume_command}`, read the brief that it prints, and do \
+             its next action in that folder.",
             task.name
         ),
         resume_command,

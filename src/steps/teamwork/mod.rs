@@ -54,7 +54,8 @@ pub struct ClaimRow {
     pub lapsed: bool,
     /// In seconds since 1970.
     pub last_activity: Option<i64>,
-    /// The reader had it: a provisional claim lost to this one, or this one was forced from the reader.
+    /// The reader had it: a provisional claim lost to this one, or this one was forced from the
+    /// reader.
     pub displaced_mine: bool,
 }
 

@@ -4,7 +4,8 @@ use super::{ClaimRow, ItemBrief, Teamwork};
 use crate::views::text::Table;
 use crate::views::words::{age, clip, count, one_line};
 
-/// What the text shows of each list, in entries and in characters. Hooks have little room, and JSON has it all.
+/// What the text shows of each list, in entries and in characters. Hooks have little room, and JSON
+/// has it all.
 const ROWS: usize = 8;
 const LENGTH: usize = 300;
 

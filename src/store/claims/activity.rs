@@ -16,7 +16,8 @@ const LONGEST_TIMEOUT: u32 = 30 * 86_400;
 const CLOCK_SKEW: i64 = 86_400;
 /// Checkpoints searched for activity, which keeps this quick however long the history.
 const REACH: usize = 1000;
-/// Past this many, a checkpoint older than a claim ends the search for it. Merged work makes time run out of order.
+/// Past this many, a checkpoint older than a claim ends the search for it. Merged work makes time
+/// run out of order.
 const LEAST_REACH: usize = 50;
 
 pub struct Activity {
@@ -48,8 +49,8 @@ impl Activity {
 }
 
 impl Claim {
-    /// Whether it belongs to this tool in this worktree. Two agents in one worktree are rivals, but a person at the
-    /// terminal and the agent that they run there stand for each other.
+    /// Whether it belongs to this tool in this worktree. Two agents in one worktree are rivals, but
+    /// a person at the terminal and the agent that they run there stand for each other.
     pub fn is_of(&self, holder: &Holder, tool: &ToolName) -> bool {
         self.holder == *holder
             && (self.tool == *tool || [&self.tool, tool].contains(&&ToolName::default()))

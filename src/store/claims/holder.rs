@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
 
-/// Names the holder in the commit of each checkpoint that it writes, which is how others see that it is active.
+/// Names the holder in the commit of each checkpoint that it writes, which is how others see that
+/// it is active.
 pub const HOLDER_TRAILER: &str = "Continuity-Holder";
 
 /// Twelve hexadecimal digits.

@@ -27,7 +27,8 @@ pub struct Claim {
     pub holder: Holder,
     pub since: i64,
     pub renewed: i64,
-    /// Seconds without activity after which it lapses. It travels with the claim so that every clone agrees.
+    /// Seconds without activity after which it lapses. It travels with the claim so that every
+    /// clone agrees.
     pub timeout: u32,
     /// The holder that it was forced from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -60,8 +61,8 @@ fn root_of(task: &Task) -> Option<GitId> {
     task.tips.first().map(|tip| tip.root().into())
 }
 
-/// The claims on `task` in a commit that may come from anywhere. Malformed ones count as none, since otherwise
-/// one bad push would stop everyone from claiming.
+/// The claims on `task` in a commit that may come from anywhere. Malformed ones count as none,
+/// since otherwise one bad push would stop everyone from claiming.
 pub(super) fn read(view: &View<'_>, task: &Task, commit: Option<ObjectId>) -> Result<Ledger> {
     #[derive(Deserialize)]
     struct Versioned {

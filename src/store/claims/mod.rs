@@ -1,8 +1,9 @@
 //! Who holds which item, settled by compare-and-swap.
 //!
-//! The remote's ref is the truth. What this clone wants changed is one commit on top of it, and an ordinary push
-//! takes that commit only if the ref has not moved. If it has, the wishes are tried again on the new value, and those
-//! that another holder has overtaken are dropped. So the ref's history is a line, and nothing is ever merged.
+//! The remote's ref is the truth. What this clone wants changed is one commit on top of it, and an
+//! ordinary push takes that commit only if the ref has not moved. If it has, the wishes are tried
+//! again on the new value, and those that another holder has overtaken are dropped. So the ref's
+//! history is a line, and nothing is ever merged.
 
 mod activity;
 mod holder;
@@ -121,8 +122,8 @@ pub fn read(view: &View<'_>, task: &Task) -> Result<Claims> {
     Ok(claims)
 }
 
-/// Records `claims.held` in the local ref. Returns the commit that the remote has to accept for them
-/// to be settled, if there is one and it may travel.
+/// Records `claims.held` in the local ref. Returns the commit that the remote has to accept for
+/// them to be settled, if there is one and it may travel.
 pub fn save(
     transaction: &mut Transaction<'_>,
     task: &Task,

@@ -1,8 +1,8 @@
 //! Uncommitted work as commits in the shape of `git stash`.
 //!
-//! The snapshot commit holds the tracked files. Its parents are the base commit, a commit of the index
-//! and, if there are any, a commit of the untracked files. What a stash cannot hold is in a second
-//! parent of the index commit, which `git stash apply` does not look at.
+//! The snapshot commit holds the tracked files. Its parents are the base commit, a commit of the
+//! index and, if there are any, a commit of the untracked files. What a stash cannot hold is in a
+//! second parent of the index commit, which `git stash apply` does not look at.
 
 mod screen;
 mod screened;
@@ -27,8 +27,8 @@ const OPERATION: &str = "operation.json";
 /// A stash needs a base, so an unborn branch gets an empty commit with this subject.
 const UNBORN: &str = "continuity: unborn branch";
 
-/// Makes a snapshot, in memory, of a scan that kept content. Paths in `left_out` stay as they are in
-/// HEAD. The same person gets the same commit for the same work.
+/// Makes a snapshot, in memory, of a scan that kept content. Paths in `left_out` stay as they are
+/// in HEAD. The same person gets the same commit for the same work.
 pub fn make(repo: &Repo, scan: &Scan, left_out: &LeftOut) -> Result<Snapshot> {
     let carried = |edits: &Edits| {
         let mut edits = edits.clone();
@@ -36,7 +36,8 @@ pub fn make(repo: &Repo, scan: &Scan, left_out: &LeftOut) -> Result<Snapshot> {
         edits
     };
     let mut staged = carried(&scan.staged);
-    // A staged submodule commit is only a pointer, and travels even if the submodule's edits do not.
+    // A staged submodule commit is only a pointer, and travels even if the submodule's edits do
+    // not.
     staged.extend(
         scan.staged
             .clone()
@@ -49,8 +50,8 @@ pub fn make(repo: &Repo, scan: &Scan, left_out: &LeftOut) -> Result<Snapshot> {
             .commits
             .add(repo.trees.empty(), &[], UNBORN, Author::UserAt(FIXED_TIME))?,
     };
-    // To push or fetch a commit, git walks all history that is newer, on both sides. The base's date
-    // is the latest that equal work has in common.
+    // To push or fetch a commit, git walks all history that is newer, on both sides. The base's
+    // date is the latest that equal work has in common.
     let author = Author::UserAt(repo.commits.read(base)?.committed.max(FIXED_TIME));
     let commit = |tree, parents: &[ObjectId], what: &str| {
         repo.commits
@@ -117,8 +118,8 @@ fn extras_of(repo: &Repo, scan: &Scan, left_out: &LeftOut) -> Result<Edits> {
     Ok(extras)
 }
 
-/// The snapshot of a clean checkout of `base`, in memory. A reply's handoff names it without carrying
-/// it, so its bytes are part of the stored format.
+/// The snapshot of a clean checkout of `base`, in memory. A reply's handoff names it without
+/// carrying it, so its bytes are part of the stored format.
 pub fn clean(repo: &Repo, base: ObjectId) -> Result<ObjectId> {
     let tree = repo.commits.tree_of(Some(base))?;
     let author = Author::Neutral(FIXED_TIME);

@@ -64,8 +64,8 @@ fn live(view: &View<'_>, task: &Task) -> BTreeSet<ObjectId> {
         .collect()
 }
 
-/// Makes the fetched snapshots that a task still needs our own, so that they stay even if the remote
-/// loses them.
+/// Makes the fetched snapshots that a task still needs our own, so that they stay even if the
+/// remote loses them.
 pub fn adopt(transaction: &mut Transaction<'_>, task: &Task) -> Result<()> {
     for id in live(transaction, task) {
         if tracking::read(transaction, &layout::snapshot(&task.name, id))? == Some(id) {

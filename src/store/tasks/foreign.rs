@@ -79,8 +79,8 @@ pub fn has_checkpoint(view: &View<'_>, name: &TaskName, commit: ObjectId) -> Res
             .any(is_in))
 }
 
-/// Merges the history that ends in `tip` into the task whose home is `name`. It can be pushed from then on, so
-/// every commit that is new here is checked first.
+/// Merges the history that ends in `tip` into the task whose home is `name`. It can be pushed from
+/// then on, so every commit that is new here is checked first.
 pub fn take_in(
     transaction: &mut Transaction<'_>,
     name: &TaskName,
@@ -152,7 +152,8 @@ fn check_record(view: &View<'_>, record: &Record, root: ObjectId, is_tip: bool) 
     }
 }
 
-/// Records a change that someone made to the checkpoint of `parent`, and merges it with all that came since.
+/// Records a change that someone made to the checkpoint of `parent`, and merges it with all that
+/// came since.
 pub fn take_in_change(
     transaction: &mut Transaction<'_>,
     name: &TaskName,
@@ -196,7 +197,8 @@ fn join(transaction: &mut Transaction<'_>, name: &TaskName, tip: ObjectId) -> Re
     transaction.set_ref(&layout::task(name), Some(joined))
 }
 
-/// Notes the sync events that came with a task's commits. A private task's stay off the shared notes.
+/// Notes the sync events that came with a task's commits. A private task's stay off the shared
+/// notes.
 pub fn take_in_events(
     transaction: &mut Transaction<'_>,
     name: &TaskName,

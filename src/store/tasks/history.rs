@@ -37,7 +37,8 @@ pub(super) fn history_of(repo: &Repo, tips: Vec<Record>) -> impl Iterator<Item =
     })
 }
 
-/// The commit that made a handoff, which says when and by whom. Unless the latest names it, `reach` are searched.
+/// The commit that made a handoff, which says when and by whom. Unless the latest names it, `reach`
+/// are searched.
 pub fn record_of_handoff(repo: &Repo, task: &Task, id: &EntryId, reach: usize) -> Option<Record> {
     let has_made_it = |record: &Record| record.handoff().as_ref() == Some(id);
     let named = |tip: &Record| {

@@ -63,8 +63,8 @@ pub fn integrate(transaction: &mut Transaction<'_>, name: &TaskName) -> Result<I
     })
 }
 
-/// Takes everything fetched into the local refs, so that it stays even if the remote loses it. Returns
-/// the tasks that changed.
+/// Takes everything fetched into the local refs, so that it stays even if the remote loses it.
+/// Returns the tasks that changed.
 pub fn integrate_all(transaction: &mut Transaction<'_>) -> Result<Vec<TaskName>> {
     let mut changed = Vec::new();
     for (name, refs) in all_refs(transaction)? {

@@ -1,7 +1,7 @@
 //! Tasks: one commit per checkpoint on `refs/continuity/tasks/<task>`.
 //!
-//! Reading a task merges its local ref, the fetched one and the outbox in memory, and the next write
-//! commits that merge. That is why a bare `git fetch` is enough.
+//! Reading a task merges its local ref, the fetched one and the outbox in memory, and the next
+//! write commits that merge. That is why a bare `git fetch` is enough.
 
 pub mod foreign;
 mod history;
@@ -35,7 +35,8 @@ pub struct Task {
     pub checkpoint: Checkpoint,
     /// The SHA-256 of the checkpoint's canonical bytes.
     pub id: String,
-    /// The commits that it was read from: two if they have diverged, none if it is only in the outbox.
+    /// The commits that it was read from: two if they have diverged, none if it is only in the
+    /// outbox.
     pub tips: Vec<Record>,
     pub refs: TaskRefs,
     pub relation: Relation,

@@ -1,4 +1,5 @@
-//! The commit around a checkpoint. Its trailers answer common questions without a walk through history.
+//! The commit around a checkpoint. Its trailers answer common questions without a walk through
+//! history.
 
 use crate::error::Result;
 use crate::git::commits::{Author, Commit};

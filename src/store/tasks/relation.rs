@@ -89,8 +89,8 @@ pub(super) fn merge_records(repo: &Repo, one: &Record, other: &Record) -> Result
     merge::merge(&base, &one.checkpoint(repo)?.0, &other.checkpoint(repo)?.0)
 }
 
-/// The state that several common ancestors amount to. With none, as in a shallow clone, it is empty, and a
-/// merge keeps everything of both sides.
+/// The state that several common ancestors amount to. With none, as in a shallow clone, it is
+/// empty, and a merge keeps everything of both sides.
 fn merge_ancestors(
     repo: &Repo,
     ancestors: &[ObjectId],

@@ -28,7 +28,8 @@ pub fn update(
     save(transaction, name, checkpoint, &change)
 }
 
-/// Makes `checkpoint` the task's latest, unless it is already. That starts the task if there is none.
+/// Makes `checkpoint` the task's latest, unless it is already. That starts the task if there is
+/// none.
 pub fn save(
     transaction: &mut Transaction<'_>,
     name: &TaskName,

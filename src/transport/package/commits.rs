@@ -107,7 +107,8 @@ fn bytes_of(repo: &Repo, node: Option<Node>) -> Result<Vec<u8>> {
 pub struct Replay<'r> {
     repo: &'r Repo,
     expanded: u64,
-    /// What was rebuilt from each line so far: the commit itself, unless its base had to be replaced.
+    /// What was rebuilt from each line so far: the commit itself, unless its base had to be
+    /// replaced.
     rebuilt: HashMap<ObjectId, ObjectId>,
 }
 
@@ -130,7 +131,8 @@ impl<'r> Replay<'r> {
         Ok(noted)
     }
 
-    /// Returns the commit that each one was rebuilt as. Those whose base this clone lacks are rebuilt on `carrier`.
+    /// Returns the commit that each one was rebuilt as. Those whose base this clone lacks are
+    /// rebuilt on `carrier`.
     pub fn snapshots(
         mut self,
         lines: &[u8],
@@ -206,7 +208,8 @@ impl<'r> Replay<'r> {
             }
             edits.insert(path, after);
         }
-        // The empty tree is implied where it is read, and must still be stored for a push to find it.
+        // The empty tree is implied where it is read, and must still be stored for a push to find
+        // it.
         repo.trees.add_folder(Default::default())?;
         repo.trees.edit(parent, &edits)
     }

@@ -9,7 +9,8 @@ use crate::model::tree::Node;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-/// For each tip of a fetched branch, the tree of its `.continuity/`. A commit never changes, so it is read once.
+/// For each tip of a fetched branch, the tree of its `.continuity/`. A commit never changes, so it
+/// is read once.
 type Inspected = BTreeMap<String, Option<String>>;
 
 /// The package in this folder, which may be anywhere.
@@ -26,7 +27,8 @@ pub fn find_in(repo: &Repo, folder: &Path, label: String) -> Result<Option<Found
     }))
 }
 
-/// The packages in a `.continuity` folder. No symlink is followed, since a branch could point one anywhere.
+/// The packages in a `.continuity` folder. No symlink is followed, since a branch could point one
+/// anywhere.
 pub fn find_under(repo: &Repo, folder: &Path) -> Result<Vec<Found>> {
     if folder.is_symlink() {
         return Ok(Vec::new());
@@ -78,8 +80,8 @@ pub fn find_all(repo: &Repo, remote: Option<&str>, may_write: bool) -> Result<Ve
     Ok(found)
 }
 
-/// Each with its tip and the folder's tree. The oldest is first: a branch that only inherited a package is newer
-/// than the one that brought it.
+/// Each with its tip and the folder's tree. The oldest is first: a branch that only inherited a
+/// package is newer than the one that brought it.
 fn branches_with_our_folder(
     repo: &Repo,
     remote: &str,
@@ -115,7 +117,8 @@ fn branches_with_our_folder(
     Ok(branches)
 }
 
-/// There is no answer for a broken branch, nor where a clone without trees would need a connection to give one.
+/// There is no answer for a broken branch, nor where a clone without trees would need a connection
+/// to give one.
 fn inspect(repo: &Repo, tip: ObjectId) -> Option<Option<String>> {
     let tree = repo
         .commits

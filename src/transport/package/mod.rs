@@ -1,7 +1,8 @@
-//! The portable package: a task as plain files under `.continuity/`, for routes that carry only a branch.
+//! The portable package: a task as plain files under `.continuity/`, for routes that carry only a
+//! branch.
 //!
-//! It holds the task's commits and its snapshots as text that rebuilds to the same ids. So what arrives this way
-//! has its ancestors, and merges as a fetched task does.
+//! It holds the task's commits and its snapshots as text that rebuilds to the same ids. So what
+//! arrives this way has its ancestors, and merges as a fetched task does.
 
 mod commits;
 mod content;
@@ -129,7 +130,8 @@ pub struct Package {
     /// The uncommitted files that it carries. Absent if it has no snapshot.
     pub files: Option<Vec<String>>,
     pub changed: bool,
-    /// The command that commits it and nothing else, and pushes the branch. Empty if neither is left to do.
+    /// The command that commits it and nothing else, and pushes the branch. Empty if neither is
+    /// left to do.
     pub command: String,
 }
 

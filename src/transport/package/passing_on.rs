@@ -22,8 +22,8 @@ fn in_head(repo: &Repo, path: &str) -> Result<Option<Node>> {
     )
 }
 
-/// The command that commits the package and nothing else, and pushes the branch, as far as those are
-/// left to do. `screened` is a commit whose history has passed screening already.
+/// The command that commits the package and nothing else, and pushes the branch, as far as those
+/// are left to do. `screened` is a commit whose history has passed screening already.
 pub fn command(
     view: &View<'_>,
     name: &TaskName,
@@ -68,8 +68,8 @@ fn commit_command(view: &View<'_>, name: &TaskName, contents: &Contents) -> Resu
     } else {
         ""
     };
-    // Forced, in case the project ignores the folder. With a path, the commit leaves all else that is
-    // staged as it is.
+    // Forced, in case the project ignores the folder. With a path, the commit leaves all else that
+    // is staged as it is.
     Ok(Some(format!(
         "git add -f{sparse} {folder} && git commit -m \"Hand off {name}\" -- {folder}"
     )))
@@ -97,8 +97,8 @@ fn push_command(
         .map(|remote| format!("git push {remote} HEAD")))
 }
 
-/// Whether the package in HEAD has all of the task's checkpoints, so that pushing the branch delivers
-/// them.
+/// Whether the package in HEAD has all of the task's checkpoints, so that pushing the branch
+/// delivers them.
 pub fn is_committed(view: &View<'_>, name: &TaskName) -> bool {
     let answer = || {
         let tree = in_head(view.repo, &path_of(name)).ok()??;

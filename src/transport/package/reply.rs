@@ -16,8 +16,8 @@ use crate::store::{Transaction, View, handoffs, snapshot};
 use crate::transport::Local;
 use serde_json::json;
 
-/// Applies the reply to the checkpoint that it answers, so that it merges with what happened here meanwhile.
-/// Returns false for one that was taken in before, by any clone.
+/// Applies the reply to the checkpoint that it answers, so that it merges with what happened here
+/// meanwhile. Returns false for one that was taken in before, by any clone.
 pub(super) fn take_in(
     local: &dyn Local,
     transaction: &mut Transaction<'_>,
@@ -37,14 +37,12 @@ pub(super) fn take_in(
     let (tool, mut changes) = local.read_reply(&text)?;
     let parent = Record::read(repo, parse_id(repo, &manifest.tip)?)?;
     let (mut checkpoint, _) = parent.checkpoint(repo)?;
-    changes
-        .items
-        .iter_mut()
-        .for_each(|item| recognise(&checkpoint, Kind::Items, item));
-    changes
-        .blockers
-        .iter_mut()
-        .for_each(|blocker| recognise(&checkpoint, Kind::Blockers, blocker));
+    for item in changes.items.iter_mut() {
+        recognise(&checkpoint, Kind::Items, item);
+    }
+    for blocker in changes.blockers.iter_mut() {
+        recognise(&checkpoint, Kind::Blockers, blocker);
+    }
     let claim = changes
         .summary
         .clone()
@@ -90,7 +88,8 @@ pub(super) fn take_in(
     Ok(true)
 }
 
-/// An entry that was copied from the brief with its handle, as in `i2 Handle a minus sign`, is that entry.
+/// An entry that was copied from the brief with its handle, as in `i2 Handle a minus sign`, is that
+/// entry.
 fn recognise(checkpoint: &Checkpoint, kind: Kind, draft: &mut Draft) {
     let Draft::Fields(fields) = draft else { return };
     let text = fields
@@ -123,7 +122,8 @@ fn committed_in(repo: &Repo, package: &Found, manifest: &Manifest) -> Result<Opt
     Ok(if is_committed { package.carrier } else { None })
 }
 
-/// Whether the patch was applied, as far as files can tell. If not, the sender's edits must not give way.
+/// Whether the patch was applied, as far as files can tell. If not, the sender's edits must not
+/// give way.
 fn builds_on(view: &View<'_>, commit: ObjectId, handoff: &Handoff) -> Result<bool> {
     let Some(snapshot) = handoffs::snapshot_of(view, handoff)? else {
         return Ok(true);
@@ -143,7 +143,8 @@ fn builds_on(view: &View<'_>, commit: ObjectId, handoff: &Handoff) -> Result<boo
         .is_none_or(|merged| merged == tree))
 }
 
-/// Records the handoff that the writer would have made with this program, so that `pickup` brings the commits.
+/// Records the handoff that the writer would have made with this program, so that `pickup` brings
+/// the commits.
 fn hand_back(
     repo: &Repo,
     checkpoint: &mut Checkpoint,

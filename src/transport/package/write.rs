@@ -19,7 +19,8 @@ use crate::transport::{Local, Received, TransportError, Written, outgoing};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-/// Line endings or an LFS filter would change the files on their way, and a patch has spaces at the ends of lines.
+/// Line endings or an LFS filter would change the files on their way, and a patch has spaces at the
+/// ends of lines.
 const NO_CONVERSION: &str =
     "* -text -filter -ident !working-tree-encoding -whitespace\n*.jsonl linguist-generated\n";
 
@@ -95,7 +96,8 @@ fn take_in_replaced(
     Ok(())
 }
 
-/// The package of a task that has one tip. `patched` is the one of `snapshots` that is given as a patch too.
+/// The package of a task that has one tip. `patched` is the one of `snapshots` that is given as a
+/// patch too.
 fn contents_of(
     view: &View<'_>,
     task: &Task,
@@ -156,8 +158,8 @@ fn history_digest_path(repo: &Repo, name: &TaskName) -> PathBuf {
     repo.worktree_state_dir().join("packaged").join(&**name)
 }
 
-/// Comparing each checkpoint with the one before reads the whole history, so the last package is drawn on.
-/// Its file may have been edited or pulled since, and then it counts for nothing.
+/// Comparing each checkpoint with the one before reads the whole history, so the last package is
+/// drawn on. Its file may have been edited or pulled since, and then it counts for nothing.
 fn compared_before(repo: &Repo, name: &TaskName) -> Compared {
     let unchanged = || {
         let digest = files::read(&history_digest_path(repo, name)).ok()??;

@@ -105,8 +105,8 @@ impl ViaRemote {
             .all(&format!("remote.{}.fetch", self.name()));
         branches.retain(is_for_branches);
         match self.fetch(store, &branches, false) {
-            // A branch that cannot be fetched, because of a clash of names, is no reason to go without
-            // the work.
+            // A branch that cannot be fetched, because of a clash of names, is no reason to go
+            // without the work.
             Err(error)
                 if said_by_git(&error).is_some_and(|said| said.contains("refs/remotes/")) =>
             {
@@ -141,8 +141,8 @@ impl ViaRemote {
 }
 
 impl Transport for ViaRemote {
-    /// It takes one connection, unless another clone got there first. A failure is in the result, and
-    /// is kept for `status`.
+    /// It takes one connection, unless another clone got there first. A failure is in the result,
+    /// and is kept for `status`.
     fn send(&self, local: &dyn Local, tasks: &[TaskName]) -> Result<Delivery> {
         let store = local.store();
         let delivery = sending::send(self, store, tasks);
@@ -165,7 +165,8 @@ impl Transport for ViaRemote {
             Reach::OurRefs => self.fetch(store, &[], false)?,
             Reach::WithBranches => self.fetch_with_branches(store)?,
             Reach::Everything => {
-                // What was only fetched becomes ours first, since pruning drops what the remote has lost.
+                // What was only fetched becomes ours first, since pruning drops what the remote has
+                // lost.
                 changed.extend(integrate()?);
                 self.fetch(store, &[], true)?;
                 changed.extend(integrate()?);

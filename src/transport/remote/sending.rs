@@ -1,4 +1,5 @@
-//! Sending tasks, against other clones that push at the same time and remotes that refuse some refs.
+//! Sending tasks, against other clones that push at the same time and remotes that refuse some
+//! refs.
 
 use super::ViaRemote;
 use crate::error::Result;
@@ -215,8 +216,8 @@ impl Sending<'_> {
         Ok(outgoing)
     }
 
-    /// A push without hooks does not upload LFS content. Returns false if that fails: the snapshot then
-    /// stays back, since it could not be restored.
+    /// A push without hooks does not upload LFS content. Returns false if that fails: the snapshot
+    /// then stays back, since it could not be restored.
     fn upload_lfs_content(&mut self, item: &Outgoing) -> bool {
         let (Cargo::Snapshot, Some(snapshot)) = (item.cargo, item.push.to) else {
             return true;
@@ -307,8 +308,8 @@ impl Sending<'_> {
         }
     }
 
-    /// A server can accept refs that it lets nobody fetch. So the first time that any task goes to a
-    /// remote, we look whether it is to be seen there.
+    /// A server can accept refs that it lets nobody fetch. So the first time that any task goes to
+    /// a remote, we look whether it is to be seen there.
     fn confirm_first_delivery(&mut self) -> Result<()> {
         let Some(first) = self
             .accepted

@@ -36,7 +36,8 @@ fn at_random_moments() {
                 .unwrap();
             let delay = whole_run.mul_f64(random.f64());
             std::thread::sleep(delay);
-            // SAFETY: a plain system call; the child is not yet reaped, so the group is still its own.
+            // SAFETY: a plain system call; the child is not yet reaped, so the group is still its
+            // own.
             unsafe { libc::kill(-libc::pid_t::try_from(child.id()).unwrap(), libc::SIGKILL) };
             killed +=
                 u32::from(child.wait_with_output().unwrap().status.signal() == Some(libc::SIGKILL));

@@ -1,4 +1,5 @@
-//! Every writing command, cut short in several ways. Run again, it must end where an undisturbed run does.
+//! Every writing command, cut short in several ways. Run again, it must end where an undisturbed
+//! run does.
 
 mod flushing;
 mod full_disk;
@@ -93,7 +94,8 @@ impl Trials {
     }
 }
 
-/// The checkpoint and the names of the refs, in the clone and on the remote, and how the clone is connected.
+/// The checkpoint and the names of the refs, in the clone and on the remote, and how the clone is
+/// connected.
 fn records(world: &World) -> String {
     let of = |repo: Repo| {
         let names = repo.git(&[

@@ -4,7 +4,8 @@ use super::{FOREIGN_LOCK, Trials, locks, scenarios};
 use crate::support::{Repo, World};
 use crate::trip::*;
 
-/// Calls `check` with the world that each crash leaves, until the command gets through. Returns how many there were.
+/// Calls `check` with the world that each crash leaves, until the command gets through. Returns how
+/// many there were.
 fn at_every_point(trials: &Trials, check: impl Fn(&World, &str)) -> usize {
     let crashes = |point: &usize| {
         let (world, ana) = trials.fresh();

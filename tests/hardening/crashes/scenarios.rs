@@ -3,7 +3,8 @@
 use crate::support::Repo;
 use crate::trip::*;
 
-/// Prepares the first clone, with the help of the second, and returns the command to run in the first.
+/// Prepares the first clone, with the help of the second, and returns the command to run in the
+/// first.
 pub type Scenario = fn(&Repo, &Repo) -> Vec<String>;
 
 pub const ALL: [Scenario; 10] = [

@@ -5,7 +5,8 @@ use crate::support::Output;
 use crate::trip::*;
 use serde_json::{Value, json};
 
-/// A title change, a screen wipe in both encodings, a return, a backspace and a change of writing direction.
+/// A title change, a screen wipe in both encodings, a return, a backspace and a change of writing
+/// direction.
 const ESCAPES: &str = "\x1b]0;MARK\x07\x1b[2J\u{9b}2J\r\x08\u{202e}x";
 const FREE_TEXT: [&str; 20] = [
     "objective",

@@ -1,4 +1,5 @@
-//! Damaged or hostile data on the remote gets a clear, quick refusal, changes nothing, and spares other tasks.
+//! Damaged or hostile data on the remote gets a clear, quick refusal, changes nothing, and spares
+//! other tasks.
 
 mod checkpoints;
 mod escapes;
@@ -28,7 +29,8 @@ fn belongings(repo: &Repo) -> String {
     format!("{}\n{beside}", repo.work())
 }
 
-/// Picking `tides` up fails for this reason and changes nothing, and everything else goes on working.
+/// Picking `tides` up fails for this reason and changes nothing, and everything else goes on
+/// working.
 #[track_caller]
 fn assert_refused(receiver: &Repo, reason: &str) {
     let before = belongings(receiver);

@@ -26,7 +26,8 @@ enum Action {
     /// Watch the usage that agents report
     On {
         /// How full a limit is when this acts
-        #[arg(long, value_name = "PERCENT", default_value_t = DEFAULT_PERCENT, value_parser = clap::value_parser!(u8).range(1..=100))]
+        #[arg(long, value_name = "PERCENT", default_value_t = DEFAULT_PERCENT)]
+        #[arg(value_parser = clap::value_parser!(u8).range(1..=100))]
         at: u8,
         /// What to do then
         #[arg(long, value_enum, default_value = "suggest")]
@@ -99,9 +100,9 @@ impl Report for AutoStatus {
             },
         );
         add_signals(&mut table, &self.signals);
-        self.changes
-            .iter()
-            .for_each(|change| table.row("Files", change_line(change).trim_start()));
+        for change in self.changes.iter() {
+            table.row("Files", change_line(change).trim_start());
+        }
         table.finish()
     }
 }

@@ -18,7 +18,8 @@ pub struct Args {
     /// Repair our own hooks, settings and skills first, and autosave
     #[arg(long)]
     fix: bool,
-    /// Require this agent to be installed and to have run our hooks [default: any one that is installed]
+    /// Require this agent to be installed and to have run our hooks [default: any one that is
+    /// installed]
     #[arg(long = "host", value_name = "HOST")]
     hosts: Vec<Host>,
     /// Require the session with this receipt, however old
@@ -65,11 +66,9 @@ impl Report for Diagnosis {
                     finding.detail
                 ),
             );
-            finding
-                .fix
-                .iter()
-                .flat_map(|fix| fix.lines())
-                .for_each(|fix| table.row(&plane, format!("{:12}fix: {fix}", "")));
+            for fix in finding.fix.iter().flat_map(|fix| fix.lines()) {
+                table.row(&plane, format!("{:12}fix: {fix}", ""));
+            }
         }
         let failed = self
             .checks

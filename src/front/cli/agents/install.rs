@@ -15,8 +15,8 @@ use crate::steps::agents::setup::Installed;
   git continuity install
   git continuity install claude-code codex --dry-run")]
 pub struct Args {
-    /// claude-code, codex, gemini, opencode, copilot, cursor, grok; or, for a skill alone, openclaw or generic
-    /// [default: those that are present]
+    /// claude-code, codex, gemini, opencode, copilot, cursor, grok; or, for a skill alone, openclaw
+    /// or generic [default: those that are present]
     #[arg(value_name = "HOST")]
     hosts: Vec<Host>,
     #[command(flatten)]
@@ -52,7 +52,10 @@ impl Args {
             self.target.dry_run,
         )?;
         if self.hosts.is_empty() && installed.hosts == [Host::Generic] {
-            context.ui.say("No known agent was found, so this is the skill alone. For hooks, name one: git continuity install HOST");
+            context.ui.say(
+                "No known agent was found, so this is the skill alone. For hooks, name \
+                 one: git continuity install HOST",
+            );
         }
         if installed.auto.is_some() && find_program("git-continuity").is_none() {
             context
@@ -81,14 +84,15 @@ impl Report for Installed {
                     canonical::variant_name(&mode)
                 ),
                 Level::User => {
-                    "The hooks act only in repositories where you run `git continuity init` or `install`.".into()
+                    "The hooks act only in repositories where you run `git continuity init` or \
+                     `install`."
+                        .into()
                 }
             });
         }
-        lines.extend(
-            (!self.approvals.is_empty())
-                .then(|| "Only you can approve it, if you have not yet:".into()),
-        );
+        if !self.approvals.is_empty() {
+            lines.push("Only you can approve it, if you have not yet:".into());
+        }
         lines.extend(
             self.approvals
                 .iter()

@@ -18,17 +18,17 @@ use crate::views::words::timestamp;
   the size of HANDOFF_TRANSCRIPT_PATH against HANDOFF_MAX_CHARS")]
 pub struct Args {
     /// How full any signal must be
-    #[arg(long, value_name = "PERCENT", default_value_t = DEFAULT_PERCENT, value_parser = clap::value_parser!(u8).range(1..=100))]
+    #[arg(long, value_name = "PERCENT", default_value_t = DEFAULT_PERCENT)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=100))]
     at: u8,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let threshold = check_threshold::check(context.workspace().ok(), self.at)?;
-        threshold
-            .problems
-            .iter()
-            .for_each(|problem| context.ui.say(&problem.to_string()));
+        for problem in threshold.problems.iter() {
+            context.ui.say(&problem.to_string());
+        }
         context.report(&threshold)
     }
 }

@@ -38,11 +38,15 @@ impl Report for Uninstalled {
             "Removed"
         };
         let mut lines = Vec::new();
-        lines.extend((!self.changes.is_empty()).then(|| format!("{verb} from agents' files:")));
+        if !self.changes.is_empty() {
+            lines.push(format!("{verb} from agents' files:"));
+        }
         lines.extend(self.changes.iter().map(change_line));
-        lines.extend(self.disconnected.then(|| {
-            format!("{verb} the git hooks, refspecs and settings. Tasks and snapshots are kept.")
-        }));
+        if self.disconnected {
+            lines.push(format!(
+                "{verb} the git hooks, refspecs and settings. Tasks and snapshots are kept."
+            ));
+        }
         lines.join("\n")
     }
 }

@@ -19,7 +19,8 @@ const LISTED: usize = 20;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   git continuity capture --decision \"Keep the signature\" --rationale \"Callers depend on it\"
-  git continuity capture --item \"Negative heights\" --file src/tide.rs --test \"cargo test tide\" --for c1
+  git continuity capture --item \"Negative heights\" --file src/tide.rs \
+    --test \"cargo test tide\" --for c1
   git continuity capture --done i1 --edit c1 \"1,5 and -0,3 parse\" --remove n2")]
 pub struct Args {
     /// What the task is for; starts one if there is none
@@ -367,12 +368,10 @@ impl Report for Captured {
                 one_line(text, 80)
             )
         }));
-        lines.extend((self.changes.len() > LISTED).then(|| {
-            format!(
-                "  and {}",
-                count(self.changes.len() - LISTED, "more change")
-            )
-        }));
+        if self.changes.len() > LISTED {
+            let more = count(self.changes.len() - LISTED, "more change");
+            lines.push(format!("  and {more}"));
+        }
         lines.join("\n")
     }
 }

@@ -33,7 +33,8 @@ pub struct Args {
     /// Capture these changes too ('-' is standard input)
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// The tool that takes over; for a known agent, a ready task ends with the command that starts it
+    /// The tool that takes over; for a known agent, a ready task ends with the command that starts
+    /// it
     #[arg(long, value_name = "TOOL")]
     to: Option<ToolName>,
     /// Give that command for the tool's latest session instead of a new one
@@ -60,7 +61,8 @@ pub struct Args {
     /// Keep your claims on items
     #[arg(long)]
     keep_claims: bool,
-    /// Save every task, worktree and nested repository under this folder, and write an index of them
+    /// Save every task, worktree and nested repository under this folder, and write an index of
+    /// them
     #[arg(long, conflicts_with_all = ["next", "summary", "input", "to", "route", "allow", "recap"])]
     all: bool,
     /// With --all: also send the shared tasks, and release your claims
@@ -137,7 +139,11 @@ impl Report for HandedOff {
         }
         lines.extend(not_carried(&self.withheld, self.left_behind.as_deref()));
         if self.snapshot.is_none() {
-            lines.push("So no commit or edit travels, only the checkpoint. Take the secret out of the history, and hand off again.".into());
+            lines.push(
+                "So no commit or edit travels, only the checkpoint. Take the secret out of \
+                 the history, and hand off again."
+                    .into(),
+            );
         }
         if self.withheld.iter().any(|withheld| {
             withheld.reason.contains("secret") || withheld.reason.contains("larger")
@@ -217,18 +223,24 @@ impl HandedOff {
         match self.launch.as_ref().map(|launch| (launch, &launch.command)) {
             Some((launch, Some(command))) if launch.continues_session => {
                 let note = format!(
-                    "This continues {}'s own latest session; it imports no other tool's conversation:",
+                    "This continues {}'s own latest session; it imports no other tool's \
+                     conversation:",
                     launch.tool
                 );
                 lines.extend([note, command.clone()]);
             }
-            Some((launch, Some(command))) => lines.extend([format!("Start {} with:", launch.tool), command.clone()]),
+            Some((launch, Some(command))) => {
+                lines.extend([format!("Start {} with:", launch.tool), command.clone()])
+            }
             Some((launch, None)) => lines.push(format!(
-                "No launch command for {0}; it needs {1}. `git continuity pickup` in {0} works anyway.",
+                "No launch command for {0}; it needs {1}. `git continuity pickup` in {0} works \
+                 anyway.",
                 launch.tool,
                 launch.missing.join(" and ")
             )),
-            None if lines.is_empty() && !self.dry_run => lines.push("Pick it up with: git continuity pickup".into()),
+            None if lines.is_empty() && !self.dry_run => {
+                lines.push("Pick it up with: git continuity pickup".into())
+            }
             None => {}
         }
         lines

@@ -39,7 +39,8 @@ pub struct Args {
     /// The remote to connect this clone to [default: origin]
     #[arg(long, value_name = "NAME")]
     remote: Option<String>,
-    /// Restore nothing; list what can be acted on, what waits, and local-only work under this folder
+    /// Restore nothing; list what can be acted on, what waits, and local-only work under this
+    /// folder
     #[arg(long, conflicts_with_all = ["name", "handoff", "worktree", "remote"])]
     all: bool,
 }
@@ -78,7 +79,8 @@ impl Args {
             "push or sync"
         };
         context.ui.say(&format!(
-            "The work is here, but the receipt was not sent: {problem}. It goes with the next {carrier}."
+            "The work is here, but the receipt was not sent: {problem}. It goes with the next \
+             {carrier}."
         ));
         Ok(Exit::Undelivered)
     }
@@ -129,11 +131,9 @@ impl Report for PickedUp {
                         .flat_map(|restored| self.arrival(restored, handoff)),
                 );
                 lines.extend(not_carried(handoff));
-                lines.extend(
-                    self.restored
-                        .is_none()
-                        .then(|| "No commits or edits came with it.".to_owned()),
-                );
+                if self.restored.is_none() {
+                    lines.push("No commits or edits came with it.".into());
+                }
             }
         }
         lines.extend(
@@ -163,7 +163,11 @@ impl PickedUp {
         );
         let sender = handoff.branch.as_deref().unwrap_or("a detached HEAD");
         if restored.has_moved_on {
-            return vec!["It was here already, and the files have changed since. They were left as they are.".into()];
+            return vec![
+                "It was here already, and the files have changed since. They were left as \
+                 they are."
+                    .into(),
+            ];
         }
         let verb = match restored.commits {
             _ if !self.applied => "Holds",
@@ -171,20 +175,36 @@ impl PickedUp {
             _ if restored.changed => "Restored",
             _ => "Already here on",
         };
-        let remarks = [
-            (restored.commits == Commits::Ahead).then(|| "The edits were merged onto this branch's newer commits.".into()),
-            (restored.commits == Commits::Diverged).then(|| format!("This branch and the sender's {sender} have diverged: what its commits changed is merged in, staged.")),
-            restored.base_commit.as_ref().filter(|_| restored.commits == Commits::Rewritten).map(|commit| {
-                format!("The sender rewrote this branch's commits; the difference is staged. To take its commits instead: git reset --soft {}", canonical::abbreviate(commit))
-            }),
-            (restored.branch != handoff.branch).then(|| match restored.commits {
-                Commits::FastForward => format!("The sender was on {sender}; this branch was fast-forwarded to its commits."),
+        let mut lines = vec![format!("{verb} {cargo}")];
+        match (restored.commits, &restored.base_commit) {
+            (Commits::Ahead, _) => {
+                lines.push("The edits were merged onto this branch's newer commits.".into())
+            }
+            (Commits::Diverged, _) => lines.push(format!(
+                "This branch and the sender's {sender} have diverged: what its commits changed is \
+                 merged in, staged."
+            )),
+            (Commits::Rewritten, Some(commit)) => lines.push(format!(
+                "The sender rewrote this branch's commits; the difference is staged. To take its \
+                 commits instead: git reset --soft {}",
+                canonical::abbreviate(commit)
+            )),
+            _ => {}
+        }
+        if restored.branch != handoff.branch {
+            lines.push(match restored.commits {
+                Commits::FastForward => format!(
+                    "The sender was on {sender}; this branch was fast-forwarded to its commits."
+                ),
                 _ => format!("The sender was on {sender}."),
-            }),
-            restored.operation.map(|kind| format!("A {0} is under way: finish it with `git {0} --continue`.", canonical::variant_name(&kind))),
-        ];
-        std::iter::once(format!("{verb} {cargo}"))
-            .chain(remarks.into_iter().flatten())
-            .collect()
+            });
+        }
+        if let Some(kind) = restored.operation {
+            let kind = canonical::variant_name(&kind);
+            lines.push(format!(
+                "A {kind} is under way: finish it with `git {kind} --continue`."
+            ));
+        }
+        lines
     }
 }

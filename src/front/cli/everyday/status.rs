@@ -21,12 +21,20 @@ pub fn run(context: &Context) -> Result<Exit> {
 impl Report for Status {
     fn text(&self) -> String {
         match self {
-            Self::Task(status) => format!("{}{}{}", heading(status), brief(status), footing(status)),
+            Self::Task(status) => {
+                format!("{}{}{}", heading(status), brief(status), footing(status))
+            }
             Self::Idle { open_tasks, .. } if open_tasks.is_empty() => {
-                "No task here. Start one with `git continuity init \"OBJECTIVE\"`, or take one over with `git continuity pickup`.".into()
+                "No task here. Start one with `git continuity init \"OBJECTIVE\"`, or take one \
+                 over with `git continuity pickup`."
+                    .into()
             }
             Self::Idle { open_tasks, .. } => {
-                format!("No current task. Choose one with `git continuity pickup TASK` or `switch TASK`:\n{}", open_tasks.text())
+                format!(
+                    "No current task. Choose one with `git continuity pickup TASK` or \
+                     `switch TASK`:\n{}",
+                    open_tasks.text()
+                )
             }
         }
     }
@@ -96,9 +104,9 @@ fn footing(status: &TaskStatus) -> String {
             HandoffState::Ended => continue,
         };
         table.entry("Handoff", &handoff.handle, &origin(handoff), Some(&state));
-        not_carried(handoff)
-            .iter()
-            .for_each(|line| table.row("Handoff", format!("    {line}")));
+        for line in not_carried(handoff).iter() {
+            table.row("Handoff", format!("    {line}"));
+        }
     }
     let remote = status.remote.as_deref();
     let sharing = match (status.sharing, remote) {
@@ -123,10 +131,9 @@ fn footing(status: &TaskStatus) -> String {
         "Saved",
         times.chain([sharing]).collect::<Vec<_>>().join("; "),
     );
-    status
-        .problem
-        .iter()
-        .for_each(|problem| table.row("Problem", problem));
+    for problem in status.problem.iter() {
+        table.row("Problem", problem);
+    }
     table.finish()
 }
 

@@ -15,7 +15,8 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Without options, this writes the package under .continuity/, with the edits of the latest handoff.
+    after_help = "Without options, this writes the package under .continuity/, \
+        with the edits of the latest handoff.
 `git continuity handoff --package` writes it with the edits as they are now.
 
 Examples:

@@ -63,8 +63,9 @@ impl Report for Purged {
             (None, _) => format!("Purged {}. It had never been sent.", self.task),
         };
         format!(
-            "{outcome}\nRotate the secret now: anyone who fetched it may have a copy, and a server keeps unreferenced objects for a while.\n\
-             `git gc --prune=now` removes them from this clone."
+            "{outcome}\nRotate the secret now: anyone who fetched it may have a copy, and a \
+             server keeps unreferenced objects for a while.\n`git gc --prune=now` removes them \
+             from this clone."
         )
     }
 

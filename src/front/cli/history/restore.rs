@@ -12,8 +12,8 @@ use crate::views::words::{age, count};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The start of a checkpoint's or autosave's id, ~N for the checkpoint N back, or "autosave" for the latest.
-    /// Without it, the autosaves are listed
+    /// The start of a checkpoint's or autosave's id, ~N for the checkpoint N back, or "autosave"
+    /// for the latest. Without it, the autosaves are listed
     checkpoint: Option<String>,
 }
 

@@ -12,7 +12,8 @@ use crate::views::text::Table;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "With --json, this prints the canonical checkpoint. It does not look at the files: `status` says what is fresh."
+    after_help = "With --json, this prints the canonical checkpoint. It does not look at the \
+        files: `status` says what is fresh."
 )]
 pub struct Args {
     /// The start of a checkpoint's id, ~N for the one N back, or another task's name

@@ -1,4 +1,5 @@
-//! Completion scripts. clap writes them for `git-continuity`, and a shim hands them `git continuity` too.
+//! Completion scripts. clap writes them for `git-continuity`, and a shim hands them `git
+//! continuity` too.
 
 use crate::front::cli::Cli;
 use clap::CommandFactory;
@@ -17,13 +18,15 @@ pub enum Shell {
 impl Shell {
     pub fn script(self) -> String {
         match self {
-            // Given a name with a hyphen, clap_complete 4.6 spells its own labels in two ways, and completes no option.
+            // Given a name with a hyphen, clap_complete 4.6 spells its own labels in two ways, and
+            // completes no option.
             Self::Bash => {
                 let script = generated(aot::Bash, "gitcontinuity");
                 script.replace(" gitcontinuity\n", &format!(" {PROGRAM}\n"))
                     + include_str!("shims/git.bash")
             }
-            // zsh's completion of git calls `_git-continuity` by itself, and describes it by the file's second line.
+            // zsh's completion of git calls `_git-continuity` by itself, and describes it by the
+            // file's second line.
             Self::Zsh => generated(aot::Zsh, PROGRAM).replacen(
                 '\n',
                 "\n#description hand off and pick up unfinished work\n",

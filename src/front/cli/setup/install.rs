@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Put everything under DIR/share, for all users or for a package [default: the folder above this program's bin;
-    /// your own data folder for bash and fish]
+    /// Put everything under DIR/share, for all users or for a package [default: the folder above
+    /// this program's bin; your own data folder for bash and fish]
     #[arg(long, value_name = "DIR")]
     prefix: Option<PathBuf>,
 }
@@ -49,7 +49,8 @@ impl Args {
                 data.join("fish/vendor_completions.d/git-continuity.fish"),
                 Shell::Fish.script(),
             ),
-            // fish reads the file above only once `git-continuity` is completed, and this one when it starts.
+            // fish reads the file above only once `git-continuity` is completed, and this one when
+            // it starts.
             (
                 data.join("fish/vendor_conf.d/git-continuity.fish"),
                 FISH_SHIM.into(),

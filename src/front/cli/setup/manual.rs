@@ -1,4 +1,5 @@
-//! The manual page: every command and option from the parser's definitions, and the prose of `manual.roff`.
+//! The manual page: every command and option from the parser's definitions, and the prose of
+//! `manual.roff`.
 
 use crate::front::cli::{Cli, help};
 use clap::{Arg, Command, CommandFactory};
@@ -32,9 +33,9 @@ pub fn page() -> String {
     body.control("SH", ["OPTIONS"]).text(prose(
         "Every command takes `--json`, `--task`, `--from` and `-h`.",
     ));
-    program
-        .get_arguments()
-        .for_each(|argument| add_argument(&mut body, argument));
+    for argument in program.get_arguments() {
+        add_argument(&mut body, argument);
+    }
     for (heading, group) in help::groups() {
         body.control(
             "SH",
@@ -43,7 +44,9 @@ pub fn page() -> String {
         let commands = group
             .get_subcommands()
             .filter_map(|listed| program.find_subcommand(listed.get_name()));
-        commands.for_each(|command| add_command(&mut body, command));
+        for command in commands {
+            add_command(&mut body, command);
+        }
     }
     head.render() + &PROSE.replacen(GENERATED, &body.to_roff(), 1)
 }
@@ -79,9 +82,9 @@ fn add_command(page: &mut Roff, command: &Command) {
         }
         add_argument(page, argument);
     }
-    command
-        .get_subcommands()
-        .for_each(|action| add_command(page, action));
+    for action in command.get_subcommands() {
+        add_command(page, action);
+    }
 }
 
 fn add_argument(page: &mut Roff, argument: &Arg) {
@@ -103,8 +106,16 @@ fn add_argument(page: &mut Roff, argument: &Arg) {
         .map(|help| prose(&help.to_string()))
         .unwrap_or_default();
     let has_values = argument.get_action().takes_values();
-    let defaults = argument.get_default_values().iter().filter(|_| has_values);
-    words.extend(defaults.map(|value| roman(format!(" [default: {}]", value.display()))));
+    let defaults = if has_values {
+        argument.get_default_values()
+    } else {
+        &[]
+    };
+    words.extend(
+        defaults
+            .iter()
+            .map(|value| roman(format!(" [default: {}]", value.display()))),
+    );
     for value in argument
         .get_possible_values()
         .iter()

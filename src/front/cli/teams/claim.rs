@@ -10,14 +10,19 @@ use crate::views::text::Table;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "A claim lapses after 2 hours without a checkpoint from its holder (continuity.claimTimeout, in seconds).
+    after_help = "A claim lapses after 2 hours without a checkpoint from its holder \
+        (continuity.claimTimeout, in seconds).
 
 Examples:
   git continuity claim i2
   git continuity claim        # the next free item"
 )]
-#[command(mut_arg("item", |item| item.help("The item's handle or id [default: your own, or the next free one]")))]
-#[command(mut_arg("force", |force| force.help("Take it although someone else holds it, or it is blocked")))]
+#[command(mut_arg("item", |item| item.help(
+    "The item's handle or id [default: your own, or the next free one]"
+)))]
+#[command(mut_arg("force", |force| force.help(
+    "Take it although someone else holds it, or it is blocked"
+)))]
 pub struct Args {
     #[command(flatten)]
     request: super::ItemArgs,

@@ -83,11 +83,15 @@ impl Report for HandedOffAll {
 impl HandedOffAll {
     fn outcome(&self) -> String {
         match (self.dry_run, self.push) {
-            (true, true) => "Nothing was changed. Without --dry-run, the shared tasks are sent too.".into(),
+            (true, true) => {
+                "Nothing was changed. Without --dry-run, the shared tasks are sent too.".into()
+            }
             (true, false) => "Nothing was changed.".into(),
             (false, true) => format!("Sent {}.", count(self.sent.len(), "task")),
             (false, false) => {
-                "Nothing was sent or released. Shared tasks go with the next `git push`, or now with --push.".into()
+                "Nothing was sent or released. Shared tasks go with the next `git push`, or now \
+                 with --push."
+                    .into()
             }
         }
     }

@@ -7,8 +7,12 @@ use crate::front::cli::Context;
 use crate::front::ui::{Exit, Report};
 
 #[derive(clap::Args)]
-#[command(mut_arg("item", |item| item.help("The item's handle or id [default: all that you hold]")))]
-#[command(mut_arg("force", |force| force.help("Release it although someone else holds it")))]
+#[command(mut_arg("item", |item| item.help(
+    "The item's handle or id [default: all that you hold]"
+)))]
+#[command(mut_arg("force", |force| force.help(
+    "Release it although someone else holds it"
+)))]
 pub struct Args {
     #[command(flatten)]
     request: super::ItemArgs,
@@ -26,7 +30,11 @@ impl Report for Released {
             [] => format!("Nothing to release in {}.", self.task),
             items => format!("Released {} of {}.", items.join(", "), self.task),
         };
-        let caveat = super::caveat(&self.standing).filter(|_| self.provisional);
+        let caveat = if self.provisional {
+            super::caveat(&self.standing)
+        } else {
+            None
+        };
         std::iter::once(headline)
             .chain(caveat)
             .collect::<Vec<_>>()

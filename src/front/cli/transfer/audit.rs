@@ -55,9 +55,9 @@ impl Report for Audited {
             ("Violations", &report.violations),
             ("Accepted", &report.accepted),
         ] {
-            findings
-                .iter()
-                .for_each(|finding| table.entry(heading, &finding.id, &finding.text, None));
+            for finding in findings.iter() {
+                table.entry(heading, &finding.id, &finding.text, None);
+            }
         }
         for (heading, lines) in [
             ("Verified", &report.verified),
@@ -65,7 +65,9 @@ impl Report for Audited {
             ("Claims", &report.claims),
             ("Unknowns", &report.unknowns),
         ] {
-            lines.iter().for_each(|line| table.row(heading, line));
+            for line in lines.iter() {
+                table.row(heading, line);
+            }
         }
         table.row("Next", &report.next_action);
         table.finish()

@@ -14,8 +14,8 @@ use std::path::Path;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "A session id comes from the agent's own variables or hooks, or from standard input. It is never an argument, \
-and never printed."
+    after_help = "A session id comes from the agent's own variables or hooks, or from standard \
+        input. It is never an argument, and never printed."
 )]
 pub struct Args {
     action: Action,

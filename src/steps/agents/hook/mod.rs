@@ -17,7 +17,8 @@ use crate::store::{View, local, now};
 use crate::views::words::clip;
 use std::cell::Cell;
 
-/// What a task keeps of the prompt that started it, in characters: about what a brief shows of one entry.
+/// What a task keeps of the prompt that started it, in characters: about what a brief shows of one
+/// entry.
 const FIRST_PROMPT_LENGTH: usize = 1900;
 
 /// Keeps what a hook could not do for the brief and `status`, until a turn ends well.

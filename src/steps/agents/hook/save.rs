@@ -68,7 +68,8 @@ impl<'h> Hook<'h> {
             self.attempt(launch::void_unless_prepared(workspace, task, None));
         }
         let name = task.as_ref().map(|task| &task.name);
-        // While it waits for a first edit, the hook looks after every tool. That is no reason to save each time.
+        // While it waits for a first edit, the hook looks after every tool. That is no reason to
+        // save each time.
         if self.event.moment != Moment::ToolUsed || started_name.is_some() {
             self.attempt(autosave(workspace, view, &worktree.scan, name));
             self.attempt(Activity::update(workspace, |activity| {
@@ -89,7 +90,8 @@ impl<'h> Hook<'h> {
         }
     }
 
-    /// From this session's first prompt, or from that of one that died before any hook could see its edits.
+    /// From this session's first prompt, or from that of one that died before any hook could see
+    /// its edits.
     fn start_task(
         &self,
         activity: &Activity,
@@ -111,7 +113,8 @@ impl<'h> Hook<'h> {
         else {
             return Ok(None);
         };
-        // The objective is never cut from a brief, so the whole of a long prompt goes into a note, which can be.
+        // The objective is never cut from a brief, so the whole of a long prompt goes into a note,
+        // which can be.
         let objective = clip(&prompt.text, recap::LENGTH);
         let notes = Vec::from_iter(
             (objective != prompt.text).then(|| format!("First prompt: {}", prompt.text).into()),
@@ -123,7 +126,8 @@ impl<'h> Hook<'h> {
         };
         let mut transaction = self.workspace.store.transaction()?;
         let (_, task) = Capturing::new(self.workspace, &changes).start(&mut transaction, true)?;
-        // The same prompt may lead back to a task that is on the remote, and must not stop it from being sent.
+        // The same prompt may lead back to a task that is on the remote, and must not stop it from
+        // being sent.
         if task.refs.fetched.is_some() {
             privacy::share(&mut transaction, &task.name)?;
         }

@@ -283,6 +283,16 @@ impl Commits {
     /// The commits that `tips` reach and `known` do not, newest first. Those of `known` that are
     /// not here are passed over.
     pub fn beyond(&self, tips: &[ObjectId], known: &[ObjectId]) -> Result<Vec<ObjectId>> {
+        self.latest_beyond(tips, known, i32::MAX as usize)
+    }
+
+    /// The first `most` of [`Self::beyond`].
+    pub fn latest_beyond(
+        &self,
+        tips: &[ObjectId],
+        known: &[ObjectId],
+        most: usize,
+    ) -> Result<Vec<ObjectId>> {
         if tips.iter().all(|tip| known.contains(tip)) {
             return Ok(Vec::new());
         }
@@ -293,7 +303,7 @@ impl Commits {
             .objects
             .shared
             .runner
-            .git(["rev-list", "--stdin"])
+            .git(["rev-list", "--stdin", &format!("--max-count={most}")])
             .env("GIT_NO_REPLACE_OBJECTS", "1");
         let listing = self
             .objects

@@ -29,6 +29,20 @@ pub fn messages(repo: &Repo) -> Result<Vec<String>> {
     Ok(log.to_string().lines().map(str::to_owned).collect())
 }
 
+/// Those of `commits` that are not pinned.
+pub fn missing(repo: &Repo, mut commits: BTreeSet<ObjectId>) -> Result<BTreeSet<ObjectId>> {
+    if commits.is_empty() {
+        return Ok(commits);
+    }
+    // Every autosave asks, so git is not started where the reflog is a plain file.
+    let log = match std::fs::read_to_string(repo.common_dir().join("logs").join(REF)) {
+        Ok(log) => log,
+        Err(_) => messages(repo)?.concat(),
+    };
+    commits.retain(|commit| !log.contains(&commit.to_string()));
+    Ok(commits)
+}
+
 /// Pins commits that are in the repository.
 pub fn add(repo: &Repo, commits: &BTreeSet<ObjectId>) -> Result<()> {
     if commits.is_empty() {

@@ -20,7 +20,8 @@
 //!    - other field names in a hook's input go into the lists in `event.rs`, and if it also runs
 //!      another host's hooks, `caller` there has to tell the two apart;
 //!    - usage figures are read in `usage.rs`, and in `transcript.rs` if only a transcript has them.
-//! 6. Test it in `tests/agents/`, and describe it in `docs/agents.md`.
+//! 6. Name it in the help of `front/cli/agents/install.rs`, and regenerate the manual.
+//! 7. Test it in `tests/agents/`, and describe it in `docs/agents.md`.
 
 pub mod app_server;
 pub mod detect;

@@ -62,13 +62,34 @@ pub fn past_size_limits<'p>(
     left_out
 }
 
+/// Takes out of `untracked` the files that were probably moved: one for each deleted file of the
+/// same name. Without them, the receiver would get only the deletions.
+pub fn take_moved<'d>(
+    untracked: &mut Vec<BString>,
+    deleted: impl Iterator<Item = &'d BString>,
+) -> Vec<BString> {
+    let name_of = |path: &BString| path.rsplit(|byte| *byte == b'/').next().map(<[u8]>::to_vec);
+    let mut gone: BTreeMap<_, usize> = BTreeMap::new();
+    for path in deleted {
+        *gone.entry(name_of(path)).or_default() += 1;
+    }
+    let is_moved = |path: &mut BString| match gone.get_mut(&name_of(path)) {
+        Some(count) if *count > 0 => {
+            *count -= 1;
+            true
+        }
+        _ => false,
+    };
+    untracked.extract_if(.., is_moved).collect()
+}
+
 /// Files with a weight each, such as their size.
 pub type Weighed = Vec<(BString, u64)>;
 
 /// Takes the heaviest folders out of `files` until the rest weigh no more than `budget`. Returns
 /// the rest, and the files that were taken out by their folder.
 ///
-/// A folder is entered, and not taken whole, where one part of it is most of its weight. So in a
+/// A folder is entered, and not taken whole, where one part is over a quarter of it. So in a
 /// new project `app/`, it is `app/node_modules` that goes, and `app/src` stays.
 pub fn thin_out(mut files: Weighed, budget: u64) -> (Weighed, BTreeMap<BString, Vec<BString>>) {
     let mut crowds: BTreeMap<BString, Vec<BString>> = BTreeMap::new();
@@ -124,7 +145,7 @@ fn heaviest_part(mut files: &[(BString, u64)], budget: u64) -> Crowd {
             Some((weight_of(part), first.0.get(..subfolder(first)?)?, part))
         });
         let stands_out =
-            |weight: u64| depth == 0 || weight > budget || weight > weight_of(files) / 2;
+            |weight: u64| depth == 0 || weight > budget || weight > weight_of(files) / 4;
         match subfolders.max_by_key(|(weight, ..)| *weight) {
             Some((weight, name, part)) if weight > direct && stands_out(weight) => {
                 folder = name.into();
@@ -141,7 +162,7 @@ fn heaviest_part(mut files: &[(BString, u64)], budget: u64) -> Crowd {
     }
 }
 
-fn weight_of(files: &[(BString, u64)]) -> u64 {
+pub fn weight_of(files: &[(BString, u64)]) -> u64 {
     files.iter().map(|(_, weight)| weight).sum()
 }
 
@@ -239,17 +260,18 @@ mod tests {
     fn a_forgotten_folder_goes_and_the_work_beside_it_stays() {
         assert_eq!(
             crowded(&[
-                ("deps/a/", 40),
-                ("deps/b/", 40),
-                ("deps/c/", 40),
+                ("deps/a/", 30),
+                ("deps/b/", 30),
+                ("deps/c/", 30),
+                ("deps/d/", 30),
                 ("src/", 5),
                 ("new", 2)
             ]),
             ["deps 120"]
         );
         assert_eq!(
-            crowded(&[("app/deps/a/", 70), ("app/deps/b/", 70), ("app/src/", 30)]),
-            ["app/deps 140"]
+            crowded(&[("app/deps/", 60), ("app/venv/", 59), ("app/src/", 5)]),
+            ["app/deps 60"]
         );
         assert_eq!(
             crowded(&[("app/deps/", 200), ("app/venv/", 200), ("app/src/", 30)]),
@@ -257,6 +279,14 @@ mod tests {
         );
         assert_eq!(crowded(&[("dump", 500), ("src/", 3)]), [". 500"]);
         assert_eq!(crowded(&[("deps/", 95), ("src/", 5)]), [""; 0]);
+    }
+
+    #[test]
+    fn each_deleted_file_vouches_for_one_of_its_name() {
+        let mut untracked = ["new/a", "other/a", "new/b"].map(BString::from).to_vec();
+        let moved = take_moved(&mut untracked, [BString::from("old/a")].iter());
+        assert_eq!(moved, ["new/a"]);
+        assert_eq!(untracked, ["other/a", "new/b"]);
     }
 
     #[test]

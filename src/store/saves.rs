@@ -4,7 +4,7 @@
 //! cannot take them, and letting one go frees its room at once. The user's commits that they build
 //! on stay in the repository, and are pinned.
 
-use super::{Transaction, View, now};
+use super::{Transaction, View, connection, now};
 use crate::error::{Context, Result};
 use crate::files;
 use crate::git::objects::Destination;
@@ -19,8 +19,8 @@ use std::path::{Path, PathBuf};
 
 /// A blob of this size gets a pack of its own, which the saves that have it share.
 const SHARED_FROM: u64 = 256 << 10;
-/// The most unpushed commits that a handoff's save holds a copy of.
-const COPIED_COMMITS: usize = 200;
+/// The most commits that a handoff's save holds a copy of.
+const COPIED_COMMITS: usize = 50;
 const DEFAULT_BUDGET: Budget = Budget {
     count: 20,
     bytes: 20 << 20,
@@ -189,7 +189,13 @@ pub(super) fn replace_all(transaction: &mut Transaction<'_>, saves: &[Save]) -> 
     let needed = pins_of(repo, saves);
     if !transaction.store.is_rehearsing() {
         // A pin that nothing comes to need does no harm, so this need not wait for the commit.
-        let new = &needed - &pinned;
+        // The reflog itself is asked, since the user may have expired it.
+        let added = saves
+            .iter()
+            .filter(|save| !before.contains(save))
+            .cloned()
+            .collect::<Vec<_>>();
+        let new = pins::missing(repo, pins_of(repo, &added))?;
         let _stored = repo.objects.store(
             Destination::Repository,
             &Vec::from_iter(new.iter().copied()),
@@ -225,11 +231,24 @@ pub(super) fn pack(
         .into_iter()
         .flat_map(|save| save.files.into_keys())
         .collect();
+    let shared_pack = |prefix: &str, tips: &[ObjectId], known: &[ObjectId]| match existing
+        .iter()
+        .find(|name| name.contains(prefix))
+    {
+        Some(name) => Ok(name.clone()),
+        None => repo.objects.save(prefix, tips, known),
+    };
     let mut names = Vec::new();
     let mut elsewhere = snapshot.foundations();
     // A handoff is part of its task, and has to outlive a reset together with the reflogs.
-    if purpose != Purpose::Autosave {
-        elsewhere = published_beneath(repo, &elsewhere)?.unwrap_or(elsewhere);
+    if purpose != Purpose::Autosave
+        && let Some(beneath) = beneath_own_commits(repo, &elsewhere)?
+    {
+        let prefix = format!(
+            "commits-{}",
+            canonical::short_digest(&format!("{elsewhere:?}"))
+        );
+        names.push(shared_pack(&prefix, &elsewhere, &beneath)?);
     }
     // What a partial clone omits is safe on its remote.
     for blob in snapshot
@@ -238,11 +257,7 @@ pub(super) fn pack(
         .filter(|blob| repo.objects.has(*blob))
     {
         if repo.objects.size_of(blob)? >= SHARED_FROM {
-            let prefix = format!("blob-{blob}");
-            names.push(match existing.iter().find(|name| name.contains(&prefix)) {
-                Some(name) => name.clone(),
-                None => repo.objects.save(&prefix, &[blob], &[])?,
-            });
+            names.push(shared_pack(&format!("blob-{blob}"), &[blob], &[])?);
             elsewhere.push(blob);
         } else if let Some(content) = repo.lfs().content_of(blob)? {
             let name = format!("lfs/{}", content.file_name().unwrap_or_default().display());
@@ -264,27 +279,25 @@ pub(super) fn pack(
     names.into_iter().map(sized).collect()
 }
 
-/// Where the history of `tips` joins that of a remote. There is no answer if that is far back or
-/// nowhere, since a save would then be a copy of the repository.
-fn published_beneath(repo: &Repo, tips: &[ObjectId]) -> Result<Option<Vec<ObjectId>>> {
-    let published = Vec::from_iter(repo.refs.under("refs/remotes/")?.into_values());
-    if published.is_empty() {
-        return Ok(None);
+/// The commits just beneath the latest of `tips`' own, which the remote's default branch lacks and
+/// a reset or a deleted branch could take away. There is no answer if there are none of those.
+fn beneath_own_commits(repo: &Repo, tips: &[ObjectId]) -> Result<Option<Vec<ObjectId>>> {
+    let remote = connection::remote(repo).unwrap_or_else(|| "origin".into());
+    let mut lasting = Vec::new();
+    for branch in repo.default_branches(Some(&remote))? {
+        lasting.extend(repo.refs.read(&format!("refs/remotes/{remote}/{branch}"))?);
     }
-    let unpushed = repo.commits.beyond(tips, &published)?;
-    if unpushed.len() > COPIED_COMMITS {
-        return Ok(None);
-    }
-    let mut beneath = tips.to_vec();
-    for commit in &unpushed {
-        let parents = repo.commits.read(*commit)?.parents;
-        if parents.is_empty() || !parents.iter().all(|parent| repo.objects.has(*parent)) {
-            return Ok(None);
+    let mut own = BTreeSet::new();
+    let mut beneath = BTreeSet::from_iter(tips.iter().copied());
+    for commit in repo.commits.latest_beyond(tips, &lasting, COPIED_COMMITS)? {
+        let parents = repo.commits.read(commit)?.parents;
+        // A copy of the first commit would be one of every file.
+        if !parents.is_empty() && parents.iter().all(|parent| repo.objects.has(*parent)) {
+            own.insert(commit);
+            beneath.extend(parents);
         }
-        beneath.extend(parents);
     }
-    beneath.retain(|commit| !unpushed.contains(commit));
-    Ok(Some(beneath))
+    Ok((!own.is_empty()).then(|| Vec::from_iter(&beneath - &own)))
 }
 
 /// Gives LFS back the content of a snapshot that `git lfs prune` has taken.

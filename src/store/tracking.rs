@@ -6,6 +6,10 @@
 //!
 //! After each of our transfers, we note the values that their refs had before it. A ref that still
 //! has that value is out of date, and one that has moved since is newer than ours.
+//!
+//! Creating one of their refs is safe, since a fetch checks no old value of a ref that it found
+//! missing. So snapshots, which never move, have only their set. And a push creates what that set
+//! lacks, so that we can tell when `git fetch --prune` finds it gone.
 
 use super::layout::{CLAIMS, NOTES, OURS, SNAPSHOTS, TASKS};
 use super::{Transaction, View};
@@ -34,9 +38,11 @@ pub fn name_in(set: &str, name: &str) -> String {
 /// Each has a `*`: a refspec without one fails every fetch for as long as the remote lacks that
 /// ref.
 pub fn refspecs(set: &str) -> Vec<String> {
-    [TASKS, SNAPSHOTS, CLAIMS, NOTES]
-        .map(|name| format!("+{name}*:{}*", name_in(set, name)))
-        .into()
+    let refspec = |name| {
+        let set = if name == SNAPSHOTS { PLAIN } else { set };
+        format!("+{name}*:{}*", name_in(set, name))
+    };
+    [TASKS, SNAPSHOTS, CLAIMS, NOTES].map(refspec).into()
 }
 
 pub fn outdated_path(repo: &Repo) -> PathBuf {
@@ -100,7 +106,7 @@ pub fn plain_values_of<'n>(
     names: impl Iterator<Item = &'n String>,
 ) -> Result<Values> {
     let mut values = Values::new();
-    for name in names {
+    for name in names.filter(|name| !name.starts_with(SNAPSHOTS)) {
         values.extend(
             view.read_ref(&name_in(PLAIN, name))?
                 .map(|id| (name.clone(), id)),
@@ -112,7 +118,7 @@ pub fn plain_values_of<'n>(
 /// To be read before a fetch.
 pub fn plain_values(view: &View<'_>) -> Result<Values> {
     let mut values = plain_values_of(view, [NOTES.to_owned()].iter())?;
-    for prefix in [TASKS, SNAPSHOTS, CLAIMS] {
+    for prefix in [TASKS, CLAIMS] {
         let refs = view.refs_under(&name_in(PLAIN, prefix))?;
         values.extend(
             refs.into_iter()
@@ -142,6 +148,24 @@ pub fn note_seen(
         transaction.set_state(&path, &outdated)?;
     }
     Ok(())
+}
+
+/// Creates the plain tracking refs that these pushed refs lack.
+pub fn fill_in<'n>(
+    transaction: &mut Transaction<'_>,
+    names: impl Iterator<Item = &'n String>,
+) -> Result<()> {
+    let mut created = Values::new();
+    for name in names {
+        let plain = name_in(PLAIN, name);
+        if transaction.read_ref(&plain)?.is_none()
+            && let Some(id) = transaction.read_ref(&name_in(DIRECT, name))?
+        {
+            transaction.set_ref(&plain, Some(id))?;
+            created.insert(name.clone(), id);
+        }
+    }
+    note_seen(transaction, &created, |name| created.contains_key(name))
 }
 
 /// Notes that the remote lacks these refs. No fetch is about to move their tracking refs then.

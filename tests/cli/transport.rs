@@ -125,18 +125,23 @@ fn data_goes_to_the_chosen_remote_and_no_other() {
 
 #[test]
 fn what_the_remote_lost_is_sent_again() {
-    let world = World::new();
-    let clone = sender(&world);
-    clone.write("new.txt", "work").ok(&["handoff"]);
-    clone.git(&["push", "-q", "origin", "main"]);
-    let refs = world.remote().refs();
-    world.remote().sh(
-        "git for-each-ref --format='delete %(refname)' refs/continuity refs/notes \
+    for resend in [
+        "git continuity sync",
+        "git fetch -q --prune; git push -q origin main",
+        "git fetch -q --prune; git continuity handoff",
+    ] {
+        let world = World::new();
+        let clone = sender(&world);
+        clone.write("new.txt", "work").ok(&["handoff"]);
+        clone.sh("sleep 0.1; git push -q origin main");
+        let refs = world.remote().refs();
+        world.remote().sh(
+            "git for-each-ref --format='delete %(refname)' refs/continuity refs/notes \
              | git update-ref --stdin",
-    );
-    clone.git(&["fetch", "-q", "--prune"]);
-    clone.ok(&["sync"]);
-    assert_eq!(world.remote().refs(), refs);
+        );
+        clone.sh(resend);
+        assert_eq!(world.remote().refs(), refs, "{resend}");
+    }
 }
 
 #[test]

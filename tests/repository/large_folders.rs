@@ -106,3 +106,28 @@ fn past_200_withheld_paths_folders_are_named_and_nothing_in_them_is_deleted() {
         }
     }
 }
+
+#[test]
+fn forgotten_folders_inside_the_sources_leave_the_work_there_alone() {
+    let world = World::new();
+    let ana = sender(&world);
+    install(&ana, "src/node_modules", 2_700);
+    install(&ana, "src/.venv", 2_600);
+    ana.write("src/new.js", "new\n");
+    let handoff = ana.run(&["--json", "handoff"]).exits(3).json();
+    assert_eq!(withheld(&handoff), ["src/node_modules"]);
+    assert!(handoff["files"].to_string().contains("src/new.js"));
+}
+
+#[test]
+fn a_large_folder_that_was_moved_arrives_whole() {
+    let world = World::new();
+    let ana = sender(&world);
+    install(&ana, "lib", 5_100);
+    ana.commit("Add the library");
+    ana.sh("mv lib pkg");
+    ana.ok(&["handoff"]);
+    let ben = world.clone("ben");
+    ben.ok(&["pickup"]);
+    assert!(ben.has("pkg/p50/f99.js") && !ben.has("lib"));
+}

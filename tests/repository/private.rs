@@ -153,3 +153,43 @@ fn the_first_command_migrates_a_private_task_of_version_1() {
         assert_eq!(clone.read("local-only"), "autosaved\n");
     }
 }
+
+#[test]
+fn a_local_handoff_outlives_its_branch_with_a_remote_or_without() {
+    for (before, after) in [
+        ("git push -qu origin work", "git push -q origin :work"),
+        ("git remote remove origin", "true"),
+    ] {
+        let world = World::new();
+        let ana = world.clone("ana");
+        ana.git(&["switch", "-qc", "work"]);
+        ana.write("draft.txt", "committed\n").commit("Draft");
+        ana.sh(before);
+        ana.write("new.txt", "untracked\n")
+            .ok(&["handoff", "--local", "--task", "tides"]);
+        let work = ana.work();
+        ana.sh(&format!(
+            "git clean -fq; git switch -q main; git branch -qD work; {after}"
+        ));
+        clean_harshly(&ana);
+        ana.ok(&["pickup", "tides"]);
+        assert_eq!(ana.work(), work);
+        ana.fsck();
+    }
+}
+
+#[test]
+fn an_autosave_pins_its_commit_again_after_the_reflogs_were_expired() {
+    let world = World::new();
+    let ana = sender(&world);
+    ana.write("draft.txt", "committed\n").commit("Draft");
+    let base = ana.git(&["rev-parse", "HEAD"]);
+    end_turn(ana.write("new.txt", "first\n"));
+    clean_harshly(&ana);
+    end_turn(ana.write("new.txt", "second\n"));
+    ana.sh(
+        "git commit -q --amend -m Other; git -c gc.reflogExpireUnreachable=now gc -q \
+         --prune=now",
+    );
+    ana.git(&["cat-file", "-e", &base]);
+}

@@ -1,7 +1,7 @@
 //! We push where and how git would, as the user, and without the user's push options.
 
 use crate::servers::{Forbidding, reach_by_ssh, take_connections};
-use crate::support::{Output, World};
+use crate::support::{Output, Repo, World};
 use crate::{TASK, autosaves, git_is_at_least, sender};
 
 #[test]
@@ -176,22 +176,24 @@ fn only_the_first_send_checks_that_the_refs_can_be_fetched_back() {
 }
 
 #[test]
-fn our_own_fetches_and_pushes_leave_alone_the_refs_that_git_fetch_writes() {
+fn our_own_fetches_and_pushes_never_move_the_refs_that_git_fetch_writes() {
     let world = World::new();
     let ana = sender(&world);
     ana.ok(&["capture", "--item", "Parse commas"]);
     ana.write("new.txt", "first\n").ok(&["handoff"]);
     let ben = world.clone("ben");
     ben.ok(&["pickup"]);
+    let plain =
+        |repo: &Repo| repo.sh("git for-each-ref refs/continuity-remote/ | grep -v /direct/");
+    let earlier = [&ana, &ben].map(plain);
     ben.ok(&["claim", "i1"]);
     ben.write("new.txt", "second\n").ok(&["handoff"]);
     ana.ok(&["sync"]);
     ana.ok(&["pickup"]);
-    for repo in [&ana, &ben] {
-        let fetched = repo.git(&["for-each-ref", "refs/continuity-remote/"]);
-        let is_direct = |line: &str| line.contains("\trefs/continuity-remote/direct/");
-        assert!(!fetched.is_empty());
-        assert!(fetched.lines().all(is_direct), "{fetched}");
+    for (repo, earlier) in [&ana, &ben].into_iter().zip(earlier) {
+        let now = plain(repo);
+        assert!(earlier.contains("tasks/tides"));
+        assert!(earlier.lines().all(|line| now.contains(line)), "{now}");
     }
 
     // What either kind of fetch brought is seen, and neither prunes the other's.

@@ -84,11 +84,15 @@ impl Objects {
         let [.., a, b, c, d] = header;
         let mut stored = Stored::default();
         if u32::from_be_bytes([a, b, c, d]) < PACKED_FROM {
-            runner
-                .git(["unpack-objects", "-q"])
-                .flushed()
-                .input_from(open()?)
-                .run()?;
+            let unpack = || {
+                runner
+                    .git(["unpack-objects", "-q"])
+                    .flushed()
+                    .input_from(open()?)
+                    .run()
+            };
+            // `git repack` removes empty folders, perhaps one that was just made for an object.
+            unpack().or_else(|_| unpack()).or_else(|_| unpack())?;
         } else {
             let index = runner.git(["index-pack", "--stdin", "--keep=git continuity"]);
             let index = index.with(["pack.writeReverseIndex=false", "pack.threads=1"]);

@@ -12,7 +12,7 @@ use crate::model::tree::Node;
 use crate::model::work::Scan;
 use bstr::{BString, ByteSlice};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Output;
 
 /// A file to hash.
@@ -42,55 +42,101 @@ pub fn hash(repo: &Repo, scan: &Scan, files: &[&Candidate], keeps_content: bool)
             .iter()
             .filter_map(|file| Some((file.path.clone(), file.indexed?))),
     );
-    write_index(repo, &entries, &index)?;
-
-    let add = |batch: &[&Candidate], options: &[&str]| {
-        adding(repo, &index, batch, options, keeps_content)
+    let adder = Adder {
+        repo,
+        index,
+        entries,
+        keeps_content,
     };
-    let mut hashed = Hashed::new();
-    let borrowed: Vec<&Candidate>;
-    let mut batches = Vec::new();
-    // Told nothing of single files, git writes one pack. That is quicker, but hides which it
-    // refused.
-    let at_once = add(files, &[])?
-        .with(["core.bigFileThreshold=1"])
-        .finish()?;
-    if !at_once.status.success() {
-        batches.push(files);
-    } else if keeps_content {
-        // That way it also leaves the time of a blob that the repository has, which may be about to
-        // be pruned. Adding the file once more renews it.
-        let added = load(repo, &index)?;
-        let is_borrowed = |file: &&Candidate| {
-            let entry = added.entry_by_path(file.path.as_ref());
-            entry.is_some_and(|entry| !repo.objects.is_in_scratch(entry.id))
-        };
-        borrowed = files.iter().copied().filter(is_borrowed).collect();
-        batches.push(&borrowed);
-    }
-    batches.retain(|batch| !batch.is_empty());
-    // git stops at the first file that it refuses, and forgets those before it.
-    while let Some(batch) = batches.pop() {
-        let output = add(batch, &["--verbose"])?.finish()?;
-        if let Some((place, reason)) = refused_in(batch, &output)?
-            && let Some((before, [refused, after @ ..])) = batch.split_at_checked(place)
-        {
-            tracing::debug!(path = %refused.path, "git refuses to add this");
-            hashed.insert(refused.path.clone(), Err(reason));
-            batches.extend(
-                [before, after]
-                    .into_iter()
-                    .filter(|batch| !batch.is_empty()),
-            );
-        }
-    }
-    let added = load(repo, &index)?;
-    for file in files {
-        if let Some(node) = added.entry_by_path(file.path.as_ref()).and_then(node_of) {
-            hashed.entry(file.path.clone()).or_insert(Ok(node));
+    let Some(mut hashed) = adder.all_at_once(files)? else {
+        return adder.one_by_one(files);
+    };
+    if keeps_content {
+        // A blob that the repository has was not written again, and may be about to be pruned.
+        let is_borrowed = |file: &&Candidate| matches!(hashed.get(&file.path), Some(Ok(node)) if !repo.objects.is_in_scratch(node.id));
+        let borrowed: Vec<&Candidate> = files.iter().copied().filter(is_borrowed).collect();
+        if !borrowed.is_empty() {
+            hashed.extend(adder.one_by_one(&borrowed)?);
         }
     }
     Ok(hashed)
+}
+
+/// Adds files to a temporary index that starts out with `entries`.
+struct Adder<'r> {
+    repo: &'r Repo,
+    index: PathBuf,
+    entries: BTreeMap<BString, Node>,
+    keeps_content: bool,
+}
+
+impl Adder<'_> {
+    /// The quick way, in which git writes one pack. There is no result if it refuses any file.
+    fn all_at_once(&self, files: &[&Candidate]) -> Result<Option<Hashed>> {
+        write_index(self.repo, &self.entries, &self.index)?;
+        let add = self.call(files, &[])?.with(["core.bigFileThreshold=1"]);
+        if add.finish()?.status.success() {
+            self.added(files).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// This way tells which files git refuses, and renews the time of each blob that exists
+    /// already.
+    fn one_by_one(&self, files: &[&Candidate]) -> Result<Hashed> {
+        write_index(self.repo, &self.entries, &self.index)?;
+        let mut refusals = Hashed::new();
+        // git stops at the first file that it refuses, and forgets those before it.
+        let mut batches = vec![files];
+        while let Some(batch) = batches.pop() {
+            let output = self.call(batch, &["--verbose"])?.finish()?;
+            if let Some((place, reason)) = refused_in(batch, &output)?
+                && let Some((before, [refused, after @ ..])) = batch.split_at_checked(place)
+            {
+                tracing::debug!(path = %refused.path, "git refuses to add this");
+                refusals.insert(refused.path.clone(), Err(reason));
+                batches.extend(
+                    [before, after]
+                        .into_iter()
+                        .filter(|batch| !batch.is_empty()),
+                );
+            }
+        }
+        let mut hashed = self.added(files)?;
+        hashed.extend(refusals);
+        Ok(hashed)
+    }
+
+    fn added(&self, files: &[&Candidate]) -> Result<Hashed> {
+        let index = load(self.repo, &self.index)?;
+        let entry = |file: &&Candidate| {
+            let node = node_of(index.entry_by_path(file.path.as_ref())?)?;
+            Some((file.path.clone(), Ok(node)))
+        };
+        Ok(files.iter().filter_map(entry).collect())
+    }
+
+    fn call(&self, batch: &[&Candidate], options: &[&str]) -> Result<Call> {
+        let mut add = self
+            .repo
+            .git(["update-index", "--add", "--remove", "--replace"])
+            .args(options);
+        if !self.keeps_content {
+            add = add.arg("--info-only");
+        }
+        let add = add
+            .args(["-z", "--stdin"])
+            .on_index(&self.index)
+            .without_hooks();
+        let add = add.with([
+            "core.fsmonitor=false",
+            "core.untrackedCache=false",
+            "core.sparseCheckout=false",
+        ]);
+        let names = records(batch.iter().map(|file| &file.path));
+        Ok(self.repo.objects.writing_aside(add)?.input(names))
+    }
 }
 
 /// The `.gitattributes` in the user's index that apply to these paths. git reads one from there if
@@ -121,30 +167,6 @@ pub(in crate::git) fn attribute_paths<'p>(
         .into_iter()
         .map(|folder| paths::join(folder, b".gitattributes"))
         .collect()
-}
-
-/// The call that adds `batch` to `index`.
-fn adding(
-    repo: &Repo,
-    index: &Path,
-    batch: &[&Candidate],
-    options: &[&str],
-    keeps_content: bool,
-) -> Result<Call> {
-    let mut add = repo
-        .git(["update-index", "--add", "--remove", "--replace"])
-        .args(options);
-    if !keeps_content {
-        add = add.arg("--info-only");
-    }
-    let add = add.args(["-z", "--stdin"]).on_index(index).without_hooks();
-    let add = add.with([
-        "core.fsmonitor=false",
-        "core.untrackedCache=false",
-        "core.sparseCheckout=false",
-    ]);
-    let names = records(batch.iter().map(|file| &file.path));
-    Ok(repo.objects.writing_aside(add)?.input(names))
 }
 
 /// The place in `batch` of the file that a verbose call refused, with git's reason.

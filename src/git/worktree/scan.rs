@@ -11,7 +11,7 @@ use crate::git::Repo;
 use crate::model::tree::{EntryKind, Node};
 use crate::model::work::{Obstacle, Scan};
 use crate::model::{canonical, limits, paths};
-use crate::plan::carry::{self, PathSet};
+use crate::plan::carry::{self, PathSet, Weighed};
 use crate::platform::{self, Stamp};
 use bstr::BString;
 use std::io::ErrorKind;
@@ -148,9 +148,19 @@ impl<'s> Scanner<'s> {
     /// Leaves out the folders that someone forgot to ignore: first by their number of files, which
     /// takes no look at them, and then by their size.
     fn without_crowds(&mut self, untracked: Vec<BString>) -> Result<Vec<BString>> {
-        let (mut chosen, others): (Vec<_>, Vec<_>) = untracked
+        let (mut chosen, mut others): (Vec<_>, Vec<_>) = untracked
             .into_iter()
             .partition(|path| self.options.allowed.covers(path));
+        let deleted = self
+            .scan
+            .unstaged
+            .iter()
+            .chain(&self.scan.staged)
+            .filter(|(_, node)| node.is_none());
+        chosen.extend(carry::take_moved(
+            &mut others,
+            deleted.map(|(path, _)| path),
+        ));
         let counted = others.into_iter().map(|path| (path, 1)).collect();
         let mut sized = self.leave_out_crowds(counted, limits::UNTRACKED_FILES as u64)?;
         for (path, weight) in &mut sized {
@@ -168,12 +178,25 @@ impl<'s> Scanner<'s> {
         Ok(chosen)
     }
 
-    fn leave_out_crowds(
-        &mut self,
-        files: Vec<(BString, u64)>,
-        budget: u64,
-    ) -> Result<Vec<(BString, u64)>> {
-        let (kept, crowds) = carry::thin_out(files, budget);
+    /// A new file in a folder that HEAD has is most likely work, so those files get room first.
+    fn leave_out_crowds(&mut self, files: Weighed, budget: u64) -> Result<Weighed> {
+        if carry::weight_of(&files) <= budget {
+            return Ok(files);
+        }
+        let is_in_known_folder = |(path, _): &(BString, u64)| {
+            let folder = paths::folders_above(path).next_back().unwrap_or(b".");
+            matches!(
+                self.repo.trees.node_at(self.scan.head_tree, folder),
+                Ok(Some(_))
+            )
+        };
+        let (likely, others) = files.into_iter().partition(is_in_known_folder);
+        let (mut kept, mut crowds) = carry::thin_out(likely, budget);
+        let (also_kept, more_crowds) = carry::thin_out(others, budget - carry::weight_of(&kept));
+        kept.extend(also_kept);
+        for (folder, files) in more_crowds {
+            crowds.entry(folder).or_default().extend(files);
+        }
         for (folder, files) in crowds {
             tracing::debug!(%folder, files = files.len(), "left out a crowded folder");
             let mut stamps = Vec::new();

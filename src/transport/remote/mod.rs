@@ -68,7 +68,7 @@ impl ViaRemote {
             {
                 break;
             }
-            store.repo.refs.remove_abandoned_locks(DIRECT);
+            store.repo.refs.remove_abandoned_locks(tracking::PLAIN);
             outcome = self.remote.fetch(&refspecs, prune);
         }
         outcome?;
@@ -135,6 +135,15 @@ impl ViaRemote {
                 &deleted.map(|push| push.name.clone()).collect(),
             )?;
             transaction.commit()?;
+
+            let mut transaction = store.transaction()?;
+            let accepted = some
+                .iter()
+                .map(|push| &push.name)
+                .filter(|name| is_accepted(name));
+            tracking::fill_in(&mut transaction, accepted)?;
+            // It fails if the user's fetch has just created one of them, which is as good.
+            let _ = transaction.commit();
         }
         Ok(results)
     }

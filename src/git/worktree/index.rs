@@ -72,9 +72,16 @@ impl StatusIndex {
                 kept: Some((folder, name)),
             });
         }
-        let wanted = load(repo, own)?;
+        let has_earlier = link_earlier_copy(repo, &path).is_some();
+        let hash = repo.objects.hash();
+        let (wanted, earlier) = std::thread::scope(|scope| {
+            let earlier = scope.spawn(|| read(&path, hash).ok());
+            (read(own, hash), earlier.join().ok().flatten())
+        });
+        let wanted = wanted?;
         let hidden = hidden_entries(repo, &wanted);
-        if !update_earlier_copy(repo, &path, &wanted).unwrap_or(false) {
+        let update = |earlier| update_copy(repo, &path, &earlier, &wanted).unwrap_or(false);
+        if !(has_earlier && earlier.is_some_and(update)) {
             tracing::debug!("making a new copy of the index");
             copy_unmarked(repo, &path, &hidden)?;
         }
@@ -142,8 +149,12 @@ fn temporary_folder(repo: &Repo) -> Option<TempDir> {
 }
 
 pub fn load(repo: &Repo, path: &Path) -> Result<State> {
+    read(path, repo.objects.hash())
+}
+
+fn read(path: &Path, hash: gix::hash::Kind) -> Result<State> {
     // Like git, skip the checksum: it costs more than the rest of the read.
-    let file = gix::index::File::at_or_default(path, repo.objects.hash(), true, Default::default());
+    let file = gix::index::File::at_or_default(path, hash, true, Default::default());
     Ok(file.context("read the index")?.into())
 }
 
@@ -218,20 +229,16 @@ fn update(repo: &Repo, copy: &Path, words: &[&str], input: Vec<u8>) -> Result<()
     Ok(())
 }
 
-/// Puts the copy that was kept last at `copy`, with the entries of `wanted`. Returns false if there
-/// is none, or if it differs in more than a few ordinary entries.
-fn update_earlier_copy(repo: &Repo, copy: &Path, wanted: &State) -> Result<bool> {
-    let kept = std::fs::read_dir(cache_dir(repo))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|item| item.path());
-    let Some(kept) = kept.into_iter().find(|path| path.is_file()) else {
-        return Ok(false);
-    };
-    files::link_or_copy(&kept, copy).context("copy the index")?;
-    let earlier = load(repo, copy)?;
+/// Puts the copy that was kept last at `copy`, if there is one.
+fn link_earlier_copy(repo: &Repo, copy: &Path) -> Option<()> {
+    let items = std::fs::read_dir(cache_dir(repo)).ok()?.flatten();
+    let kept = items.map(|item| item.path()).find(|path| path.is_file())?;
+    files::link_or_copy(&kept, copy).ok()
+}
 
+/// Gives `copy`, which has the entries of `earlier`, those of `wanted`. Returns false if they
+/// differ in more than a few ordinary entries.
+fn update_copy(repo: &Repo, copy: &Path, earlier: &State, wanted: &State) -> Result<bool> {
     let telling =
         (Flags::STAGE_MASK | Flags::INTENT_TO_ADD | Flags::SKIP_WORKTREE) - hiding_flags(repo);
     let facts = |entry: &Entry| (entry.mode, entry.id, entry.flags & telling);
@@ -244,13 +251,13 @@ fn update_earlier_copy(repo: &Repo, copy: &Path, wanted: &State) -> Result<bool>
     // Both lists are sorted by path.
     loop {
         let paths: [Option<&BStr>; 2] = [
-            old.peek().map(|entry| entry.path(&earlier)),
+            old.peek().map(|entry| entry.path(earlier)),
             new.peek().map(|entry| entry.path(wanted)),
         ];
         let Some(path) = paths.into_iter().flatten().min() else {
             break;
         };
-        let before = old.next_if(|entry| entry.path(&earlier) == path);
+        let before = old.next_if(|entry| entry.path(earlier) == path);
         let after = new.next_if(|entry| entry.path(wanted) == path);
         if before.map(facts) == after.map(facts) {
             continue;

@@ -11,7 +11,7 @@ use crate::git::lock::create_folder;
 use crate::git::process::{Call, Runner, lines};
 use crate::{crash, platform};
 use bstr::ByteSlice;
-use gix::objs::{Data, Kind, ObjectRef, Write};
+use gix::objs::{Data, FindHeader, Kind, ObjectRef, Write};
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
@@ -142,7 +142,16 @@ impl Objects {
         if self.shared.config.is_partial() {
             call = call.arg("--missing=allow-promisor");
         }
-        call.input(lines(tips) + &lines(known.iter().map(|id| format!("^{id}"))))
+        // Taken as shallow, known commits spare git a walk through all their history that is newer
+        // than a tip.
+        let is_commit = |id: &&ObjectId| matches!(self.try_header(id), Ok(Some(header)) if header.kind == Kind::Commit);
+        let shallow = lines(
+            known
+                .iter()
+                .filter(is_commit)
+                .map(|id| format!("--shallow {id}")),
+        );
+        call.input(shallow + &lines(tips) + &lines(known.iter().map(|id| format!("^{id}"))))
     }
 
     /// Where a walk back from `tips` first meets objects that the repository has whole.

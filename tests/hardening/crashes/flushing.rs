@@ -30,7 +30,7 @@ fn objects_and_the_refs_new_value_are_on_disk_before_the_ref_moves() {
         let mut moves = 0;
         for (call, arguments) in trace.lines().filter_map(|line| line.split_once('(')) {
             let path = first_path(arguments);
-            let is_object = path.contains("/.git/objects/");
+            let is_object = path.contains("/.git/objects/") && !path.ends_with(".keep");
             let is_ref = path.contains("/.git/refs/continuity/");
             match call.rsplit(' ').next().unwrap() {
                 "write" if is_object || is_ref => {

@@ -84,6 +84,18 @@ impl Remote {
         self.shared.runner.git(words).flushed()
     }
 
+    /// For a remote that is a folder, LFS reads that repository's settings. With `GIT_DIR` set it
+    /// would get ours, and with `lfs.storage` then copy each object onto itself.
+    fn lfs(&self, words: &[&str]) -> Call {
+        let call = self.git(&["lfs"]).args(words);
+        match &self.shared.runner.workdir {
+            Some(workdir) if workdir.join(".git").exists() => {
+                call.without_env(&["GIT_DIR", "GIT_WORK_TREE"])
+            }
+            _ => call,
+        }
+    }
+
     fn fetch_call(&self) -> Call {
         let config = &self.shared.config;
         let mut fetch = self.git(&[
@@ -265,7 +277,7 @@ impl Remote {
     pub fn push_lfs(&self, ids: &[String]) -> Result<()> {
         for some in ids.chunks(200) {
             let push = self
-                .git(&["lfs", "push", "--object-id", "--", &self.name])
+                .lfs(&["push", "--object-id", "--", &self.name])
                 .args(some);
             self.expect(Transfer::LfsUpload, push.env("GIT_LFS_FORCE_PROGRESS", "1"))?;
         }
@@ -275,7 +287,7 @@ impl Remote {
     /// Downloads the LFS objects of the files in these commits.
     pub(super) fn fetch_lfs(&self, commits: &[ObjectId]) -> Result<()> {
         let fetch = self
-            .git(&["lfs", "fetch", "--", &self.name])
+            .lfs(&["fetch", "--", &self.name])
             .args(commits.iter().map(ToString::to_string));
         self.expect(
             Transfer::LfsDownload,

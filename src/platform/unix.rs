@@ -162,20 +162,18 @@ fn describe(process: u32) -> Option<(u32, Vec<String>)> {
 
 /// A new temporary folder that only this user can enter.
 pub fn private_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
-    use std::os::unix::fs::PermissionsExt;
-    let permissions = std::fs::Permissions::from_mode(0o700);
-    tempfile::Builder::new()
-        .prefix(prefix)
-        .permissions(permissions)
-        .tempdir()
+    private_folder_in(&tempfile::env::temp_dir(), prefix)
 }
 
-/// A temporary folder on the file system that Linux keeps in memory.
+/// The same, on the file system that Linux keeps in memory.
 pub fn private_folder_in_memory() -> Option<tempfile::TempDir> {
+    private_folder_in(Path::new("/dev/shm"), "git-continuity-").ok()
+}
+
+fn private_folder_in(parent: &Path, prefix: &str) -> io::Result<tempfile::TempDir> {
     use std::os::unix::fs::PermissionsExt;
-    let mut folder = tempfile::Builder::new();
-    folder
-        .prefix("git-continuity-")
-        .permissions(std::fs::Permissions::from_mode(0o700));
-    folder.tempdir_in("/dev/shm").ok()
+    tempfile::Builder::new()
+        .prefix(prefix)
+        .permissions(std::fs::Permissions::from_mode(0o700))
+        .tempdir_in(parent)
 }

@@ -30,7 +30,7 @@ mod runs;
 pub mod screen;
 pub mod screened;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 pub mod tree;
 pub mod validate;
 pub mod work;

@@ -3,18 +3,10 @@
 use crate::model::tree::ObjectId;
 use bstr::BString;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+
 use std::collections::BTreeSet;
 
-/// The same cases on every run.
-pub fn seeded() -> ProptestConfig {
-    ProptestConfig {
-        cases: 128,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
+pub use crate::model::testing::config as seeded;
 
 /// An id that stands for this value.
 pub fn id_of(value: &impl std::fmt::Debug) -> ObjectId {
